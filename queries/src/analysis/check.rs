@@ -1,0 +1,106 @@
+//! All diagnostics of a unit, and of a file as it is edited.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::link::link;
+use crate::source::{Changes, Db, Diagnostic, File, Target, Unit, in_parallel};
+
+impl Unit {
+    /// What reading, resolving and verifying find, in order, counted from the unit's start.
+    pub fn diagnostics(self, db: &dyn Db) -> Vec<Diagnostic> {
+        let mut found = self.parsed(db).diagnostics(db).clone();
+        let (links, problems) = (link(db, self), self.version(db).problems(db));
+        if !links.undefined.is_empty() {
+            found.extend(self.undefined_names(db, &links.undefined));
+        }
+        if !links.repeated.is_empty() {
+            let repeated: FxHashSet<_> = links.repeated.iter().collect();
+            let definitions = self.source_map(db).definitions().iter();
+            found.extend(definitions.filter(|(name, _)| repeated.contains(name)).map(
+                |(name, span)| {
+                    Diagnostic::error(*span, format!("`{name}` is defined more than once"))
+                },
+            ));
+        }
+        found.extend(
+            problems.iter().map(|problem| self.source_map(db).diagnose(self.body(db), problem)),
+        );
+        found.sort_by_key(|diagnostic| diagnostic.span.start);
+        found.dedup();
+        found
+    }
+
+    fn undefined_names(self, db: &dyn Db, undefined: &[u32]) -> impl Iterator<Item = Diagnostic> {
+        let references = self.references(db);
+        self.source_map(db).mentions().iter().filter_map(|mention| match mention.target {
+            Target::Name(index) if undefined.binary_search(&index).is_ok() => {
+                Some(Diagnostic::error(
+                    mention.span,
+                    format!("`{}` is not defined", references[index as usize]),
+                ))
+            }
+            _ => None,
+        })
+    }
+}
+
+/// Keeps the diagnostics of a file up to date, asking only the units that an edit concerned.
+#[derive(Debug)]
+pub struct Checker {
+    file: File,
+    changes: Changes,
+    /// Units stay here until they are done, so a cancelled update loses none.
+    pending: FxHashSet<Unit>,
+    found: FxHashMap<Unit, Vec<Diagnostic>>,
+}
+
+impl Checker {
+    /// A checker that has looked at nothing yet.
+    pub fn new(db: &dyn Db, file: File) -> Self {
+        Self {
+            file,
+            changes: file.changes(db),
+            pending: FxHashSet::default(),
+            found: FxHashMap::default(),
+        }
+    }
+
+    /// Checks what has changed, and returns every diagnostic of the file, in order.
+    pub fn check(&mut self, db: &dyn Db) -> Vec<Diagnostic> {
+        self.update(db, &|_, _| {});
+        self.file.place(db, &self.found)
+    }
+
+    /// Checks what has changed, and returns those units, largest first. `progress` hears of each
+    /// unit that is done, and of their number.
+    pub(crate) fn update(
+        &mut self,
+        db: &dyn Db,
+        progress: &(dyn Fn(Unit, usize) + Sync),
+    ) -> Vec<Unit> {
+        self.pending.extend(self.changes.take());
+        let mut units: Vec<Unit> = self.pending.iter().copied().collect();
+        units.sort_by_cached_key(|unit| Reverse(unit.text(db).len()));
+        let results = in_parallel(db, &units, |db, &unit| {
+            let found = if unit.is_live(db) { unit.diagnostics(db) } else { Vec::new() };
+            progress(unit, units.len());
+            found
+        });
+        for (&unit, found) in units.iter().zip(results) {
+            if found.is_empty() {
+                self.found.remove(&unit);
+            } else {
+                self.found.insert(unit, found);
+            }
+        }
+        self.pending = FxHashSet::default();
+        units
+    }
+
+    /// The diagnostics of each unit that has any, as of the last update.
+    pub(crate) fn found(&self) -> &FxHashMap<Unit, Vec<Diagnostic>> {
+        &self.found
+    }
+}

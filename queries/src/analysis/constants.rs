@@ -1,0 +1,143 @@
+//! The constant lattice: which values are constant, and which blocks can run.
+
+use smallvec::SmallVec;
+
+use super::{Analysis, Solution, Taken, solve};
+use crate::dialect::{can_fold, fold};
+use crate::ir::{Block, Body, Const, FoldInput, Folded, Op, Role, Table, Value, ValueDef};
+use crate::source::{Db, Version};
+
+/// What sparse conditional constant propagation finds in one body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Constants {
+    /// The results and arguments that are constant, in order.
+    known: Vec<(Value, Const)>,
+    executable: Table<Block, bool>,
+}
+
+impl Constants {
+    /// The constant that a result or block argument always has.
+    pub fn get(&self, value: Value) -> Option<&Const> {
+        let index = self.known.binary_search_by_key(&value, |&(known, _)| known).ok()?;
+        Some(&self.known[index].1)
+    }
+
+    /// Every result and block argument that is constant.
+    pub fn iter(&self) -> impl Iterator<Item = (Value, &Const)> {
+        self.known.iter().map(|(value, constant)| (*value, constant))
+    }
+
+    /// Whether `block` may run.
+    pub fn is_executable(&self, block: Block) -> bool {
+        self.executable[block]
+    }
+}
+
+#[salsa::tracked]
+fn constants<'db>(db: &'db dyn Db, version: Version<'db>) -> Constants {
+    let _span = db.recorder().enter(version.unit(db), "constants");
+    let body = version.body(db);
+    let (facts, executable) = solve(&Propagation, body).into_parts();
+    let known = facts.iter().filter_map(|(value, fact)| match fact {
+        Some(Fact::Known(constant)) if body.defining_block(value).is_some() => {
+            Some((value, constant.clone()))
+        }
+        _ => None,
+    });
+    Constants { known: known.collect(), executable }
+}
+
+impl<'db> Version<'db> {
+    /// The constant lattice.
+    pub fn constants(self, db: &'db dyn Db) -> &'db Constants {
+        constants(db, self)
+    }
+}
+
+/// Poison lies below undef, and that below each defined constant.
+#[derive(Clone)]
+enum Fact {
+    Known(Const),
+    Varying,
+}
+
+struct Propagation;
+
+fn constant_of(facts: &Solution<Fact>, value: Value) -> Option<&Const> {
+    match facts.fact(value)? {
+        Fact::Known(constant) => Some(constant),
+        Fact::Varying => None,
+    }
+}
+
+/// Whether `stronger` may be used wherever `weaker` is.
+fn refines(stronger: &Const, weaker: &Const) -> bool {
+    match weaker {
+        Const::Poison => true,
+        // A constant known only by its spelling may be or hold poison.
+        Const::Undef => !matches!(stronger, Const::Poison | Const::Text(_)),
+        _ => stronger == weaker,
+    }
+}
+
+impl Analysis for Propagation {
+    type Fact = Fact;
+
+    fn initial(&self, body: &Body, value: Value) -> Fact {
+        match body.def(value) {
+            ValueDef::Const(constant) => Fact::Known(constant.clone()),
+            _ => Fact::Varying,
+        }
+    }
+
+    fn join(&self, fact: &mut Fact, other: &Fact) -> bool {
+        *fact = match (&*fact, other) {
+            (Fact::Varying, _) => return false,
+            (Fact::Known(old), Fact::Known(new)) if refines(old, new) => return false,
+            (Fact::Known(old), Fact::Known(new)) if refines(new, old) => other.clone(),
+            _ => Fact::Varying,
+        };
+        true
+    }
+
+    #[inline]
+    fn transfer(&self, body: &Body, op: Op, _: Value, facts: &Solution<Fact>) -> Fact {
+        if !can_fold(body.shape(op)) {
+            return Fact::Varying;
+        }
+        let known: SmallVec<[_; 4]> =
+            body.operands(op).map(|value| constant_of(facts, value)).collect();
+        match fold(FoldInput::new(body, op, &known)) {
+            Some(Folded::Const(constant)) => Fact::Known(constant),
+            Some(Folded::Value(same)) if body.operands(op).any(|operand| operand == same) => {
+                facts.fact(same).cloned().unwrap_or(Fact::Varying)
+            }
+            _ => Fact::Varying,
+        }
+    }
+
+    fn taken(&self, body: &Body, op: Op, facts: &Solution<Fact>) -> Taken {
+        let selector = body.operands(op).next().and_then(|value| constant_of(facts, value));
+        selector
+            .and_then(|constant| body.edge_taken(op, constant))
+            .map_or(Taken::All, |edge| Taken::Only(edge.index))
+    }
+}
+
+impl Body {
+    /// The edge that a branch or switch takes when its first operand is `selector`.
+    pub fn edge_taken(&self, op: Op, selector: &Const) -> Option<crate::ir::Edge> {
+        let int = selector.as_int()?;
+        let index = match self.role(op) {
+            Role::Branch => usize::from(int.is_zero()),
+            Role::Switch => {
+                let mut cases = self.operands(op).skip(1);
+                cases
+                    .position(|case| self.as_const(case) == Some(selector))
+                    .map_or(0, |case| case + 1)
+            }
+            _ => return None,
+        };
+        self.edges(op).nth(index)
+    }
+}

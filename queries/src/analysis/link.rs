@@ -1,0 +1,101 @@
+//! Resolving a unit's module-level names, and the effects of ops that depend on them.
+
+use crate::ir::{Body, Const, Effects, Name, Op, Role, Slot, Table, Traits, ValueDef};
+use crate::source::{Db, Env, Facts, NameRule, Unit, Version};
+
+/// What the rest of the file says about one unit's names. Renumbering leaves it equal.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Links {
+    facts: Vec<Facts>,
+    /// Positions in the unit's references, in order.
+    pub(super) undefined: Vec<u32>,
+    /// Names that this unit defines and another does too.
+    pub(super) repeated: Vec<Name>,
+}
+
+#[salsa::tracked]
+pub(super) fn link(db: &dyn Db, unit: Unit) -> Links {
+    let _span = db.recorder().enter(unit, "link");
+    let (format, env, names) = (unit.format(db), Env::new(db, unit), unit.parsed(db).names(db));
+    let mut facts = Vec::with_capacity(names.slot_count);
+    let mut undefined = Vec::new();
+    for (index, &name) in names.references.iter().enumerate() {
+        if index < names.slot_count {
+            facts.push(format.facts(name, &env));
+        }
+        if format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0 {
+            undefined.push(index as u32);
+        }
+    }
+    let is_repeated =
+        |&name: &Name| format.name_rule(name) != NameRule::Any && env.definition_count(name) > 1;
+    Links {
+        facts,
+        undefined,
+        repeated: names.defined.iter().copied().filter(is_repeated).collect(),
+    }
+}
+
+impl Links {
+    fn facts(&self, slot: Slot) -> Facts {
+        self.facts.get(slot.index()).copied().unwrap_or_default()
+    }
+
+    /// The effects of `op` itself, as its attributes and its callee limit them.
+    #[inline]
+    fn own_effects(&self, body: &Body, op: Op) -> Effects {
+        let parts = body.shape(op).parts();
+        if parts.traits.contains(Traits::SEALED) {
+            return Effects::all();
+        }
+        if parts.role != Role::Call {
+            return parts.effects;
+        }
+        let callee = match body.operands(op).next().map(|callee| body.def(callee)) {
+            Some(ValueDef::Const(Const::Slot(slot))) => Some(slot),
+            _ => None,
+        };
+        let (mut allowed, mut required) = (parts.effects, Effects::empty());
+        for &slot in parts.effect_slots.iter().chain(callee) {
+            allowed &= self.facts(slot).allowed;
+            required |= self.facts(slot).required;
+        }
+        allowed | required
+    }
+}
+
+impl<'db> Version<'db> {
+    /// The effects of each op, with those of the ops that it holds where they count.
+    pub fn effects(self, db: &'db dyn Db) -> Table<Op, Effects> {
+        let (body, links) = (self.body(db), link(db, self.unit(db)));
+        let mut effects = Table::new(body.all_ops().len(), Effects::empty());
+        // Inner regions come last, so each is complete when its holder takes it up.
+        for region in body.all_regions().rev() {
+            // Several blocks may form an endless loop.
+            let mut all =
+                if body.has_many_blocks(region) { Effects::DIVERGE } else { Effects::empty() };
+            for op in body.blocks(region).flat_map(|block| body.ops(block)) {
+                effects[op] |= links.own_effects(body, op);
+                all |= effects[op];
+            }
+            if let Some(holder) = body.parent_op(region)
+                && body.shape(holder).has(Traits::RECURSIVE_EFFECTS)
+            {
+                effects[holder] |= all;
+            }
+        }
+        effects
+    }
+
+    /// Whether the unit has code that phases may change.
+    pub fn is_rewritable(self, db: &'db dyn Db) -> bool {
+        let body = self.body(db);
+        let is_off_limits = |op: Op| {
+            let shape = body.shape(op);
+            let mut slots = shape.parts().effect_slots.iter();
+            shape.has(Traits::HANDS_OFF)
+                || slots.any(|&slot| link(db, self.unit(db)).facts(slot).hands_off)
+        };
+        body.all_blocks().len() > 1 && !body.ops(body.top()).any(is_off_limits)
+    }
+}

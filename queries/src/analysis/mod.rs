@@ -1,0 +1,13 @@
+//! Queries over a unit's body: control flow, dominators, facts about its slots, lattices and checks.
+
+mod cfg;
+mod check;
+mod constants;
+mod link;
+mod solver;
+mod verify;
+
+pub use cfg::Cfg;
+pub use check::Checker;
+pub use constants::Constants;
+pub use solver::{Analysis, Solution, Taken, solve};

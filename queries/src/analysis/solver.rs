@@ -1,0 +1,191 @@
+//! The sparse, optimistic, conditional solver behind every lattice within a unit.
+
+use std::cell::OnceCell;
+use std::collections::VecDeque;
+
+use crate::ir::{Block, Body, Edge, Op, Table, Traits, Uses, Value, ValueDef};
+
+/// Which of a terminator's edges may be taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Taken {
+    /// Any of them.
+    All,
+    /// Only the one with this index.
+    Only(u32),
+}
+
+/// A forward analysis that gives each value a fact. Its author writes the lattice and the transfer
+/// function; [`solve`] finds the least fixed point over the code that can run.
+pub trait Analysis {
+    /// An element of the lattice above bottom, which is the absence of a fact. Every rising chain
+    /// must be finite.
+    type Fact: Clone;
+
+    /// The fact of a value that no transfer function or edge defines: a constant, or an argument of
+    /// a region's entry.
+    fn initial(&self, body: &Body, value: Value) -> Self::Fact;
+
+    /// Raises `fact` to include `other`, and tells whether that changed it.
+    fn join(&self, fact: &mut Self::Fact, other: &Self::Fact) -> bool;
+
+    /// The fact of `result`, which `op` defines. It may read the facts of the op's operands only.
+    /// In a graph region, an operand may have none yet.
+    fn transfer(
+        &self,
+        body: &Body,
+        op: Op,
+        result: Value,
+        facts: &Solution<Self::Fact>,
+    ) -> Self::Fact;
+
+    /// The edges of the terminator `op` that may be taken.
+    fn taken(&self, _body: &Body, _op: Op, _facts: &Solution<Self::Fact>) -> Taken {
+        Taken::All
+    }
+}
+
+/// The facts that an [`Analysis`] found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Solution<F> {
+    facts: Table<Value, Option<F>>,
+    executable: Table<Block, bool>,
+}
+
+impl<F> Solution<F> {
+    /// The fact of `value`; `None` if it is defined only where nothing runs.
+    #[inline]
+    pub fn fact(&self, value: Value) -> Option<&F> {
+        self.facts[value].as_ref()
+    }
+
+    /// Whether `block` may run.
+    #[inline]
+    pub fn is_executable(&self, block: Block) -> bool {
+        self.executable[block]
+    }
+
+    pub(super) fn into_parts(self) -> (Table<Value, Option<F>>, Table<Block, bool>) {
+        (self.facts, self.executable)
+    }
+}
+
+/// Solves `analysis` for a compact body.
+pub fn solve<A: Analysis>(analysis: &A, body: &Body) -> Solution<A::Fact> {
+    let mut solver = Solver::new(analysis, body);
+    solver.reach(body.top());
+    loop {
+        if let Some(op) = solver.stale.pop_front() {
+            solver.visit(op);
+        } else if let Some(block) = solver.reached.pop_front() {
+            body.ops(block).for_each(|op| solver.visit(op));
+        } else {
+            return solver.solution;
+        }
+    }
+}
+
+struct Solver<'a, A: Analysis> {
+    analysis: &'a A,
+    body: &'a Body,
+    solution: Solution<A::Fact>,
+    /// Built when a fact first changes after it may have been read, which many bodies never see.
+    uses: OnceCell<Uses>,
+    /// Whether an op has been visited since its operands last changed.
+    is_fresh: Table<Op, bool>,
+    /// Whether a use can be visited before its definition.
+    has_graph_regions: bool,
+    reached: VecDeque<Block>,
+    stale: VecDeque<Op>,
+}
+
+impl<'a, A: Analysis> Solver<'a, A> {
+    fn new(analysis: &'a A, body: &'a Body) -> Self {
+        let mut facts = Table::new(body.all_values().len(), None);
+        for value in body.all_values() {
+            if !matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_)) {
+                facts[value] = Some(analysis.initial(body, value));
+            }
+        }
+        let has_results = |op: Op| body.results(op).len() > 0;
+        let has_graph_regions =
+            body.all_regions().skip(1).any(|region| body.is_graph_region(region))
+                || body.ops(body.top()).any(has_results);
+        Self {
+            analysis,
+            body,
+            solution: Solution { facts, executable: Table::new(body.all_blocks().len(), false) },
+            uses: OnceCell::new(),
+            is_fresh: Table::new(body.all_ops().len(), false),
+            has_graph_regions,
+            reached: VecDeque::new(),
+            stale: VecDeque::new(),
+        }
+    }
+
+    fn reach(&mut self, block: Block) {
+        if !std::mem::replace(&mut self.solution.executable[block], true) {
+            self.reached.push_back(block);
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, op: Op) {
+        let body = self.body;
+        self.is_fresh[op] = true;
+        for result in body.results(op) {
+            let fact = self.analysis.transfer(body, op, result, &self.solution);
+            self.raise(result, fact);
+        }
+        for entry in body.regions(op).iter().filter_map(|&region| body.entry(region)) {
+            self.enter_from_outside(entry);
+        }
+        if body.edges(op).len() == 0 {
+            return;
+        }
+        if body.shape(op).has(Traits::SEALED) {
+            // What an op of guessed structure passes along its edges is a guess too.
+            return body.edges(op).for_each(|edge| self.enter_from_outside(body.target(edge)));
+        }
+        match self.analysis.taken(body, op, &self.solution) {
+            Taken::All => body.edges(op).for_each(|edge| self.follow(edge)),
+            Taken::Only(index) => self.follow(Edge { op, index }),
+        }
+    }
+
+    fn enter_from_outside(&mut self, block: Block) {
+        for &argument in self.body.arguments(block) {
+            self.raise(argument, self.analysis.initial(self.body, argument));
+        }
+        self.reach(block);
+    }
+
+    fn follow(&mut self, edge: Edge) {
+        let body = self.body;
+        let target = body.target(edge);
+        for (&argument, passed) in body.arguments(target).iter().zip(body.edge_arguments(edge)) {
+            if let Some(fact) = self.solution.facts[passed].clone() {
+                self.raise(argument, fact);
+            }
+        }
+        self.reach(target);
+    }
+
+    #[inline]
+    fn raise(&mut self, value: Value, fact: A::Fact) {
+        let may_have_been_read = match &mut self.solution.facts[value] {
+            Some(known) => self.analysis.join(known, &fact),
+            absent => {
+                *absent = Some(fact);
+                self.has_graph_regions
+            }
+        };
+        if may_have_been_read {
+            for &user in self.uses.get_or_init(|| Uses::new(self.body)).of(value) {
+                if std::mem::replace(&mut self.is_fresh[user], false) {
+                    self.stale.push_back(user);
+                }
+            }
+        }
+    }
+}

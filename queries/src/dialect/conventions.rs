@@ -1,0 +1,51 @@
+//! The questions that a phase asks of a format before it makes or redirects anything.
+
+use crate::ir::{Const, Shape, Type};
+
+/// How a format turns a constant into a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ConstantForm {
+    /// It is used directly.
+    Operand,
+    /// It is the operand of a [`Role::Constant`](crate::ir::Role::Constant) op of this shape.
+    Op(Shape),
+    /// The format cannot spell it.
+    Unavailable,
+}
+
+/// What a format allows of two edges between the same pair of blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParallelEdges {
+    /// Each passes what it likes.
+    AnyArguments,
+    /// They pass equal arguments, since phis name blocks and not edges.
+    EqualArguments,
+}
+
+/// How a format spells the ops and constants that phases make up.
+///
+/// Where a method takes `beside`, that is the shape of a nearby op, which tells a format with
+/// several dialects which one is in use.
+pub trait Conventions: Send + Sync {
+    /// How to make a value of `constant`.
+    fn constant(&self, ty: Type, constant: &Const, beside: Shape) -> ConstantForm;
+
+    /// An unconditional jump that can replace the terminator `beside`.
+    fn jump(&self, beside: Shape) -> Option<Shape>;
+
+    /// An op that picks one of two values of type `ty` by the condition of the branch `beside`.
+    fn select(&self, _ty: Type, _beside: Shape) -> Option<Shape> {
+        None
+    }
+
+    /// The shape of the terminator `shape` once its edges are no longer those that its hints
+    /// describe.
+    fn with_other_edges(&self, shape: Shape) -> Shape {
+        shape.without_hints()
+    }
+
+    /// What two edges between the same blocks may pass.
+    fn parallel_edges(&self) -> ParallelEdges;
+}

@@ -1,0 +1,114 @@
+//! Evaluating an op whose operands are constants.
+
+use std::cmp::Ordering;
+
+use super::{float, identities};
+use crate::ir::{
+    CastOp, Const, FloatOp, FoldInput, Folded, Predicate, Role, Shape, Traits, Type, TypeKind,
+};
+
+/// Whether [`fold`] can ever succeed on an op of this shape.
+#[inline]
+pub fn can_fold(shape: Shape) -> bool {
+    let has_rule = matches!(
+        shape.role(),
+        Role::Constant
+            | Role::Int(_)
+            | Role::Float(_)
+            | Role::IntCompare(_)
+            | Role::FloatCompare(_)
+            | Role::Cast(_)
+            | Role::Select
+            | Role::Freeze
+            | Role::Offset
+    );
+    (has_rule || shape.parts().kind.folder().is_some())
+        && shape.parts().results.len() == 1
+        && !shape.has(Traits::SEALED)
+}
+
+/// What the op's one result reduces to: by its own folder, by evaluation, or by an identity.
+///
+/// An op without a defined result, such as a division by zero, is left as it is.
+pub fn fold(input: FoldInput<'_>) -> Option<Folded> {
+    let shape = input.body.shape(input.op);
+    if !can_fold(shape) {
+        return None;
+    }
+    let ty = shape.parts().results[0];
+    let folded = (shape.parts().kind.folder().and_then(|folder| folder(input)))
+        .or_else(|| evaluate(input, ty).map(Folded::Const))
+        .or_else(|| identities::simplify(input, ty))?;
+    let fits = match &folded {
+        Folded::Value(value) => input.body.ty(*value) == ty,
+        Folded::Const(Const::Int(int)) => ty.int_width() == Some(int.width()),
+        Folded::Const(_) => true,
+    };
+    fits.then_some(folded)
+}
+
+fn evaluate(input: FoldInput<'_>, ty: Type) -> Option<Const> {
+    let first = (*input.constants.first()?)?;
+    let operand_type = input.body.ty(input.body.operand(input.op, 0));
+    match (input.body.role(input.op), first, &input.constants[1..]) {
+        (Role::Constant, _, [])
+        | (Role::Freeze, Const::Int(_) | Const::Float(_) | Const::Zero, []) => Some(first.clone()),
+        (Role::Int(op), Const::Int(a), [Some(Const::Int(b))]) => {
+            let result = a.apply(op, b)?;
+            // An index may have 32 bits on the target, where the result must be the same.
+            let is_portable = *ty.kind() != TypeKind::Index
+                || a.resized(32, false).apply(op, &b.resized(32, false))?
+                    == result.resized(32, false);
+            is_portable.then_some(Const::Int(result))
+        }
+        (Role::IntCompare(predicate), Const::Int(a), [Some(Const::Int(b))]) => {
+            let signed = predicate.contains(Predicate::SIGNED);
+            let holds = predicate.holds(a.compare(b, signed));
+            let is_portable = *operand_type.kind() != TypeKind::Index
+                || holds
+                    == predicate.holds(a.resized(32, false).compare(&b.resized(32, false), signed));
+            is_portable.then(|| Const::bool(holds))
+        }
+        (Role::IntCompare(predicate), Const::Zero, [Some(Const::Zero)]) => {
+            Some(Const::bool(predicate.holds(Some(Ordering::Equal))))
+        }
+        (Role::Float(FloatOp::Neg), Const::Float(a), []) => {
+            float::apply(ty.float_kind()?, FloatOp::Neg, a, a).map(Const::Float)
+        }
+        (Role::Float(op), Const::Float(a), [Some(Const::Float(b))]) => {
+            float::apply(ty.float_kind()?, op, a, b).map(Const::Float)
+        }
+        (Role::FloatCompare(predicate), Const::Float(a), [Some(Const::Float(b))]) => {
+            Some(Const::bool(predicate.holds(float::compare(operand_type.float_kind()?, a, b)?)))
+        }
+        (Role::Cast(op), _, []) => cast(op, first, operand_type, ty),
+        _ => None,
+    }
+}
+
+fn cast(op: CastOp, operand: &Const, from: Type, to: Type) -> Option<Const> {
+    let signed = matches!(op, CastOp::Signed | CastOp::FloatToSigned | CastOp::SignedToFloat);
+    Some(match (op, operand) {
+        (CastOp::Signed | CastOp::Unsigned, Const::Int(int)) => {
+            Const::Int(int.resized(to.int_width()?, signed))
+        }
+        (CastOp::SignedToFloat | CastOp::UnsignedToFloat, Const::Int(int)) => {
+            Const::Float(float::from_int(to.float_kind()?, int, signed)?)
+        }
+        (CastOp::FloatToSigned | CastOp::FloatToUnsigned, Const::Float(bits)) => {
+            Const::Int(float::to_int(from.float_kind()?, bits, to.int_width()?, signed)?)
+        }
+        (CastOp::Float, Const::Float(bits)) => {
+            Const::Float(float::round(from.float_kind()?, to.float_kind()?, bits)?)
+        }
+        // Wider formats have layouts that depend on the target.
+        (CastOp::Bits, Const::Int(bits) | Const::Float(bits)) if bits.width() <= 64 => {
+            match to.kind() {
+                TypeKind::Int(width) if *width == bits.width() => Const::Int(bits.clone()),
+                TypeKind::Float(kind) if kind.width() == bits.width() => Const::Float(bits.clone()),
+                _ => return None,
+            }
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,10 @@
+//! What ops mean: folding by role, and the conventions in which formats differ.
+
+mod conventions;
+mod float;
+mod fold;
+mod identities;
+
+pub use conventions::{ConstantForm, Conventions, ParallelEdges};
+pub use float::convert_float;
+pub use fold::{can_fold, fold};

@@ -1,0 +1,108 @@
+//! The small indices that stand for the parts of a body.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{EntityRef, entity_impl};
+
+macro_rules! entity {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        entity_impl!($name, $prefix);
+
+        impl $name {
+            /// The entity with this index.
+            #[inline]
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            /// Its index, for tables kept beside a body.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+entity!(
+    /// An operation of a [`Body`](super::Body).
+    Op, "op"
+);
+entity!(
+    /// A list of ops, with arguments in place of phis.
+    Block, "block"
+);
+entity!(
+    /// The blocks that an op holds. The first is the entry.
+    Region, "region"
+);
+entity!(
+    /// An op's result, a block's argument, a constant or a reference to a block.
+    Value, "value"
+);
+entity!(
+    /// A body's reference to a module-level name, by its place in the unit's slot table.
+    Slot, "slot"
+);
+entity!(
+    /// Which op, block or value of the unit's source an entity stems from. It survives rewriting,
+    /// and finds the entity's name and position.
+    Origin, "origin"
+);
+
+/// A control-flow edge. Two edges may join the same blocks, so it is named by its terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Edge {
+    /// The terminator.
+    pub op: Op,
+    /// The position among the terminator's successors.
+    pub index: u32,
+}
+
+/// One `V` for each entity of a kind, kept beside a body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table<K, V> {
+    values: Vec<V>,
+    key: PhantomData<K>,
+}
+
+impl<K, V: Clone> Table<K, V> {
+    /// A table for `count` entities, each with the value `initial`.
+    pub fn new(count: usize, initial: V) -> Self {
+        Self { values: vec![initial; count], key: PhantomData }
+    }
+}
+
+impl<K: EntityRef, V> Table<K, V> {
+    /// The entry for `key`, unless the entity is newer than the table.
+    #[inline]
+    pub fn get(&self, key: K) -> Option<&V> {
+        self.values.get(key.index())
+    }
+
+    /// Every entity with its entry.
+    pub fn iter(&self) -> impl Iterator<Item = (K, &V)> {
+        self.values.iter().enumerate().map(|(index, value)| (K::new(index), value))
+    }
+}
+
+impl<K: EntityRef, V> Index<K> for Table<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        &self.values[key.index()]
+    }
+}
+
+impl<K: EntityRef, V> IndexMut<K> for Table<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        &mut self.values[key.index()]
+    }
+}

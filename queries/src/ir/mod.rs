@@ -1,0 +1,39 @@
+//! One IR for every format: ops, blocks with arguments, and nested regions.
+//!
+//! A [`Body`] holds the meaning of one unit and nothing else. Positions and local names live beside
+//! it, found through each entity's [`Origin`]; module-wide names and numbers are replaced by
+//! [`Slot`]s. So an edit that changes no meaning leaves the body equal.
+//!
+//! [`Atom`]s, [`Type`]s and [`Shape`]s are interned for the life of the process. Their addresses
+//! depend on history, so nothing may be ordered by them.
+
+mod atom;
+mod body;
+mod compact;
+mod constant;
+mod edit;
+mod effects;
+mod entities;
+mod int;
+mod intern;
+mod name;
+mod role;
+mod shape;
+mod spec;
+mod template;
+mod types;
+mod uses;
+
+pub use atom::Atom;
+pub use body::{Body, ValueDef};
+pub use constant::Const;
+pub use effects::Effects;
+pub use entities::{Block, Edge, Op, Origin, Region, Slot, Table, Value};
+pub use int::Int;
+pub use name::Name;
+pub use role::{CastOp, FloatOp, IntOp, Predicate, Role};
+pub use shape::{Attribute, Shape, ShapeBuilder};
+pub use spec::{FoldInput, Folded, OpKind, OpSpec, Traits};
+pub use template::{Hole, Piece, Template};
+pub use types::{FloatKind, Type, TypeKind};
+pub use uses::Uses;

@@ -1,0 +1,167 @@
+//! Everything about an op but its operands, successors and regions.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{LazyLock, OnceLock};
+
+use super::intern::{Interner, identity_by_address};
+use super::{Atom, Effects, OpKind, Role, Slot, Template, Traits, Type};
+
+/// A named piece of an op that is not an operand. A flag has an empty value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Attribute {
+    /// The name.
+    pub name: Atom,
+    /// The value, as its format spells it.
+    pub value: Template,
+}
+
+/// A [`Shape`] that is being put together.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ShapeBuilder {
+    /// The kind of op.
+    pub kind: OpKind,
+    /// The role of this instance.
+    pub role: Role,
+    /// The effects of this instance.
+    pub effects: Effects,
+    /// The traits of this instance.
+    pub traits: Traits,
+    /// The types of the results.
+    pub results: Vec<Type>,
+    /// The types that the source states for the first operands. The verifier compares them.
+    pub operands: Vec<Type>,
+    /// Attributes that are part of the op's meaning.
+    pub attributes: Vec<Attribute>,
+    /// Flags and metadata that may be dropped, such as `nsw`.
+    pub hints: Vec<Attribute>,
+    /// Slots whose facts limit the op's effects, such as the attribute groups of a call.
+    pub effect_slots: Vec<Slot>,
+    /// How the format prints the op. It must not depend on the hints.
+    pub syntax: Template,
+}
+
+impl ShapeBuilder {
+    /// Adds a result.
+    pub fn result(mut self, ty: Type) -> Self {
+        self.results.push(ty);
+        self
+    }
+
+    /// Adds an attribute.
+    pub fn attribute(mut self, name: &str, value: impl Into<Template>) -> Self {
+        self.attributes.push(Attribute { name: Atom::new(name), value: value.into() });
+        self
+    }
+
+    /// Interns the shape.
+    pub fn finish(self) -> Shape {
+        Shape(SHAPES.intern(ShapeData { parts: self, bare: OnceLock::new() }))
+    }
+}
+
+struct ShapeData {
+    parts: ShapeBuilder,
+    /// Remembers [`Shape::without_hints`].
+    bare: OnceLock<Shape>,
+}
+
+impl PartialEq for ShapeData {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+}
+
+impl Eq for ShapeData {}
+
+impl Hash for ShapeData {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.parts.hash(state);
+    }
+}
+
+/// The interned part of an op. Most ops differ only in their operands, so a module has few shapes.
+#[derive(Clone, Copy)]
+pub struct Shape(&'static ShapeData);
+
+identity_by_address!(Shape);
+
+static SHAPES: LazyLock<Interner<ShapeData>> = LazyLock::new(Interner::new);
+
+impl Shape {
+    /// Starts a shape with the role, effects and traits of `kind`.
+    pub fn builder(kind: OpKind) -> ShapeBuilder {
+        ShapeBuilder {
+            kind,
+            role: kind.role(),
+            effects: kind.effects(),
+            traits: kind.traits(),
+            results: Vec::new(),
+            operands: Vec::new(),
+            attributes: Vec::new(),
+            hints: Vec::new(),
+            effect_slots: Vec::new(),
+            syntax: Template::default(),
+        }
+    }
+
+    /// All that the shape holds. Clone it to start a similar one.
+    #[inline]
+    pub fn parts(self) -> &'static ShapeBuilder {
+        &self.0.parts
+    }
+
+    /// The name of the op's kind.
+    pub fn name(self) -> &'static str {
+        self.parts().kind.name()
+    }
+
+    /// The part that the op plays.
+    #[inline]
+    pub fn role(self) -> Role {
+        self.parts().role
+    }
+
+    /// Whether the op has any of `traits`.
+    #[inline]
+    pub fn has(self, traits: Traits) -> bool {
+        self.parts().traits.intersects(traits)
+    }
+
+    /// The value of the attribute `name`.
+    pub fn attribute(self, name: &str) -> Option<&'static Template> {
+        let found = self.parts().attributes.iter().find(|known| known.name.as_str() == name);
+        found.map(|attribute| &attribute.value)
+    }
+
+    /// The shape with no hint. Ops that agree in this and in their operands compute the same.
+    #[inline]
+    pub fn without_hints(self) -> Self {
+        if self.parts().hints.is_empty() {
+            return self;
+        }
+        *self.0.bare.get_or_init(|| self.with_hints(|_| false))
+    }
+
+    /// The shape with only the hints that `other` has too, for an op that stands in for both.
+    pub fn with_common_hints(self, other: Self) -> Self {
+        self.with_hints(|hint| other.parts().hints.contains(hint))
+    }
+
+    /// The shape with only the hints that `keep` accepts.
+    pub fn with_hints(self, keep: impl Fn(&Attribute) -> bool) -> Self {
+        if self.parts().hints.iter().all(&keep) {
+            return self;
+        }
+        let mut parts = self.parts().clone();
+        parts.hints.retain(keep);
+        parts.finish()
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{:?}`", self.name(), self.parts().syntax)
+    }
+}

@@ -1,0 +1,228 @@
+//! `PhaseMan`: keeps the result of a pipeline up to date as files are edited.
+
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::output::Output;
+use super::plan::Plan;
+use super::rounds::Worlds;
+use super::{Pipeline, PipelineError, Registry};
+use crate::analysis::Checker;
+use crate::ir::Body;
+use crate::source::{Db, Diagnostic, File, Span, Unit};
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing: `checking`, `rewriting` or `printing`.
+    pub activity: &'static str,
+    /// The round, from 1, while it is rewriting; else 0.
+    pub round: usize,
+    /// The units that are done with this activity in this round.
+    pub done: usize,
+    /// The units that take part in it.
+    pub total: usize,
+}
+
+type Listener = Box<dyn Fn(Progress) + Send + Sync>;
+
+#[derive(Default)]
+struct Options {
+    verify_each: bool,
+    certify: bool,
+    reprint: bool,
+    listener: Option<Listener>,
+    /// Counts the units of the current activity for the listener.
+    done: AtomicUsize,
+}
+
+impl Options {
+    fn step(&self, activity: &'static str, round: usize, total: usize) {
+        if let Some(listener) = &self.listener {
+            let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+            if done >= total {
+                self.done.store(0, Ordering::Relaxed);
+            }
+            listener(Progress { activity, round, done, total });
+        }
+    }
+}
+
+/// Runs a pipeline on files, and again after edits, redoing only what they touched.
+///
+/// It belongs to the database on which it first runs.
+pub struct PhaseMan {
+    pipeline: Pipeline,
+    options: Options,
+    plan: Option<Plan>,
+    runs: FxHashMap<File, Run>,
+}
+
+impl PhaseMan {
+    /// A manager for `pipeline`.
+    pub fn new(pipeline: Pipeline) -> Self {
+        Self { pipeline, options: Options::default(), plan: None, runs: FxHashMap::default() }
+    }
+
+    /// A manager for the pipeline that `text` spells.
+    pub fn parse(registry: &Registry, text: &str) -> Result<Self, PipelineError> {
+        Pipeline::parse(registry, text).map(Self::new)
+    }
+
+    /// Whether to verify after every phase, and name the phase that broke a unit.
+    pub fn verify_each(self, verify_each: bool) -> Self {
+        Self { options: Options { verify_each, ..self.options }, ..Self::new(self.pipeline) }
+    }
+
+    /// Whether to print every unit from its body, and not only those that changed.
+    pub fn reprint(self, reprint: bool) -> Self {
+        Self { options: Options { reprint, ..self.options }, ..Self::new(self.pipeline) }
+    }
+
+    /// Whether to ask for every unit again after each run, and report it if anything changes.
+    pub fn certify(mut self, certify: bool) -> Self {
+        self.options.certify = certify;
+        self
+    }
+
+    /// Calls `listener`, from any thread, as units get done.
+    pub fn on_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.options.listener = Some(Box::new(listener));
+        self
+    }
+
+    /// Brings the result for `file` up to date. A unit with errors is left as it is.
+    pub fn run(&mut self, db: &mut dyn Db, file: File) -> Report<'_> {
+        let options = &self.options;
+        let plan =
+            self.plan.get_or_insert_with(|| Plan::new(db, &self.pipeline, options.verify_each));
+        let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file));
+        let rounds = run.update(db, plan, options).rounds;
+        let mut diagnostics = run.diagnostics(db);
+        if options.certify {
+            run.checker = Checker::new(db, file);
+            if run.update(db, plan, options).has_changed || run.diagnostics(db) != diagnostics {
+                let message = "certification failed: asking for every unit gave another result";
+                diagnostics.push(Diagnostic::error(Span::default(), message));
+            }
+        }
+        Report { run, diagnostics, rounds }
+    }
+}
+
+/// All that a manager remembers of one file.
+struct Run {
+    file: File,
+    checker: Checker,
+    /// Units stay here until they are done, so a panic in a phase loses none.
+    pending: Vec<Unit>,
+    worlds: Worlds,
+    output: Output,
+    failures: FxHashMap<Unit, String>,
+}
+
+struct Update {
+    rounds: usize,
+    has_changed: bool,
+}
+
+impl Run {
+    fn new(db: &dyn Db, file: File) -> Self {
+        Self {
+            file,
+            checker: Checker::new(db, file),
+            pending: Vec::new(),
+            worlds: Worlds::default(),
+            output: Output::default(),
+            failures: FxHashMap::default(),
+        }
+    }
+
+    fn update(&mut self, db: &mut dyn Db, plan: &Plan, options: &Options) -> Update {
+        let checked = self.checker.update(db, &|_, total| options.step("checking", 0, total));
+        let unfinished: FxHashSet<Unit> = self.pending.iter().copied().collect();
+        self.pending.extend(checked.into_iter().filter(|unit| !unfinished.contains(unit)));
+
+        let mut has_changed = false;
+        let (mut rewritable, mut bodies) = (Vec::new(), Vec::new());
+        for &unit in &self.pending {
+            self.failures.remove(&unit);
+            let mut found = self.checker.found().get(&unit).into_iter().flatten();
+            let is_sound = unit.is_live(db) && !found.any(Diagnostic::is_error);
+            if is_sound && unit.version(db).is_rewritable(db) {
+                rewritable.push(unit);
+            } else if is_sound && options.reprint {
+                bodies.push((unit, None));
+            } else {
+                has_changed |= self.output.keep_source(unit);
+            }
+        }
+
+        let progress = |round, total| options.step("rewriting", round + 1, total);
+        let (outcomes, rounds) = self.worlds.run(db, plan, &rewritable, &progress);
+        for (unit, outcome) in outcomes {
+            match outcome {
+                Ok(body) if body.is_some() || options.reprint => bodies.push((unit, body)),
+                outcome => {
+                    self.failures.extend(outcome.err().map(|failure| (unit, failure)));
+                    has_changed |= self.output.keep_source(unit);
+                }
+            }
+        }
+        has_changed |= self.output.print(db, bodies, &|total| options.step("printing", 0, total));
+        self.pending = Vec::new();
+        Update { rounds, has_changed }
+    }
+
+    fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
+        let mut found = self.checker.found().clone();
+        for (&unit, failure) in &self.failures {
+            let map = unit.source_map(db);
+            let span = map.definitions().first().map_or(map.content(), |&(_, span)| span);
+            found.entry(unit).or_default().push(Diagnostic::error(span, failure));
+        }
+        self.file.place(db, &found)
+    }
+}
+
+/// The result of a pipeline on a file. It holds until the file is edited.
+pub struct Report<'a> {
+    run: &'a Run,
+    diagnostics: Vec<Diagnostic>,
+    rounds: usize,
+}
+
+impl Report<'_> {
+    /// Every diagnostic of the file and of the phases, in order, counted from the file's start.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether any diagnostic is an error.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The rounds that this run took.
+    pub fn rounds(&self) -> usize {
+        self.rounds
+    }
+
+    /// The final body of `unit`.
+    pub fn body<'db>(&self, db: &'db dyn Db, unit: Unit) -> &'db Body {
+        self.run.output.body(db, unit)
+    }
+
+    /// Writes the final form of `unit`.
+    pub fn write_unit(&self, db: &dyn Db, unit: Unit, out: &mut dyn io::Write) -> io::Result<()> {
+        self.run.output.unit(db, unit).write(out)
+    }
+
+    /// Writes the whole result. Units that no phase changed are copied byte for byte.
+    pub fn write(&self, db: &dyn Db, out: &mut dyn io::Write) -> io::Result<()> {
+        self.run.output.write(db, self.run.file, out)
+    }
+}

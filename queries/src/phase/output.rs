@@ -1,0 +1,90 @@
+//! Printing changed units, and splicing them between the others.
+
+use std::io;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use salsa::Setter;
+
+use crate::ir::Body;
+use crate::source::{Db, File, OutputUnit, Printed, Span, Unit, UnitEnv, in_parallel};
+
+/// A unit's input in the last World.
+#[salsa::input]
+struct Final {
+    #[returns(copy)]
+    unit: Unit,
+    /// `None` is the source's body.
+    body: Option<Arc<Body>>,
+}
+
+/// Renumbering reruns this and nothing before it: the remembered body is printed with new names.
+#[salsa::tracked]
+fn print(db: &dyn Db, input: Final) -> Arc<Printed> {
+    let unit = input.unit(db);
+    let _span = db.recorder().enter(unit, "print");
+    let body = input.body(db).as_deref().unwrap_or_else(|| unit.body(db));
+    Arc::new(unit.format(db).print(body, &UnitEnv::new(db, unit)))
+}
+
+/// The results of one pipeline on one file.
+#[derive(Default)]
+pub(super) struct Output {
+    inputs: FxHashMap<Unit, Final>,
+    /// Kept outside salsa, so that writing the file does not ask every unit whether it is current.
+    printed: FxHashMap<Unit, (Span, Arc<Printed>)>,
+}
+
+impl Output {
+    /// Lets `unit` come out as it went in. Tells whether it had been printed.
+    pub(super) fn keep_source(&mut self, unit: Unit) -> bool {
+        self.printed.remove(&unit).is_some()
+    }
+
+    /// Prints each unit from its body, or from its source's. Tells whether any came out differently.
+    pub(super) fn print(
+        &mut self,
+        db: &mut dyn Db,
+        bodies: Vec<(Unit, Option<Arc<Body>>)>,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> bool {
+        let mut inputs: Vec<Final> =
+            bodies.into_iter().map(|(unit, body)| self.commit(db, unit, body)).collect();
+        inputs.sort_by_cached_key(|input| std::cmp::Reverse(input.unit(db).text(db).len()));
+        let results = in_parallel(db, &inputs, |db, &input| {
+            let unit = input.unit(db);
+            let result = (unit.source_map(db).content(), print(db, input).clone());
+            progress(inputs.len());
+            (unit, result)
+        });
+        let mut has_changed = false;
+        for (unit, result) in results {
+            has_changed |= self.printed.insert(unit, result.clone()) != Some(result);
+        }
+        has_changed
+    }
+
+    fn commit(&mut self, db: &mut dyn Db, unit: Unit, body: Option<Arc<Body>>) -> Final {
+        let input = *self.inputs.entry(unit).or_insert_with(|| Final::new(db, unit, body.clone()));
+        if *input.body(db) != body {
+            input.set_body(db).to(body);
+        }
+        input
+    }
+
+    pub(super) fn body<'db>(&self, db: &'db dyn Db, unit: Unit) -> &'db Body {
+        let input = self.inputs.get(&unit).filter(|_| self.printed.contains_key(&unit));
+        input.and_then(|input| input.body(db).as_deref()).unwrap_or_else(|| unit.body(db))
+    }
+
+    pub(super) fn unit<'a>(&'a self, db: &'a dyn Db, unit: Unit) -> OutputUnit<'a> {
+        let printed = self.printed.get(&unit).map(|(content, printed)| (*content, &**printed));
+        OutputUnit { unit, source: unit.source(db), printed }
+    }
+
+    pub(super) fn write(&self, db: &dyn Db, file: File, out: &mut dyn io::Write) -> io::Result<()> {
+        let units: Vec<OutputUnit<'_>> =
+            file.units(db).iter().map(|&unit| self.unit(db, unit)).collect();
+        file.format(db).assemble(&units, out)
+    }
+}

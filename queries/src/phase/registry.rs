@@ -1,0 +1,97 @@
+//! The `Phase` trait, and the open set of phases and named pipelines.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Rewriter;
+
+/// A transformation of one unit at a time.
+///
+/// Its result is remembered, so it must depend on nothing but what the [`Rewriter`] gives.
+pub trait Phase: Send + Sync + 'static {
+    /// The name by which pipelines refer to it.
+    fn name(&self) -> &str;
+
+    /// One line on what it does.
+    fn description(&self) -> &str {
+        ""
+    }
+
+    /// The arguments that [`Phase::with_argument`] accepts, each with one line on what it does.
+    fn arguments(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    /// The phase as `argument` changes it, or what is wrong with the argument.
+    fn with_argument(&self, _argument: &str) -> Result<Arc<dyn Phase>, String> {
+        Err("it takes no argument".to_owned())
+    }
+
+    /// Rewrites a valid body into another. Whether it changed is found by comparing them.
+    fn run(&self, rewriter: &mut Rewriter<'_>);
+}
+
+/// The phases and pipelines that can be called by name.
+#[derive(Clone, Default)]
+pub struct Registry {
+    phases: BTreeMap<String, Arc<dyn Phase>>,
+    pipelines: BTreeMap<String, String>,
+}
+
+impl Registry {
+    /// Adds `phase`, in place of any that has its name.
+    pub fn add_phase(&mut self, phase: impl Phase) {
+        self.pipelines.remove(phase.name());
+        self.phases.insert(phase.name().to_owned(), Arc::new(phase));
+    }
+
+    /// Lets `name` stand for the pipeline `definition`.
+    pub fn add_pipeline(&mut self, name: &str, definition: &str) {
+        self.phases.remove(name);
+        self.pipelines.insert(name.to_owned(), definition.to_owned());
+    }
+
+    /// The phases, by name.
+    pub fn phases(&self) -> impl Iterator<Item = &dyn Phase> {
+        self.phases.values().map(|phase| &**phase)
+    }
+
+    /// The named pipelines with their definitions, by name.
+    pub fn pipelines(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.pipelines.iter().map(|(name, definition)| (name.as_str(), definition.as_str()))
+    }
+
+    /// Gives the phase `name` an argument, for the pipelines that are parsed afterwards.
+    pub fn set_argument(&mut self, name: &str, argument: &str) -> Result<(), super::PipelineError> {
+        let phase = self.phase(name).ok_or_else(|| self.unknown(name))?;
+        let changed =
+            phase.with_argument(argument).map_err(|reason| super::PipelineError::Argument {
+                phase: name.to_owned(),
+                argument: argument.to_owned(),
+                reason,
+            })?;
+        self.phases.insert(name.to_owned(), changed);
+        Ok(())
+    }
+
+    pub(super) fn phase(&self, name: &str) -> Option<&Arc<dyn Phase>> {
+        self.phases.get(name)
+    }
+
+    pub(super) fn pipeline(&self, name: &str) -> Option<&str> {
+        self.pipelines.get(name).map(String::as_str)
+    }
+
+    pub(super) fn unknown(&self, name: &str) -> super::PipelineError {
+        let known = self.phases.keys().chain(self.pipelines.keys());
+        super::PipelineError::Unknown {
+            name: name.to_owned(),
+            nearest: nearest_name(name, known).cloned(),
+        }
+    }
+}
+
+/// The one of `known` that the fewest edits turn `name` into, for suggestions in messages.
+pub fn nearest_name<T: AsRef<str>>(name: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    known.into_iter().min_by_key(|known| strsim::osa_distance(name, known.as_ref()))
+}

@@ -1,0 +1,158 @@
+//! What a phase works through: the body, its analyses, and a copy to edit in place.
+
+use std::cell::OnceCell;
+
+use super::sealed::Sealed;
+use crate::dialect::{ConstantForm, Conventions};
+use crate::ir::{Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value};
+use crate::source::{Db, Version};
+
+/// One run of a phase on one unit.
+///
+/// The body is copied by the first edit, so a phase that finds nothing costs only its search.
+/// Entities keep their indices throughout, so what analyses say of the input still names them.
+pub struct Rewriter<'db> {
+    db: &'db dyn Db,
+    version: Version<'db>,
+    input: &'db Body,
+    edited: Option<Body>,
+    effects: OnceCell<Table<Op, Effects>>,
+    sealed: OnceCell<Option<Sealed>>,
+}
+
+impl<'db> Rewriter<'db> {
+    pub(super) fn new(db: &'db dyn Db, version: Version<'db>) -> Self {
+        let input = version.body(db);
+        Self { db, version, input, edited: None, effects: OnceCell::new(), sealed: OnceCell::new() }
+    }
+
+    /// The compact result, if it differs from the input.
+    pub(super) fn finish(self) -> Option<Body> {
+        Some(self.edited?.compacted()).filter(|output| output != self.input)
+    }
+
+    /// The database, for asking [`Rewriter::version`] for its analyses.
+    pub fn db(&self) -> &'db dyn Db {
+        self.db
+    }
+
+    /// The version that the phase started from.
+    pub fn version(&self) -> Version<'db> {
+        self.version
+    }
+
+    /// The compact body that the phase started from.
+    #[inline]
+    pub fn input(&self) -> &'db Body {
+        self.input
+    }
+
+    /// The body with the edits so far.
+    #[inline]
+    pub fn body(&self) -> &Body {
+        self.edited.as_ref().unwrap_or(self.input)
+    }
+
+    /// The body, for editing.
+    #[inline]
+    pub fn edit(&mut self) -> &mut Body {
+        self.edited.get_or_insert_with(|| self.input.clone())
+    }
+
+    /// How the unit's format spells what phases make up.
+    pub fn conventions(&self) -> &'db dyn Conventions {
+        self.version.unit(self.db).format(self.db)
+    }
+
+    /// What `op` may do.
+    #[inline]
+    pub fn effects(&self, op: Op) -> Effects {
+        let known = self.effects.get_or_init(|| self.version.effects(self.db));
+        known.get(op).copied().unwrap_or_else(|| self.body().shape(op).parts().effects)
+    }
+
+    fn sealed(&self) -> Option<&Sealed> {
+        self.sealed.get_or_init(|| Sealed::find(self.input)).as_ref()
+    }
+
+    /// The regions of the input that a phase may change, outer ones first: all but the root and
+    /// those within a [sealed](Traits::SEALED) op.
+    pub fn regions(&self) -> Vec<Region> {
+        self.input.all_regions().skip(1).filter(|&region| self.can_change(region)).collect()
+    }
+
+    /// Whether a phase may change the ops and blocks of `region`.
+    #[inline]
+    pub fn can_change(&self, region: Region) -> bool {
+        self.sealed().is_none_or(|sealed| !sealed.covers(region))
+    }
+
+    /// Whether `block` may be deleted, which one that holds a sealed op may not.
+    pub fn can_remove(&self, block: Block) -> bool {
+        self.sealed().is_none_or(|sealed| !sealed.is_within(block))
+    }
+
+    /// Whether uses of `value` may be replaced, which those by or within a sealed op may not.
+    #[inline]
+    pub fn can_replace(&self, value: Value) -> bool {
+        self.sealed().is_none_or(|sealed| !sealed.touches(value))
+    }
+
+    /// Makes every use of `old` a use of `new`, if that is allowed and they differ.
+    pub fn replace(&mut self, old: Value, new: Value) -> bool {
+        let is_possible = self.can_replace(old) && self.body().resolve(new) != old;
+        if is_possible {
+            self.edit().replace_uses(old, new);
+        }
+        is_possible
+    }
+
+    /// Removes `op`, whose results are no longer used, if it has no effect that must stay.
+    pub fn remove_if_effectless(&mut self, op: Op) {
+        if self.effects(op).is_removable() && !self.body().shape(op).has(Traits::TERMINATOR) {
+            self.edit().remove_op(op);
+        }
+    }
+
+    /// A value for `constant` that is available at `before`, if the format can spell it.
+    pub fn constant(&mut self, ty: Type, constant: &Const, before: Op) -> Option<Value> {
+        match self.conventions().constant(ty, constant, self.body().shape(before)) {
+            ConstantForm::Operand => Some(self.edit().constant(ty, constant.clone())),
+            ConstantForm::Op(shape) => {
+                let operand = self.edit().constant(ty, constant.clone());
+                let op = self.insert(shape, &[operand], before);
+                self.body().result(op)
+            }
+            ConstantForm::Unavailable => None,
+        }
+    }
+
+    /// Makes every use of the result or block argument `value` a use of `constant`, if that is
+    /// allowed, the format can spell it, and `value` is not such a spelling already.
+    pub fn replace_by_constant(&mut self, value: Value, constant: &Const) -> bool {
+        let body = self.body();
+        let place = match body.producer(value) {
+            Some(op) => Some(op).filter(|&op| body.role(op) != Role::Constant),
+            None => body.defining_block(value).and_then(|block| body.first_op(block)),
+        };
+        let ty = body.ty(value);
+        match place
+            .filter(|_| self.can_replace(value))
+            .and_then(|op| self.constant(ty, constant, op))
+        {
+            Some(new) => self.replace(value, new),
+            None => false,
+        }
+    }
+
+    /// Adds an op in front of `before`, with that op's location.
+    pub fn insert(&mut self, shape: Shape, operands: &[Value], before: Op) -> Op {
+        let body = self.edit();
+        let op = body.create_op(shape, operands);
+        body.set_op_origin(op, body.op_origin(before));
+        if let Some(block) = body.block_of(before) {
+            body.insert_op(block, Some(before), op);
+        }
+        op
+    }
+}

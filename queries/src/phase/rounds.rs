@@ -1,0 +1,84 @@
+//! Running units through a plan, round by round, and committing each round as inputs.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use salsa::{Durability, Setter};
+
+use super::plan::{Cursor, Plan};
+use super::sweep::{Entry, Task, sweep};
+use crate::ir::Body;
+use crate::source::{Db, Unit, in_parallel};
+
+/// The final body of a unit, where `None` is the source's; or why it has none.
+pub(super) type Outcome = Result<Option<Arc<Body>>, String>;
+
+/// The Worlds of one file: for each unit, its input in each round that it has ever needed.
+#[derive(Default)]
+pub(super) struct Worlds {
+    entries: FxHashMap<Unit, Vec<Entry>>,
+}
+
+impl Worlds {
+    /// Takes `units` through `plan`. Returns their outcomes and the number of rounds.
+    ///
+    /// A unit that has come to the end takes no part in later rounds. `progress` hears of each unit
+    /// that is done with a round, of that round, and of the number of units in it.
+    pub(super) fn run(
+        &mut self,
+        db: &mut dyn Db,
+        plan: &Plan,
+        units: &[Unit],
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> (Vec<(Unit, Outcome)>, usize) {
+        let mut outcomes = Vec::with_capacity(units.len());
+        let mut active: Vec<(Unit, Cursor)> =
+            units.iter().map(|&unit| (unit, Cursor::default())).collect();
+        // The sources are held here, since asking for one after a commit would verify it again.
+        let sources: FxHashMap<Unit, Arc<Body>> =
+            units.iter().map(|&unit| (unit, unit.version(db).body(db).clone())).collect();
+        for round in 0.. {
+            let mut entries = Vec::with_capacity(active.len());
+            active.retain_mut(|(unit, cursor)| {
+                let source = &sources[unit];
+                match cursor.next_task(plan, source) {
+                    Ok(Some(task)) => entries.push(self.commit(db, *unit, round, task)),
+                    Ok(None) => {
+                        outcomes.push((*unit, Ok(cursor.body.take().filter(|body| body != source))))
+                    }
+                    Err(failure) => outcomes.push((*unit, Err(failure))),
+                }
+                outcomes.last().is_none_or(|(done, _)| done != unit)
+            });
+            if active.is_empty() {
+                return (outcomes, round);
+            }
+            let _span = tracing::info_span!("round", round, units = entries.len()).entered();
+            let results = in_parallel(db, &entries, |db, &entry| {
+                let swept = sweep(db, entry).clone();
+                progress(round, entries.len());
+                swept
+            });
+            let mut results = results.into_iter();
+            active.retain_mut(|(unit, cursor)| {
+                let swept = results.next().unwrap_or_default();
+                cursor.advance(&swept);
+                swept.failure.map(|failure| outcomes.push((*unit, Err(failure)))).is_none()
+            });
+        }
+        unreachable!("every loop of a plan ends within its limit")
+    }
+
+    /// Makes `task` the input of `unit` in `round`. A setter always invalidates, so it compares first.
+    fn commit(&mut self, db: &mut dyn Db, unit: Unit, round: usize, task: Task) -> Entry {
+        let entries = self.entries.entry(unit).or_default();
+        match entries.get(round) {
+            Some(entry) if *entry.task(db) == task => {}
+            Some(entry) => drop(entry.set_task(db).to(task)),
+            None => {
+                entries.push(Entry::builder(unit, task).unit_durability(Durability::HIGH).new(db))
+            }
+        }
+        entries[round]
+    }
+}

@@ -1,0 +1,209 @@
+//! What a reader fills in while it reads a unit.
+
+use rustc_hash::FxHashMap;
+
+use super::{Diagnostic, Extra, Mention, SourceMap, Span, Spelling, Target};
+use crate::ir::{Block, Body, Name, Op, Origin, Slot, Value, ValueDef};
+
+/// The module-level names of one unit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Names {
+    /// The name of each slot, then those that only locations refer to.
+    pub(crate) references: Vec<Name>,
+    pub(crate) slot_count: usize,
+    pub(crate) defined: Vec<Name>,
+}
+
+/// All that was read from one unit.
+#[derive(Debug)]
+pub struct Parsed {
+    pub(super) body: Body,
+    pub(super) names: Names,
+    pub(super) spelling: Spelling,
+    pub(super) map: SourceMap,
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+/// A body under construction, with the names and positions that are kept beside it.
+#[derive(Debug, Default)]
+pub struct UnitBuilder {
+    /// The body.
+    pub body: Body,
+    slots: Vec<Name>,
+    slot_index: FxHashMap<Name, Slot>,
+    /// Names that only locations refer to. They are numbered after the slots when those are known.
+    others: Vec<(Name, Span)>,
+    spelling: Spelling,
+    map: SourceMap,
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[inline]
+fn set(spans: &mut Vec<Span>, index: usize, span: Span) {
+    if spans.len() <= index {
+        spans.resize(index + 1, Span::default());
+    }
+    spans[index] = span;
+}
+
+impl UnitBuilder {
+    /// A builder for the unit with this text.
+    pub fn new(text: &[u8]) -> Self {
+        let first_line = &text[..memchr::memchr(b'\n', text).unwrap_or(0)];
+        let newline = if first_line.ends_with(b"\r") { "\r\n" } else { "\n" };
+        Self { spelling: Spelling { newline, ..Spelling::default() }, ..Self::default() }
+    }
+
+    /// Makes room for about `ops` more ops.
+    pub fn reserve(&mut self, ops: usize) {
+        self.body.reserve(ops);
+        self.spelling.pool.reserve(ops * 4);
+        self.spelling.values.reserve(ops * 3 / 2);
+        self.map.ops.reserve(ops);
+        self.map.values.reserve(ops * 3 / 2);
+        self.map.mentions.reserve(ops * 5 / 2);
+    }
+
+    /// The slot for `name`, which stands at `span`.
+    #[inline]
+    pub fn slot(&mut self, name: Name, span: Span) -> Slot {
+        let slot = self.slot_without_mention(name);
+        self.map.mentions.push(Mention { span, target: Target::Name(slot.as_u32()) });
+        slot
+    }
+
+    /// The slot for `name`, which the text does not spell here.
+    #[inline]
+    pub fn slot_without_mention(&mut self, name: Name) -> Slot {
+        *self.slot_index.entry(name).or_insert_with(|| {
+            self.slots.push(name);
+            Slot::new(self.slots.len() - 1)
+        })
+    }
+
+    /// The name of each slot so far.
+    pub fn slots(&self) -> &[Name] {
+        &self.slots
+    }
+
+    /// Notes a use of `name` that is no part of the body's meaning, as in a debug location.
+    #[inline]
+    pub fn refer(&mut self, name: Name, span: Span) {
+        self.others.push((name, span));
+    }
+
+    /// Notes that the unit defines `name` at `span`.
+    pub fn define(&mut self, name: Name, span: Span) {
+        self.map.definitions.push((name, span));
+    }
+
+    /// Notes where all of `op` stands.
+    #[inline]
+    pub fn place_op(&mut self, op: Op, span: Span) {
+        set(&mut self.map.ops, op.index(), span);
+    }
+
+    /// Gives `value` a name without sigil, defined at `span`.
+    #[inline]
+    pub fn name_value(&mut self, value: Value, name: &str, span: Span) {
+        let kept = self.spelling.keep(name);
+        set(&mut self.spelling.values, value.index(), kept);
+        set(&mut self.map.values, value.index(), span);
+    }
+
+    /// Gives `block` a name without sigil, defined at `span`.
+    #[inline]
+    pub fn name_block(&mut self, block: Block, name: &str, span: Span) {
+        let kept = self.spelling.keep(name);
+        set(&mut self.spelling.blocks, block.index(), kept);
+        set(&mut self.map.blocks, block.index(), span);
+    }
+
+    /// Gives `op` a debug location.
+    #[inline]
+    pub fn locate_op(&mut self, op: Op, location: &str) {
+        let kept = self.spelling.keep(location);
+        set(&mut self.spelling.op_locations, op.index(), kept);
+    }
+
+    /// Gives the block argument `value` a debug location.
+    pub fn locate_value(&mut self, value: Value, location: &str) {
+        let kept = self.spelling.keep(location);
+        self.spelling.value_locations.insert(Origin::new(value.index()), kept);
+    }
+
+    /// Notes a use of `value`, which may still be a placeholder.
+    #[inline]
+    pub fn mention_value(&mut self, value: Value, span: Span) {
+        self.map.mentions.push(Mention { span, target: Target::Value(Origin::new(value.index())) });
+    }
+
+    /// Notes a use of `block`.
+    #[inline]
+    pub fn mention_block(&mut self, block: Block, span: Span) {
+        self.map.mentions.push(Mention { span, target: Target::Block(Origin::new(block.index())) });
+    }
+
+    /// Reports an error, a warning or a note.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// The names and locations so far. An entity's origin is its index in the body being built.
+    pub fn spelling(&self) -> &Spelling {
+        &self.spelling
+    }
+
+    /// The positions so far.
+    pub fn map(&self) -> &SourceMap {
+        &self.map
+    }
+
+    /// Ends the unit. `content` is its text without the comments around it, and `extra` is handed to
+    /// the printer.
+    pub fn finish(mut self, content: Span, extra: Extra) -> Parsed {
+        self.body.stamp_origins();
+        self.resolve_mentions();
+        let slot_count = self.slots.len();
+        self.number_other_names();
+        self.map.content = content;
+        self.spelling.extra = extra;
+        self.trim();
+        let defined = self.map.definitions.iter().map(|&(name, _)| name).collect();
+        Parsed {
+            body: self.body.compacted(),
+            names: Names { references: self.slots, slot_count, defined },
+            spelling: self.spelling,
+            map: self.map,
+            diagnostics: self.diagnostics,
+        }
+    }
+
+    /// Points mentions of placeholders to the definitions, and drops those that have none.
+    fn resolve_mentions(&mut self) {
+        let body = &self.body;
+        self.map.mentions.retain_mut(|mention| {
+            let Target::Value(origin) = &mut mention.target else { return true };
+            let value = body.resolve(Value::new(origin.index()));
+            *origin = Origin::new(value.index());
+            body.def(value) != ValueDef::Missing
+        });
+    }
+
+    fn number_other_names(&mut self) {
+        for (name, span) in std::mem::take(&mut self.others) {
+            self.slot(name, span);
+        }
+        // A stable sort merges the two ordered runs in linear time.
+        self.map.mentions.sort_by_key(|mention| mention.span.start);
+    }
+
+    fn trim(&mut self) {
+        self.slots.shrink_to_fit();
+        self.spelling.pool.shrink_to_fit();
+        self.spelling.values.shrink_to_fit();
+        self.map.ops.shrink_to_fit();
+        self.map.values.shrink_to_fit();
+        self.map.mentions.shrink_to_fit();
+    }
+}

@@ -1,0 +1,290 @@
+//! Turning new text into the fewest changes of unit inputs.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::{Durability, Setter};
+
+use super::file::Shared;
+use super::index::Rebinding;
+use super::layout::{Entry, Layout};
+use super::unit::Head;
+use super::{Db, Extra, File, Format, Unit, UnitKind};
+use crate::ir::{Atom, Name};
+
+/// A unit that has been cut but has no input yet.
+struct Cut {
+    range: Range<usize>,
+    head: Head,
+    defines: Vec<Name>,
+    looked_far: bool,
+}
+
+impl Cut {
+    fn into_entry(self, unit: Unit, text: Bytes) -> Entry {
+        Entry { unit, head: self.head, text, defines: self.defines, looked_far: self.looked_far }
+    }
+}
+
+/// Cuts units off `text` until one ends at or after `until`. Also gives the state that follows.
+fn cut(format: &dyn Format, text: &[u8], mut state: Atom, until: usize) -> (Vec<Cut>, Atom) {
+    let (mut cuts, mut start) = (Vec::new(), 0);
+    while start < until {
+        let split = format.split(&text[start..], state);
+        let end = start + split.length.clamp(1, text.len() - start);
+        let head = Head { kind: split.kind, name: split.defines.first().copied(), state };
+        cuts.push(Cut {
+            range: start..end,
+            head,
+            defines: split.defines,
+            looked_far: split.looked_far,
+        });
+        (start, state) = (end, split.next_state);
+    }
+    (cuts, state)
+}
+
+fn create_unit(db: &dyn Db, shared: &Arc<Shared>, head: Head, text: Bytes) -> Unit {
+    Unit::builder(shared.clone(), head, text).shared_durability(Durability::HIGH).new(db)
+}
+
+/// Creates the units of a new file. They share `text`, where later ones get copies of their own.
+pub(super) fn load(db: &dyn Db, shared: &Arc<Shared>, text: &Bytes) -> Vec<Unit> {
+    let _span = tracing::info_span!("split").entered();
+    let mut rebinding = Rebinding::default();
+    let (cuts, _) = cut(&*shared.format, text, Atom::default(), text.len());
+    let entries = cuts.into_iter().map(|cut| {
+        let text = text.slice(cut.range.clone());
+        let unit = create_unit(db, shared, cut.head, text.clone());
+        rebinding.add(unit, &cut.defines);
+        cut.into_entry(unit, text)
+    });
+    let entries: Vec<Entry> = entries.collect();
+    let units = entries.iter().map(|entry| entry.unit).collect();
+    shared.index.fill(db, rebinding);
+    shared.layout.write().splice(0..0, entries);
+    units
+}
+
+pub(super) fn edit(db: &mut dyn Db, file: File, range: Range<usize>, text: &[u8]) {
+    let shared = file.shared(db).clone();
+    let layout = shared.layout.read();
+    let damaged = layout.index_at(range.start)..layout.index_at(range.end) + 1;
+    let recut = Recut::find(&*shared.format, &layout, damaged, |window| {
+        let mut edited = Vec::with_capacity(window.len() + text.len());
+        layout.copy(window.start..range.start, &mut edited);
+        edited.extend(text);
+        layout.copy(range.end..window.end, &mut edited);
+        Cow::Owned(edited)
+    });
+    drop(layout);
+    recut.commit(db, file, &shared);
+}
+
+pub(super) fn replace(db: &mut dyn Db, file: File, text: &[u8]) {
+    let shared = file.shared(db).clone();
+    let layout = shared.layout.read();
+    let Some(damaged) = differing_units(&layout, text) else { return };
+    let recut = Recut::find(&*shared.format, &layout, damaged, |window| {
+        Cow::Borrowed(&text[window.start..text.len() - (layout.size() - window.end)])
+    });
+    drop(layout);
+    recut.commit(db, file, &shared);
+}
+
+/// The units between those with which `text` starts and those with which it ends.
+fn differing_units(layout: &Layout, text: &[u8]) -> Option<Range<usize>> {
+    let mut rest = text;
+    let mut units = 0..layout.entries.len();
+    for entry in &layout.entries {
+        let Some(after) = rest.strip_prefix(&*entry.text) else { break };
+        (rest, units.start) = (after, units.start + 1);
+    }
+    if units.is_empty() && rest.is_empty() {
+        return None;
+    }
+    for entry in layout.entries[units.start..].iter().rev() {
+        let Some(before) = rest.strip_suffix(&*entry.text) else { break };
+        (rest, units.end) = (before, units.end - 1);
+    }
+    // Text that was added between two units, or at the end, may join either.
+    Some(units.start.saturating_sub(1)..units.end + 1)
+}
+
+/// The units that take the place of a stretch of old ones.
+struct Recut<'a> {
+    window: Range<usize>,
+    text: Cow<'a, [u8]>,
+    cuts: Vec<Cut>,
+}
+
+impl<'a> Recut<'a> {
+    /// Cuts from just before the `damaged` units, until the cuts fall in step with the old ones.
+    /// `new_text` gives what replaces a range of old bytes that includes all the damage.
+    fn find(
+        format: &dyn Format,
+        layout: &Layout,
+        damaged: Range<usize>,
+        new_text: impl Fn(Range<usize>) -> Cow<'a, [u8]>,
+    ) -> Self {
+        let _span = tracing::info_span!("split").entered();
+        let count = layout.entries.len();
+        let mut window = damaged.start.saturating_sub(1)..count.min(damaged.end);
+        if let Some(far) = layout.first_far().filter(|&far| far < window.end) {
+            window = window.start.min(far)..count;
+        }
+        let state =
+            layout.entries.get(window.start).map(|entry| entry.head.state).unwrap_or_default();
+        loop {
+            // The unit after the window is in view, since a cut may depend on it.
+            let next = layout.entries.get(window.end);
+            let in_view = next.map_or(0, |entry| entry.text.len());
+            let text = new_text(layout.start(window.start)..layout.start(window.end) + in_view);
+            let until = text.len() - in_view;
+            let (cuts, next_state) = cut(format, &text, state, until);
+            let is_in_step = |next: &Entry| {
+                cuts.last().map_or(0, |cut| cut.range.end) == until
+                    && next_state == next.head.state
+                    && !cuts.iter().any(|cut| cut.looked_far)
+            };
+            if next.is_none_or(is_in_step) {
+                return Self { window, text, cuts };
+            }
+            window.end = count.min(window.end + window.len());
+        }
+    }
+
+    fn commit(self, db: &mut dyn Db, file: File, shared: &Arc<Shared>) {
+        // Readers on other threads must be gone before the layout moves under them.
+        db.trigger_cancellation();
+        let mut layout = shared.layout.write();
+        let Layout { entries, spare, .. } = &mut *layout;
+        let old = &entries[self.window.clone()];
+        let (matches, unmatched) = match_by_name(old, &self.cuts);
+
+        let mut update = Update::new(shared);
+        let pairs = self.cuts.iter().zip(&matches).filter_map(|(cut, old)| Some((cut, (*old)?)));
+        for (cut, entry) in pairs {
+            if entry.text != self.text[cut.range.clone()] || entry.head != cut.head {
+                update.remember_declaration(db, entry);
+            }
+        }
+        for entry in unmatched {
+            update.retire(db, entry);
+            spare.push(entry.unit);
+        }
+        let new = self.cuts.into_iter().zip(matches).map(|(cut, old)| {
+            let text = &self.text[cut.range.clone()];
+            match old {
+                Some(old) => update.revise(db, old, cut, text),
+                None => update.add(db, spare.pop(), cut, text),
+            }
+        });
+        let new: Vec<Entry> = new.collect();
+
+        let is_same_list =
+            new.iter().map(|entry| entry.unit).eq(old.iter().map(|entry| entry.unit));
+        layout.splice(self.window, new);
+        if !is_same_list {
+            file.set_unit_list(db).to(layout.entries.iter().map(|entry| entry.unit).collect());
+        }
+        drop(layout);
+        update.finish(db);
+    }
+}
+
+/// For each cut, the old entry with its name and kind; and the old entries that are left over.
+fn match_by_name<'e>(old: &'e [Entry], cuts: &[Cut]) -> (Vec<Option<&'e Entry>>, Vec<&'e Entry>) {
+    let key = |head: Head| (head.name, head.kind);
+    let mut waiting: FxHashMap<(Option<Name>, UnitKind), VecDeque<usize>> = FxHashMap::default();
+    for (index, entry) in old.iter().enumerate() {
+        waiting.entry(key(entry.head)).or_default().push_back(index);
+    }
+    let mut left: Vec<Option<&Entry>> = old.iter().map(Some).collect();
+    let matches = cuts.iter().map(|cut| left[waiting.get_mut(&key(cut.head))?.pop_front()?].take());
+    (matches.collect(), left.into_iter().flatten().collect())
+}
+
+/// Sets inputs, and collects the units that this may concern.
+struct Update<'a> {
+    shared: &'a Arc<Shared>,
+    rebinding: Rebinding,
+    stale: FxHashSet<Unit>,
+    /// Declarations that other units have read, as they were before the edit.
+    declarations: Vec<(Unit, Extra, Vec<Name>)>,
+}
+
+impl<'a> Update<'a> {
+    fn new(shared: &'a Arc<Shared>) -> Self {
+        Self {
+            shared,
+            rebinding: Rebinding::default(),
+            stale: FxHashSet::default(),
+            declarations: Vec::new(),
+        }
+    }
+
+    fn remember_declaration(&mut self, db: &dyn Db, entry: &Entry) {
+        if self.shared.index.has_declaration_readers(&entry.defines) {
+            let declaration = entry.unit.declaration(db).clone();
+            self.declarations.push((entry.unit, declaration, entry.defines.clone()));
+        }
+    }
+
+    fn set(&mut self, db: &mut dyn Db, unit: Unit, head: Head, text: Bytes) {
+        if unit.head(db) != head {
+            unit.set_head(db).to(head);
+        }
+        unit.set_bytes(db).to(text);
+        self.stale.insert(unit);
+    }
+
+    fn retire(&mut self, db: &mut dyn Db, entry: &Entry) {
+        self.set(db, entry.unit, Head::default(), Bytes::new());
+        self.rebinding.remove(entry.unit, &entry.defines);
+        // If the input is used again at once for the same names, no binding changes.
+        self.shared.index.add_declaration_readers(&entry.defines, &mut self.stale);
+    }
+
+    fn revise(&mut self, db: &mut dyn Db, old: &Entry, cut: Cut, text: &[u8]) -> Entry {
+        if old.defines != cut.defines {
+            self.rebinding.remove(old.unit, &old.defines);
+            self.rebinding.add(old.unit, &cut.defines);
+        }
+        if old.text == text && old.head == cut.head {
+            return cut.into_entry(old.unit, old.text.clone());
+        }
+        let text = Bytes::copy_from_slice(text);
+        self.set(db, old.unit, cut.head, text.clone());
+        cut.into_entry(old.unit, text)
+    }
+
+    fn add(&mut self, db: &mut dyn Db, spare: Option<Unit>, cut: Cut, text: &[u8]) -> Entry {
+        let text = Bytes::copy_from_slice(text);
+        let unit = match spare {
+            Some(unit) => {
+                self.set(db, unit, cut.head, text.clone());
+                unit
+            }
+            None => create_unit(db, self.shared, cut.head, text.clone()),
+        };
+        self.stale.insert(unit);
+        self.rebinding.add(unit, &cut.defines);
+        cut.into_entry(unit, text)
+    }
+
+    fn finish(mut self, db: &mut dyn Db) {
+        let index = &self.shared.index;
+        index.rebind(db, self.rebinding, &mut self.stale);
+        for (unit, before, names) in &self.declarations {
+            if unit.declaration(db) != before {
+                index.add_declaration_readers(names, &mut self.stale);
+            }
+        }
+        self.shared.notify(&self.stale);
+    }
+}

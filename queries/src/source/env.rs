@@ -1,0 +1,113 @@
+//! The one door through which a unit's queries read other units.
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell};
+use std::ops::Deref;
+
+use super::file::Shared;
+use super::index::{Definer, bucket_of, definers_of};
+use super::{Db, Spelling, Unit};
+use crate::ir::{Hole, Name, Slot, Template};
+
+/// The other units of a file, as one unit's query sees them. Each lookup records that unit as a
+/// reader, so an edit knows whom to ask again.
+pub struct Env<'db> {
+    db: &'db dyn Db,
+    reader: Unit,
+    shared: &'db Shared,
+    /// The last bucket read, and whether for its declarations. Numbered names come in runs.
+    recent: Cell<Option<(Name, bool, &'db [Definer])>>,
+}
+
+impl<'db> Env<'db> {
+    pub(crate) fn new(db: &'db dyn Db, reader: Unit) -> Self {
+        Self { db, reader, shared: reader.shared(db), recent: Cell::new(None) }
+    }
+
+    fn definers(&self, name: Name, declarations: bool) -> &'db [Definer] {
+        let key = bucket_of(name);
+        let bucket = match self.recent.get() {
+            Some((recent, read, bucket)) if recent == key && (read || !declarations) => bucket,
+            _ => {
+                let binding = self.shared.index.read(self.db, name, self.reader, declarations);
+                let bucket: &[Definer] = binding.definers(self.db);
+                self.recent.set(Some((key, declarations, bucket)));
+                bucket
+            }
+        };
+        definers_of(bucket, name)
+    }
+
+    /// How often the file defines `name`.
+    pub fn definition_count(&self, name: Name) -> usize {
+        self.definers(name, false).len()
+    }
+
+    /// The [declaration](super::Format::declare) of the unit that defines `name`, if there is
+    /// exactly one and it is a `T`.
+    pub fn declaration<T: Any>(&self, name: Name) -> Option<&'db T> {
+        match self.definers(name, true) {
+            [(_, unit)] => unit.declaration(self.db).get(),
+            _ => None,
+        }
+    }
+
+    /// The declarations of all units that define `name`. Their order depends on the edit history,
+    /// so no result may depend on it.
+    pub fn declarations<T: Any>(&self, name: Name) -> impl Iterator<Item = &'db T> + use<'db, T> {
+        let db = self.db;
+        self.definers(name, true).iter().filter_map(move |(_, unit)| unit.declaration(db).get())
+    }
+
+    /// Unwinds if an edit is waiting for this query. Long loops call it now and then.
+    pub fn check_cancelled(&self) {
+        self.db.unwind_if_revision_cancelled();
+    }
+}
+
+/// An [`Env`] for a unit that has been read. A query depends on its names only if it asks for them.
+pub struct UnitEnv<'db> {
+    env: Env<'db>,
+    slots: OnceCell<&'db [Name]>,
+}
+
+impl<'db> UnitEnv<'db> {
+    /// The environment of `unit`, for use within one query.
+    pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
+        Self { env: Env::new(db, unit), slots: OnceCell::new() }
+    }
+
+    /// The name in each slot.
+    #[inline]
+    pub fn slots(&self) -> &'db [Name] {
+        self.slots.get_or_init(|| self.env.reader.slots(self.env.db))
+    }
+
+    /// The name in `slot`.
+    #[inline]
+    pub fn name(&self, slot: Slot) -> Name {
+        self.slots()[slot.index()]
+    }
+
+    /// The unit's local names and debug locations.
+    pub fn spelling(&self) -> &'db Spelling {
+        self.env.reader.spelling(self.env.db)
+    }
+
+    /// The text of a type or constant, with the names of its slots filled in.
+    pub fn render(&self, template: &Template) -> String {
+        template.render(|hole, text| {
+            if let Hole::Slot(slot) = hole {
+                text.push_str(&self.name(slot).to_string());
+            }
+        })
+    }
+}
+
+impl<'db> Deref for UnitEnv<'db> {
+    type Target = Env<'db>;
+
+    fn deref(&self) -> &Env<'db> {
+        &self.env
+    }
+}

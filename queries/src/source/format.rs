@@ -1,0 +1,158 @@
+//! What a format supplies: cutting, reading, checking and printing.
+
+use std::io;
+
+use super::{Env, Extra, Parsed, Problem, Span, Unit, UnitEnv, UnitKind};
+use crate::dialect::Conventions;
+use crate::ir::{Atom, Body, Effects, Name, Type};
+
+/// The first unit of some text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Split {
+    /// Its length in bytes.
+    pub length: usize,
+    /// What it holds.
+    pub kind: UnitKind,
+    /// The names that it defines. The first gives the unit its identity across edits.
+    pub defines: Vec<Name>,
+    /// The state in which the next unit starts.
+    pub next_state: Atom,
+    /// Whether finding its end took a look beyond the end of the next unit. Each edit after such a
+    /// unit cuts the rest of the file again.
+    pub looked_far: bool,
+}
+
+/// A unit as [`Format::split`] cut it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct UnitText<'a> {
+    /// Its bytes.
+    pub bytes: &'a [u8],
+    /// What it holds.
+    pub kind: UnitKind,
+    /// The state in which it starts.
+    pub state: Atom,
+}
+
+/// How many units may define a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NameRule {
+    /// Exactly one.
+    Once,
+    /// One or none.
+    AtMostOnce,
+    /// Any number.
+    Any,
+}
+
+/// What phases may know of a module-level name. It holds no name, so renumbering keeps it equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Facts {
+    /// The only effects of a call that has this as its callee or among its attributes.
+    pub allowed: Effects,
+    /// Effects that such a call has, whatever else limits it.
+    pub required: Effects,
+    /// Whether a function with this among its attributes must be left alone.
+    pub hands_off: bool,
+}
+
+impl Default for Facts {
+    fn default() -> Self {
+        Self { allowed: Effects::all(), required: Effects::empty(), hands_off: false }
+    }
+}
+
+/// A unit printed from its body.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Printed {
+    /// What replaces the unit's [content](super::SourceMap::content).
+    pub bytes: Vec<u8>,
+    /// Whatever else [`Format::assemble`] needs to know.
+    pub extra: Extra,
+}
+
+impl Printed {
+    /// Printed bytes that need nothing else.
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { bytes, extra: Extra::default() }
+    }
+}
+
+/// One unit of the output.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OutputUnit<'a> {
+    /// The unit.
+    pub unit: Unit,
+    /// Its source.
+    pub source: UnitText<'a>,
+    /// What replaces which part of the source, if the unit was printed.
+    pub printed: Option<(Span, &'a Printed)>,
+}
+
+impl OutputUnit<'_> {
+    /// Writes the source, with its content replaced if the unit was printed.
+    pub fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let bytes = self.source.bytes;
+        let Some((content, printed)) = self.printed else {
+            return out.write_all(bytes);
+        };
+        out.write_all(&bytes[..content.start as usize])?;
+        out.write_all(&printed.bytes)?;
+        out.write_all(&bytes[content.end as usize..])
+    }
+}
+
+/// A file format. Every method is a pure function of its arguments and of what it asks its `env`.
+pub trait Format: Conventions + 'static {
+    /// A short name, such as `llvm`.
+    fn name(&self) -> &str;
+
+    /// Why a file that starts with `bytes` is not in this format at all.
+    fn refuse(&self, _bytes: &[u8]) -> Option<String> {
+        None
+    }
+
+    /// Finds the first unit of `text`, which is not empty. A file starts in the empty `state`.
+    ///
+    /// Unless it says that it [looked far](Split::looked_far), the answer must depend only on
+    /// `state` and on the bytes of this unit and the next.
+    fn split(&self, text: &[u8], state: Atom) -> Split;
+
+    /// What other units may know of this one. When an edit leaves it equal, none of them is asked
+    /// again.
+    fn declare(&self, unit: UnitText<'_>) -> Extra;
+
+    /// Reads a unit, as far as it can be read.
+    fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed;
+
+    /// How many units may define `name`.
+    fn name_rule(&self, _name: Name) -> NameRule {
+        NameRule::Once
+    }
+
+    /// What phases may know of `name`.
+    fn facts(&self, _name: Name, _env: &Env<'_>) -> Facts {
+        Facts::default()
+    }
+
+    /// Whether two different types are spellings of one.
+    fn is_same_type(&self, _a: Type, _b: Type, _env: &UnitEnv<'_>) -> bool {
+        false
+    }
+
+    /// Checks the format's own rules on a body that has passed the common ones.
+    fn verify(&self, _body: &Body, _env: &UnitEnv<'_>, _problems: &mut Vec<Problem>) {}
+
+    /// Prints a valid body of the unit that `env` describes.
+    fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed;
+
+    /// Writes a whole file.
+    fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
+        units.iter().try_for_each(|unit| unit.write(out))
+    }
+}

@@ -1,0 +1,171 @@
+//! Units, the grain of reuse, and the queries that read their text.
+
+// Salsa generates constructors without documentation.
+#![allow(missing_docs)]
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::builder::Names;
+use super::file::Shared;
+use super::{Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
+use crate::ir::{Atom, Body, Name};
+
+/// What a unit holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum UnitKind {
+    /// A function, with or without a body.
+    Function,
+    /// A global variable or constant, or an alias of one.
+    Variable,
+    /// The definition of a type.
+    Type,
+    /// Metadata, attributes or locations.
+    Metadata,
+    /// Anything else, or nothing but comments.
+    #[default]
+    Other,
+}
+
+/// What cutting the file found out about a unit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Head {
+    pub(super) kind: UnitKind,
+    pub(super) name: Option<Name>,
+    pub(super) state: Atom,
+}
+
+/// A function, a global or a run of metadata: one salsa input.
+///
+/// A unit keeps its identity while its name does. One that an edit removed may later stand for
+/// another.
+#[salsa::input(constructor = create)]
+pub struct Unit {
+    pub(super) shared: Arc<Shared>,
+    #[returns(copy)]
+    pub(super) head: Head,
+    /// Empty exactly while the unit is no part of its file.
+    pub(super) bytes: Bytes,
+}
+
+impl std::fmt::Debug for Unit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Unit({:?})", salsa::plumbing::AsId::as_id(self))
+    }
+}
+
+/// One state of a unit's body: as read, or as some phase left it. Analyses are queries on it.
+#[salsa::tracked(constructor = create)]
+pub struct Version<'db> {
+    /// The unit whose slot table and names the body goes with.
+    #[returns(copy)]
+    pub unit: Unit,
+    /// The body, which is compact.
+    #[tracked]
+    pub body: Arc<Body>,
+}
+
+/// Each field is a dependency of its own, so a comment, which moves only `map`, reruns nothing else.
+#[salsa::tracked]
+pub(crate) struct ParsedUnit<'db> {
+    #[returns(copy)]
+    pub(crate) version: Version<'db>,
+    #[tracked]
+    pub(crate) names: Names,
+    #[tracked]
+    pub(crate) spelling: Spelling,
+    #[tracked]
+    pub(crate) map: SourceMap,
+    #[tracked]
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+#[salsa::tracked(returns(copy))]
+fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
+    let _span = db.recorder().enter(unit, "parse");
+    let parsed = match unit.is_live(db) {
+        true => unit.format(db).parse(unit.source(db), &Env::new(db, unit)),
+        false => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
+    };
+    let version = Version::create(db, unit, Arc::new(parsed.body));
+    ParsedUnit::new(db, version, parsed.names, parsed.spelling, parsed.map, parsed.diagnostics)
+}
+
+#[salsa::tracked]
+fn declare(db: &dyn Db, unit: Unit) -> Extra {
+    let _span = db.recorder().enter(unit, "declare");
+    unit.format(db).declare(unit.source(db))
+}
+
+impl Unit {
+    /// The format of its file.
+    pub fn format(self, db: &dyn Db) -> &dyn Format {
+        &*self.shared(db).format
+    }
+
+    /// What it holds.
+    pub fn kind(self, db: &dyn Db) -> UnitKind {
+        self.head(db).kind
+    }
+
+    /// The first name that it defines.
+    pub fn name(self, db: &dyn Db) -> Option<Name> {
+        self.head(db).name
+    }
+
+    /// Its bytes, with the comments that precede it.
+    pub fn text(self, db: &dyn Db) -> &[u8] {
+        self.bytes(db)
+    }
+
+    /// Whether it is still part of its file.
+    pub fn is_live(self, db: &dyn Db) -> bool {
+        !self.text(db).is_empty()
+    }
+
+    /// Its body as read, on which analyses can be asked.
+    pub fn version(self, db: &dyn Db) -> Version<'_> {
+        self.parsed(db).version(db)
+    }
+
+    /// Its body as read.
+    pub fn body(self, db: &dyn Db) -> &Body {
+        self.version(db).body(db)
+    }
+
+    /// The name in each of its slots.
+    pub fn slots(self, db: &dyn Db) -> &[Name] {
+        let names = self.parsed(db).names(db);
+        &names.references[..names.slot_count]
+    }
+
+    /// Every module-level name that it uses: its slots, then those in debug locations.
+    pub fn references(self, db: &dyn Db) -> &[Name] {
+        &self.parsed(db).names(db).references
+    }
+
+    /// Its local names and debug locations.
+    pub fn spelling(self, db: &dyn Db) -> &Spelling {
+        self.parsed(db).spelling(db)
+    }
+
+    /// Its positions.
+    pub fn source_map(self, db: &dyn Db) -> &SourceMap {
+        self.parsed(db).map(db)
+    }
+
+    pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {
+        let head = self.head(db);
+        UnitText { bytes: self.text(db), kind: head.kind, state: head.state }
+    }
+
+    pub(crate) fn parsed(self, db: &dyn Db) -> ParsedUnit<'_> {
+        parse(db, self)
+    }
+
+    pub(super) fn declaration(self, db: &dyn Db) -> &Extra {
+        declare(db, self)
+    }
+}

@@ -1,0 +1,82 @@
+//! The options of every command that reads a file, and reading it.
+
+use std::fs;
+use std::io::{self, Read};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use nestdb::formats::{Language, ReadOptions};
+use nestdb::source::{Format, MAX_FILE_SIZE, SourceError};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The format of the input [default: by its extension]
+    #[arg(long, value_name = "FORMAT", value_parser = PossibleValuesParser::new(Language::names()))]
+    from: Option<String>,
+
+    /// Read the parts between MLIR's `// -----` lines as separate modules
+    #[arg(long)]
+    split_input_file: bool,
+
+    /// The number of threads [default: one for each core]
+    #[arg(short = 'j', long = "jobs", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Options {
+    /// Sets the threads up. The main thread is one of them.
+    pub fn start_threads(&self) -> Result<()> {
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
+        pool.use_current_thread().build_global().context("cannot start threads")
+    }
+
+    pub fn language(&self, path: &Path) -> Result<Language> {
+        let language =
+            self.from.as_deref().map_or_else(|| Language::of_path(path), Language::named);
+        language.with_context(|| {
+            let names = Language::names().collect::<Vec<_>>().join("|");
+            format!("cannot tell the format of {}; name it with --from {names}", name(path))
+        })
+    }
+
+    pub fn format(&self, path: &Path) -> Result<Arc<dyn Format>> {
+        let mut options = ReadOptions::default();
+        options.split_input_file = self.split_input_file;
+        Ok(self.language(path)?.format(&options))
+    }
+}
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call the file.
+pub fn name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// Replaces the contents of `buffer` by those of the file. The inner error is the file's own fault.
+pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), SourceError>> {
+    buffer.clear();
+    let is_complete = if is_standard_stream(path) {
+        read_within_limit(io::stdin().lock(), 0, buffer)
+    } else {
+        fs::File::open(path)
+            .and_then(|file| read_within_limit(&file, file.metadata()?.len(), buffer))
+    };
+    let is_complete = is_complete.with_context(|| format!("cannot read {}", name(path)))?;
+    Ok(if is_complete { Ok(()) } else { Err(SourceError::TooLarge) })
+}
+
+fn read_within_limit(source: impl Read, expected: u64, buffer: &mut Vec<u8>) -> io::Result<bool> {
+    let limit = MAX_FILE_SIZE as u64;
+    if expected > limit {
+        return Ok(false);
+    }
+    buffer.try_reserve_exact(expected as usize + 1)?;
+    Ok(source.take(limit + 1).read_to_end(buffer)? <= MAX_FILE_SIZE)
+}

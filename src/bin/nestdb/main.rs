@@ -1,0 +1,66 @@
+//! The `nestdb` command.
+
+mod check;
+mod input;
+mod opt;
+mod output;
+mod phases;
+mod progress;
+mod report;
+mod watch;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An incremental compiler database.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Parse and verify files, and report every error
+    Check(check::Arguments),
+    /// Run a pipeline of phases on a file
+    Opt(opt::Arguments),
+    /// List the phases, their arguments and the named pipelines
+    Phases,
+}
+
+/// How a command that could do its work ended. Errors of usage and I/O are `Err`s instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    /// The input has errors or is past a limit, which has been reported.
+    BadInput,
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Opt(arguments) => opt::run(&arguments),
+        Command::Phases => phases::run(),
+    };
+    match result {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::BadInput) => ExitCode::from(1),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::failure(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

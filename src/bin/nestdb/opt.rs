@@ -1,0 +1,187 @@
+//! `nestdb opt`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use nestdb::Database;
+use nestdb::phase::PhaseMan;
+use nestdb::source::{Db, File, Format, SourceError, UnitKind};
+use serde_json::json;
+
+use crate::progress::Bar;
+use crate::{Outcome, input, output, report, watch};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The input; `-` is standard input
+    file: PathBuf,
+
+    /// Phases, `fix(...)` and `seq(...)`, separated by commas; see `nestdb phases`
+    #[arg(short, long, default_value = "local")]
+    pipeline: String,
+
+    /// Where to write the result [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// An argument for a phase
+    #[arg(short = 'X', value_name = "PHASE:ARG")]
+    phase_arguments: Vec<String>,
+
+    /// Print every unit from the IR, copying no unit's text
+    #[arg(long)]
+    reprint: bool,
+
+    /// Stay, and bring the output up to date on every save
+    #[arg(long, requires = "output")]
+    watch: bool,
+
+    /// Print one JSON line on standard error after each run
+    #[arg(long)]
+    stats: bool,
+
+    /// Verify after every phase, and name the phase that broke a unit
+    #[arg(long)]
+    verify_each: bool,
+
+    /// After each run, ask for every unit again, and fail if anything changes
+    #[arg(long)]
+    certify: bool,
+
+    #[command(flatten)]
+    input: input::Options,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    arguments.input.start_threads()?;
+    let mut session = Session::new(arguments)?;
+    if let (true, Some(output)) = (arguments.watch, &arguments.output) {
+        return watch::run(&arguments.file, output, || session.rebuild());
+    }
+    let outcome = session.rebuild();
+    // The process is about to end, which frees it faster.
+    std::mem::forget(session);
+    outcome
+}
+
+/// What lives from one run to the next.
+struct Session<'a> {
+    arguments: &'a Arguments,
+    db: Database,
+    format: Arc<dyn Format>,
+    phases: PhaseMan,
+    bar: Option<Bar>,
+    file: Option<File>,
+    /// Reused, since fresh pages cost more than reading into them.
+    buffer: Vec<u8>,
+    revision: usize,
+}
+
+/// What one run found.
+#[derive(Default)]
+struct Tally {
+    errors: usize,
+    rounds: usize,
+}
+
+impl<'a> Session<'a> {
+    fn new(arguments: &'a Arguments) -> Result<Self> {
+        let mut registry = nestdb::phases::registry();
+        for text in &arguments.phase_arguments {
+            let (phase, argument) = text
+                .split_once(':')
+                .with_context(|| format!("-X takes PHASE:ARG, not `{text}`"))?;
+            registry.set_argument(phase, argument)?;
+        }
+        let mut phases = PhaseMan::parse(&registry, &arguments.pipeline)?
+            .verify_each(arguments.verify_each)
+            .reprint(arguments.reprint)
+            .certify(arguments.certify);
+        let bar = Bar::on_terminal();
+        if let Some(bar) = bar.clone() {
+            phases = phases.on_progress(move |progress| bar.update(progress));
+        }
+        let format = arguments.input.format(&arguments.file)?;
+        Ok(Self {
+            arguments,
+            db: Database::new(),
+            format,
+            phases,
+            bar,
+            file: None,
+            buffer: Vec::new(),
+            revision: 0,
+        })
+    }
+
+    /// Reads the input as it is now, and writes its result unless it has errors.
+    fn rebuild(&mut self) -> Result<Outcome> {
+        let start = Instant::now();
+        self.revision += 1;
+        if self.arguments.stats {
+            self.db.recorder().start();
+        }
+        let mut tally = Tally::default();
+        let result = self.optimise(&mut tally);
+        if self.arguments.stats {
+            tally.errors += usize::from(result.is_err());
+            self.print_stats(start, &tally);
+        }
+        result.map(|()| if tally.errors == 0 { Outcome::Done } else { Outcome::BadInput })
+    }
+
+    fn optimise(&mut self, tally: &mut Tally) -> Result<()> {
+        let path = input::name(&self.arguments.file);
+        self.bar.iter().for_each(Bar::start);
+        let file =
+            match input::read(&self.arguments.file, &mut self.buffer)?.and_then(|()| self.load()) {
+                Ok(file) => file,
+                Err(error) => {
+                    report::refusal(&path, &error);
+                    tally.errors = 1;
+                    return Ok(());
+                }
+            };
+        let result = self.phases.run(&mut self.db, file);
+        self.bar.iter().for_each(Bar::clear);
+        report::Source { db: &self.db, file, path: &path }.print(result.diagnostics());
+        tally.errors = result.diagnostics().iter().filter(|found| found.is_error()).count();
+        tally.rounds = result.rounds();
+        if tally.errors > 0 {
+            return Ok(());
+        }
+        output::write(self.arguments.output.as_deref(), |out| result.write(&self.db, out))
+    }
+
+    fn load(&mut self) -> Result<File, SourceError> {
+        match self.file {
+            Some(file) => self.db.replace(file, &self.buffer).map(|()| file),
+            None => {
+                let file =
+                    File::new(&self.db, self.format.clone(), std::mem::take(&mut self.buffer))?;
+                Ok(*self.file.insert(file))
+            }
+        }
+    }
+
+    fn print_stats(&self, start: Instant, tally: &Tally) {
+        let milliseconds = start.elapsed().as_micros() as f64 / 1000.0;
+        let log = self.db.recorder().stop(&self.db);
+        let units = self.file.map_or(&[][..], |file| file.units(&self.db));
+        let functions = units.iter().filter(|unit| unit.kind(&self.db) == UnitKind::Function);
+        let stats = json!({
+            "revision": self.revision,
+            "ms": milliseconds,
+            "errors": tally.errors,
+            "units": units.len(),
+            "functions": functions.count(),
+            "units_parsed": log.units_parsed(),
+            "units_rewritten": log.units_rewritten(),
+            "rounds": tally.rounds,
+            "queries": log.counts(),
+        });
+        report::tell(&stats.to_string());
+    }
+}

@@ -1,0 +1,122 @@
+//! Diagnostics, for people and as JSON.
+
+use std::io::Write;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use nestdb::source::{Db, Diagnostic, File, Severity, SourceError, Span};
+use serde_json::{Value, json};
+
+/// How many bytes of a long line are shown on each side of the place.
+const CONTEXT: usize = 120;
+
+/// Writes to standard error, without colour unless that is a terminal. If it is closed, there is
+/// nobody to tell.
+pub fn tell(text: &str) {
+    let _ = writeln!(anstream::stderr().lock(), "{text}");
+}
+
+/// Reports an error of usage or I/O.
+pub fn failure(error: &anyhow::Error) {
+    let title = Level::ERROR.primary_title(format!("{error:#}"));
+    tell(&Renderer::styled().render(&[Group::with_title(title)]));
+}
+
+/// Reports a file that was refused as a whole.
+pub fn refusal(path: &str, error: &SourceError) {
+    let origin = Origin::path(path).line(1).char_column(1);
+    tell(
+        &Renderer::styled()
+            .render(&[Level::ERROR.primary_title(error.to_string()).element(origin)]),
+    );
+}
+
+pub fn refusal_as_json(path: &str, error: &SourceError) -> Value {
+    let start = json!({"line": 1, "column": 1});
+    json!({"path": path, "severity": "error", "message": error.to_string(), "start": start, "end": start, "notes": []})
+}
+
+/// A file whose diagnostics are to be shown.
+pub struct Source<'a> {
+    pub db: &'a dyn Db,
+    pub file: File,
+    pub path: &'a str,
+}
+
+impl Source<'_> {
+    pub fn print(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            let level = match diagnostic.severity {
+                Severity::Error => Level::ERROR,
+                Severity::Warning => Level::WARNING,
+                _ => Level::NOTE,
+            };
+            let mut groups = vec![self.group(level, &diagnostic.message, Some(diagnostic.span))];
+            groups.extend(
+                diagnostic
+                    .notes
+                    .iter()
+                    .map(|note| self.group(Level::NOTE, &note.message, note.span)),
+            );
+            tell(&format!("{}\n", Renderer::styled().render(&groups)));
+        }
+    }
+
+    fn group<'a>(&'a self, level: Level<'a>, message: &'a str, span: Option<Span>) -> Group<'a> {
+        let group = Group::with_title(level.primary_title(message));
+        let Some(span) = span else { return group };
+        let (line, column) = self.position(span.start as usize);
+        let (text, marked) = self.excerpt(line - 1, span.range());
+        let snippet =
+            Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(marked));
+        group.element(Origin::path(self.path).line(line).char_column(column)).element(snippet)
+    }
+
+    fn text(&self, range: Range<usize>) -> String {
+        String::from_utf8_lossy(&self.file.text(self.db, range)).into_owned()
+    }
+
+    /// The line and the column in characters, both from 1.
+    fn position(&self, offset: usize) -> (usize, usize) {
+        let line = self.file.line_at(self.db, offset);
+        let start = self.file.line_range(self.db, line).map_or(0, |range| range.start);
+        (line + 1, self.text(start..offset).trim_start_matches('\u{feff}').chars().count() + 1)
+    }
+
+    /// The part of `line` around `span`, and where in it the span lies.
+    fn excerpt(&self, line: usize, span: Range<usize>) -> (String, Range<usize>) {
+        let line = self.file.line_range(self.db, line).unwrap_or_default();
+        let end = span.end.min(line.end).min(span.start + CONTEXT);
+        let before = self.text(line.start.max(span.start.saturating_sub(CONTEXT))..span.start);
+        let before = before.trim_start_matches('\u{feff}');
+        let (marked, after) =
+            (self.text(span.start..end), self.text(end..line.end.min(end + CONTEXT)));
+        let text = format!("{before}{marked}{after}").trim_end_matches(['\r', '\n']).to_owned();
+        let marked = text.len().min(before.len())..text.len().min(before.len() + marked.len());
+        (text, marked)
+    }
+
+    pub fn to_json(&self, diagnostic: &Diagnostic) -> Value {
+        let position = |offset: u32| {
+            let (line, column) = self.position(offset as usize);
+            json!({"line": line, "column": column})
+        };
+        let notes = diagnostic.notes.iter().map(|note| {
+            let (start, end) =
+                note.span.map(|span| (position(span.start), position(span.end))).unzip();
+            json!({"message": note.message, "start": start, "end": end})
+        });
+        json!({
+            "path": self.path,
+            "severity": match diagnostic.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                _ => "note",
+            },
+            "message": diagnostic.message,
+            "start": position(diagnostic.span.start),
+            "end": position(diagnostic.span.end),
+            "notes": notes.collect::<Vec<_>>(),
+        })
+    }
+}

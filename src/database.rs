@@ -1,0 +1,126 @@
+//! A ready-made database, for hosts that have none of their own.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::formats::{Language, ReadOptions};
+use crate::phase::{Phase, Registry};
+use crate::source::{Db, File, Log, Recorder, SourceError};
+
+/// Why a file could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The path's extension names no format.
+    #[error("the extension does not name a format")]
+    UnknownExtension,
+    /// The text was refused.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+}
+
+/// A salsa database with nestdb's queries and a registry of phases.
+///
+/// A clone shares all results and serves another thread. An edit cancels the queries of every clone
+/// and waits until they are dropped.
+#[salsa::db]
+#[derive(Clone)]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    recorder: Recorder,
+    phases: Arc<Registry>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn recorder(&self) -> &Recorder {
+        &self.recorder
+    }
+
+    fn fork(&self) -> Box<dyn Db> {
+        Box::new(self.clone())
+    }
+}
+
+impl Default for Database {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Database {
+    /// A database with the built-in phases.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Starts a database with the built-in phases, to which more can be added.
+    pub fn builder() -> DatabaseBuilder {
+        DatabaseBuilder { phases: crate::phases::registry() }
+    }
+
+    /// The phases and pipelines that can be called by name.
+    pub fn phases(&self) -> &Registry {
+        &self.phases
+    }
+
+    /// Adds a file in the format that the extension of `path` names. Nothing is read from disk.
+    pub fn load(&self, path: impl AsRef<Path>, text: impl Into<Bytes>) -> Result<File, LoadError> {
+        let language = Language::of_path(path.as_ref()).ok_or(LoadError::UnknownExtension)?;
+        Ok(File::new(self, language.format(&ReadOptions::default()), text)?)
+    }
+
+    /// Replaces the bytes of `file` in `range` by `text`.
+    pub fn edit(
+        &mut self,
+        file: File,
+        range: Range<usize>,
+        text: impl AsRef<[u8]>,
+    ) -> Result<(), SourceError> {
+        file.edit(self, range, text.as_ref())
+    }
+
+    /// Replaces the whole text of `file`. Only units that differ are touched.
+    pub fn replace(&mut self, file: File, text: impl AsRef<[u8]>) -> Result<(), SourceError> {
+        file.replace(self, text.as_ref())
+    }
+
+    /// Runs `work`, and tells which queries it executed.
+    pub fn record(&mut self, work: impl FnOnce(&mut Self)) -> Log {
+        self.recorder.start();
+        work(self);
+        self.recorder.stop(self)
+    }
+}
+
+/// A [`Database`] that is being set up.
+pub struct DatabaseBuilder {
+    phases: Registry,
+}
+
+impl DatabaseBuilder {
+    /// Registers `phase`, in place of any that has its name.
+    pub fn phase(mut self, phase: impl Phase) -> Self {
+        self.phases.add_phase(phase);
+        self
+    }
+
+    /// Lets `name` stand for the pipeline `definition`.
+    pub fn pipeline(mut self, name: &str, definition: &str) -> Self {
+        self.phases.add_pipeline(name, definition);
+        self
+    }
+
+    /// The database, with no file yet.
+    pub fn build(self) -> Database {
+        let recorder = Recorder::default();
+        let storage = salsa::Storage::new(Some(recorder.callback()));
+        Database { storage, recorder, phases: Arc::new(self.phases) }
+    }
+}

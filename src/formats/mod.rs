@@ -1,0 +1,55 @@
+//! The built-in formats.
+
+mod llvm;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::source::Format;
+
+/// A built-in format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Language {
+    /// LLVM IR as text.
+    Llvm,
+}
+
+/// Each language with its name, and the extensions of its files. Bitcode is listed so that it gets
+/// a message of its own.
+const LANGUAGES: &[(Language, &str, &[&str])] = &[(Language::Llvm, "llvm", &["ll", "bc"])];
+
+/// How files are read.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// Whether MLIR's `// -----` separates independent modules.
+    pub split_input_file: bool,
+}
+
+impl Language {
+    /// The name of each language.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        LANGUAGES.iter().map(|&(_, name, _)| name)
+    }
+
+    /// The language called `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        LANGUAGES.iter().find(|&&(_, own, _)| own == name).map(|&(language, ..)| language)
+    }
+
+    /// The language that the extension of `path` names, in upper or lower case.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        let matches =
+            |known: &[&str]| known.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        LANGUAGES.iter().find(|(.., known)| matches(known)).map(|&(language, ..)| language)
+    }
+
+    /// The reader and printer of the language.
+    pub fn format(self, _options: &ReadOptions) -> Arc<dyn Format> {
+        match self {
+            Self::Llvm => Arc::new(llvm::Llvm),
+        }
+    }
+}

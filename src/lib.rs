@@ -1,0 +1,27 @@
+//! An incremental compiler database. It reads IR into one op, block and region form, and after an
+//! edit redoes only what the edit touched, with exactly the result of a cold run.
+//!
+//! ```
+//! use nestdb::Database;
+//! use nestdb::phase::PhaseMan;
+//!
+//! let text = "define i32 @f() {\n  %x = add i32 1, 2\n  ret i32 %x\n}\n";
+//! let mut db = Database::new();
+//! let file = db.load("a.ll", text)?;
+//! let mut phases = PhaseMan::parse(db.phases(), "local")?;
+//! phases.run(&mut db, file);
+//!
+//! let two = text.find(", 2").unwrap() + 2;
+//! db.edit(file, two..two + 1, "40")?;
+//! let mut output = Vec::new();
+//! phases.run(&mut db, file).write(&db, &mut output)?;
+//! assert_eq!(output, b"define i32 @f() {\n  ret i32 41\n}\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod database;
+pub mod formats;
+pub mod phases;
+
+pub use database::{Database, DatabaseBuilder, LoadError};
+pub use nestdb_queries::{analysis, dialect, graph, ir, phase, source};

@@ -1,0 +1,271 @@
+//! Common subexpressions, redundant loads and store forwarding, scoped by dominance.
+//!
+//! Memory has a *generation*, which every write ends. A read is reused only within its generation.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::graph::reverse_post_order;
+use crate::ir::{
+    Atom, Block, Body, Effects, Op, Predicate, Region, Role, Shape, Table, Traits, Type, TypeKind,
+    Value,
+};
+use crate::phase::{Phase, Rewriter};
+
+pub(super) struct Cse;
+
+impl Phase for Cse {
+    fn name(&self) -> &str {
+        "cse"
+    }
+
+    fn description(&self) -> &str {
+        "Reuses the result of an equal op, load or store that dominates"
+    }
+
+    fn run(&self, rewriter: &mut Rewriter<'_>) {
+        let body = rewriter.input();
+        let mut walk = Walk {
+            body,
+            available: FxHashMap::with_capacity_and_hasher(
+                body.all_ops().len(),
+                Default::default(),
+            ),
+            is_open: Table::new(body.all_blocks().len(), false),
+            starts: Table::new(body.all_blocks().len(), None),
+            steps: Vec::new(),
+        };
+        for op in body.ops(body.top()) {
+            walk.enter_regions(
+                rewriter,
+                op,
+                Context { memory: Generation::After(op), horizon: body.root() },
+            );
+        }
+        while let Some(step) = walk.steps.pop() {
+            walk.take(rewriter, step);
+        }
+    }
+}
+
+/// A state of memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Generation {
+    /// For results that do not depend on memory.
+    Any,
+    /// As this op left it.
+    After(Op),
+    /// As it is on entering this block, where several states meet.
+    Entering(Block),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Context {
+    memory: Generation,
+    /// The outermost region whose values may be used here.
+    horizon: Region,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Operation {
+    Shape(Shape),
+    /// A comparison, whose predicate changes when its operands are put in order.
+    Compare(Role, Type),
+    Access(Atom, Type),
+}
+
+/// Ops with equal keys have equal results.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    operation: Operation,
+    operands: SmallVec<[Value; 4]>,
+    context: Context,
+}
+
+enum Step {
+    /// Visit a block, whose dominators are open.
+    Open(Block, Region),
+    /// Go on within a block from this op.
+    Resume(Op, Context),
+    /// The walk has left all that the block dominates.
+    Close(Block),
+}
+
+struct Walk<'a> {
+    body: &'a Body,
+    /// The op that last computed each key. It dominates the current op if its block is open.
+    available: FxHashMap<Key, Op>,
+    is_open: Table<Block, bool>,
+    starts: Table<Block, Option<Generation>>,
+    steps: Vec<Step>,
+}
+
+impl Walk<'_> {
+    fn take(&mut self, rewriter: &mut Rewriter<'_>, step: Step) {
+        match step {
+            Step::Open(block, horizon) => {
+                self.is_open[block] = true;
+                let memory = self.starts[block].unwrap_or(Generation::Entering(block));
+                self.visit_from(rewriter, self.body.first_op(block), Context { memory, horizon });
+            }
+            Step::Resume(op, context) => self.visit_from(rewriter, Some(op), context),
+            Step::Close(block) => self.is_open[block] = false,
+        }
+    }
+
+    fn visit_from(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        mut next: Option<Op>,
+        mut context: Context,
+    ) {
+        let body = self.body;
+        let region = next.and_then(|op| body.region_of(body.block_of(op)?));
+        let is_ordered = region.is_some_and(|region| !body.is_graph_region(region));
+        while let Some(op) = next {
+            next = body.next_op(op);
+            let effects = rewriter.effects(op);
+            if effects.contains(Effects::WRITE) || !is_ordered {
+                context.memory = Generation::After(op);
+            }
+            if body.regions(op).is_empty() {
+                self.visit(rewriter, op, effects, context);
+            } else {
+                self.steps.extend(next.map(|next| Step::Resume(next, context)));
+                return self.enter_regions(rewriter, op, context);
+            }
+        }
+    }
+
+    /// Queues the blocks of the regions of `op`, after which memory is as `context` says.
+    fn enter_regions(&mut self, rewriter: &Rewriter<'_>, op: Op, context: Context) {
+        let shape = self.body.shape(op);
+        // Only the regions of such an op are known to run in its place, among the values around it.
+        let is_transparent = shape.has(Traits::RECURSIVE_EFFECTS) && !shape.has(Traits::ISOLATED);
+        let keeps_memory = is_transparent && !rewriter.effects(op).contains(Effects::WRITE);
+        for &region in self.body.regions(op).iter().filter(|&&region| rewriter.can_change(region)) {
+            let Some(entry) = self.body.entry(region) else { continue };
+            self.starts[entry] = keeps_memory.then_some(context.memory);
+            let horizon = if is_transparent { context.horizon } else { region };
+            let first = self.steps.len();
+            if self.body.has_many_blocks(region) {
+                self.find_starts(rewriter, region);
+                self.queue_dominator_tree(rewriter, region, horizon);
+            } else {
+                self.steps.extend([Step::Open(entry, horizon), Step::Close(entry)]);
+            }
+            self.steps[first..].reverse();
+        }
+    }
+
+    fn queue_dominator_tree(&mut self, rewriter: &Rewriter<'_>, region: Region, horizon: Region) {
+        let Some(cfg) = rewriter.version().cfg(rewriter.db(), region) else { return };
+        let tree = cfg.dominators(rewriter.db());
+        let mut path = Vec::new();
+        for &node in tree.pre_order() {
+            while let Some(done) = path.pop_if(|&mut above| Some(above) != tree.parent(node)) {
+                self.steps.push(Step::Close(cfg.block(done)));
+            }
+            self.steps.push(Step::Open(cfg.block(node), horizon));
+            path.push(node);
+        }
+        self.steps.extend(path.into_iter().map(|done| Step::Close(cfg.block(done))));
+    }
+
+    /// Finds the generation at the start of each block: that of its predecessors if they agree.
+    fn find_starts(&mut self, rewriter: &Rewriter<'_>, region: Region) {
+        let Some(cfg) = rewriter.version().cfg(rewriter.db(), region) else { return };
+        let graph = cfg.graph(rewriter.db());
+        let order = reverse_post_order(graph, 0);
+        let mut ends = vec![None; crate::graph::Graph::node_count(graph)];
+        for node in order {
+            let block = cfg.block(node);
+            let mut incoming = graph.sources(node).iter().map(|&source| ends[source as usize]);
+            if let Some(first) = incoming.next() {
+                self.starts[block] = first.filter(|_| incoming.all(|other| other == first));
+            }
+            let backwards =
+                std::iter::successors(self.body.last_op(block), |&op| self.body.previous_op(op));
+            let last_write =
+                { backwards }.find(|&op| rewriter.effects(op).contains(Effects::WRITE));
+            let start = self.starts[block].unwrap_or(Generation::Entering(block));
+            ends[node as usize] = Some(last_write.map_or(start, Generation::After));
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, rewriter: &mut Rewriter<'_>, op: Op, effects: Effects, context: Context) {
+        let Some(key) = key_of(rewriter.body(), op, effects, context) else { return };
+        match self.available.entry(key) {
+            Entry::Occupied(mut known) => {
+                let earlier = *known.get();
+                if self.body.block_of(earlier).is_some_and(|block| self.is_open[block]) {
+                    reuse(rewriter, op, earlier);
+                } else {
+                    known.insert(op);
+                }
+            }
+            Entry::Vacant(place) => drop(place.insert(op)),
+        }
+    }
+}
+
+#[inline]
+fn key_of(body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key> {
+    let shape = body.shape(op);
+    if let Role::Store { addressing, value } = shape.role() {
+        let mut operands: SmallVec<[Value; 4]> = body.operands(op).collect();
+        let stored = operands.remove(value.into());
+        return Some(Key {
+            operation: Operation::Access(addressing, body.ty(stored)),
+            operands,
+            context,
+        });
+    }
+    let ty = *shape.parts().results.first()?;
+    if !effects.is_repeatable() || shape.has(Traits::TERMINATOR) || *ty.kind() == TypeKind::Token {
+        return None;
+    }
+    let mut operands: SmallVec<[Value; 4]> = body.operands(op).collect();
+    let is_reversed = matches!(operands[..], [a, b] if a > b);
+    let oriented = |predicate: Predicate| if is_reversed { predicate.swapped() } else { predicate };
+    let operation = match shape.role() {
+        Role::Load { addressing } => Operation::Access(addressing, ty),
+        Role::IntCompare(predicate) => {
+            Operation::Compare(Role::IntCompare(oriented(predicate)), ty)
+        }
+        Role::FloatCompare(predicate) => {
+            Operation::Compare(Role::FloatCompare(oriented(predicate)), ty)
+        }
+        _ => Operation::Shape(shape.without_hints()),
+    };
+    let commutes = shape.role().is_commutative() || shape.has(Traits::COMMUTATIVE);
+    if is_reversed && (commutes || matches!(operation, Operation::Compare(..))) {
+        operands.swap(0, 1);
+    }
+    let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
+    Some(Key { operation, operands, context: Context { memory, ..context } })
+}
+
+/// Replaces `op` by what `earlier` computed or stored.
+fn reuse(rewriter: &mut Rewriter<'_>, op: Op, earlier: Op) {
+    let input = rewriter.input();
+    if !input.results(op).all(|result| rewriter.can_replace(result)) {
+        return;
+    }
+    let body = rewriter.edit();
+    if let Role::Store { value, .. } = body.role(earlier) {
+        let stored = body.operand(earlier, value.into());
+        input.results(op).for_each(|result| body.replace_uses(result, stored));
+    } else {
+        // The earlier op now answers for both, so it may promise only what both did.
+        body.set_shape(earlier, body.shape(earlier).with_common_hints(body.shape(op)));
+        input
+            .results(op)
+            .zip(input.results(earlier))
+            .for_each(|(old, new)| body.replace_uses(old, new));
+    }
+    body.remove_op(op);
+}

@@ -1,0 +1,148 @@
+//! Dead code elimination, by marking what is needed. What only feeds itself is never marked.
+
+use super::edges::{Incoming, anchored_blocks, retain_arguments};
+use crate::dialect::ConstantForm;
+use crate::ir::{Block, Body, Const, Op, Role, Table, Traits, Value, ValueDef};
+use crate::phase::{Phase, Rewriter};
+
+pub(super) struct Dce;
+
+impl Phase for Dce {
+    fn name(&self) -> &str {
+        "dce"
+    }
+
+    fn description(&self) -> &str {
+        "Removes ops and block arguments that nothing with an effect needs, dead cycles included"
+    }
+
+    fn run(&self, rewriter: &mut Rewriter<'_>) {
+        let body = rewriter.input();
+        let live = Liveness::new(rewriter);
+        for block in body.all_blocks().filter(|&block| live.blocks[block]) {
+            retain_arguments(rewriter, block, live.incoming.of(block), |_, value| {
+                live.values[value]
+            });
+            for op in body.ops(block).filter(|&op| !live.ops[op]) {
+                if body.role(op) != Role::Debug || !forget_dead_operands(rewriter, op, &live) {
+                    rewriter.edit().remove_op(op);
+                }
+            }
+        }
+    }
+}
+
+/// Tells the debugger that dead values are gone. Fails if the format has no way to say so.
+fn forget_dead_operands(rewriter: &mut Rewriter<'_>, op: Op, live: &Liveness<'_>) -> bool {
+    let body = rewriter.input();
+    for (index, value) in body.operands(op).enumerate().filter(|&(_, value)| !live.survives(value))
+    {
+        let ty = body.ty(value);
+        if rewriter.conventions().constant(ty, &Const::Poison, body.shape(op))
+            != ConstantForm::Operand
+        {
+            return false;
+        }
+        let poison = rewriter.edit().constant(ty, Const::Poison);
+        rewriter.edit().set_operand(op, index, poison);
+    }
+    true
+}
+
+struct Liveness<'a> {
+    body: &'a Body,
+    incoming: Incoming,
+    /// The blocks of live ops.
+    blocks: Table<Block, bool>,
+    ops: Table<Op, bool>,
+    values: Table<Value, bool>,
+    unscanned_blocks: Vec<Block>,
+    unscanned_values: Vec<Value>,
+}
+
+impl<'a> Liveness<'a> {
+    fn new(rewriter: &Rewriter<'a>) -> Self {
+        let body = rewriter.input();
+        let mut live = Self {
+            body,
+            incoming: Incoming::new(body, body.all_blocks()),
+            blocks: Table::new(body.all_blocks().len(), false),
+            ops: Table::new(body.all_ops().len(), false),
+            values: Table::new(body.all_values().len(), false),
+            unscanned_blocks: vec![body.top()],
+            unscanned_values: Vec::new(),
+        };
+        let anchored = anchored_blocks(body);
+        loop {
+            if let Some(value) = live.unscanned_values.pop() {
+                live.mark_definition(value);
+            } else if let Some(block) = live.unscanned_blocks.pop() {
+                live.mark_roots(rewriter, block, anchored[block]);
+            } else {
+                return live;
+            }
+        }
+    }
+
+    fn mark_roots(&mut self, rewriter: &Rewriter<'_>, block: Block, is_anchored: bool) {
+        let body = self.body;
+        self.blocks[block] = true;
+        let keeps_all =
+            block == body.top() || !body.region_of(block).is_some_and(|r| rewriter.can_change(r));
+        if is_anchored || keeps_all {
+            body.arguments(block).iter().for_each(|&argument| self.mark_value(argument));
+        }
+        for op in body.ops(block) {
+            let is_structural = body.shape(op).has(Traits::TERMINATOR | Traits::LEADS_BLOCK);
+            if keeps_all || is_structural || !rewriter.effects(op).is_removable() {
+                self.mark_op(op);
+            }
+        }
+    }
+
+    #[inline]
+    fn mark_op(&mut self, op: Op) {
+        let body = self.body;
+        if std::mem::replace(&mut self.ops[op], true) {
+            return;
+        }
+        body.operands(op).for_each(|value| self.mark_value(value));
+        if body.shape(op).has(Traits::SEALED) {
+            body.inputs(op).for_each(|value| self.mark_value(value));
+        }
+        for &region in body.regions(op) {
+            self.unscanned_blocks.extend(body.blocks(region));
+        }
+    }
+
+    #[inline]
+    fn mark_value(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value], true) {
+            self.unscanned_values.push(value);
+        }
+    }
+
+    fn mark_definition(&mut self, value: Value) {
+        let body = self.body;
+        match body.def(value) {
+            ValueDef::Result(op) => self.mark_op(op),
+            ValueDef::Argument(block) => {
+                // In a compact body, a block's arguments are consecutive.
+                let position = value.index() - body.arguments(block)[0].index();
+                for index in 0..self.incoming.of(block).len() {
+                    let passed = body.edge_argument(self.incoming.of(block)[index], position);
+                    passed.into_iter().for_each(|passed| self.mark_value(passed));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn survives(&self, value: Value) -> bool {
+        match self.body.def(value) {
+            ValueDef::Result(op) => self.ops[op],
+            ValueDef::Argument(_) => self.values[value],
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The built-in phases. They ask about ops' roles, traits and effects, never their names, so each
+//! serves every format.
+
+mod cfg_cleanup;
+mod cse;
+mod dce;
+mod edges;
+mod sccp;
+mod simplify_cfg;
+
+use crate::phase::Registry;
+
+/// A registry with the built-in phases and pipelines.
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    registry.add_phase(cfg_cleanup::CfgCleanup);
+    registry.add_phase(simplify_cfg::SimplifyCfg);
+    registry.add_phase(sccp::Sccp);
+    registry.add_phase(cse::Cse);
+    registry.add_phase(dce::Dce);
+    registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
+    registry
+}

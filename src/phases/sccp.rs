@@ -1,0 +1,75 @@
+//! Sparse conditional constant propagation.
+
+use smallvec::SmallVec;
+
+use crate::dialect::{can_fold, fold};
+use crate::ir::{FoldInput, Folded, Op, Role};
+use crate::phase::{Phase, Rewriter};
+
+pub(super) struct Sccp;
+
+impl Phase for Sccp {
+    fn name(&self) -> &str {
+        "sccp"
+    }
+
+    fn description(&self) -> &str {
+        "Replaces values that are constant on every path that can run, and applies identities"
+    }
+
+    fn run(&self, rewriter: &mut Rewriter<'_>) {
+        let body = rewriter.input();
+        let constants = rewriter.version().constants(rewriter.db());
+        for (value, constant) in constants.iter() {
+            if rewriter.replace_by_constant(value, constant)
+                && let Some(op) = body.producer(value)
+                && body.results(op).len() == 1
+            {
+                rewriter.remove_if_effectless(op);
+            }
+        }
+        for block in body.all_blocks().filter(|&block| constants.is_executable(block)) {
+            for op in body.ops(block).filter(|&op| can_fold(body.shape(op))) {
+                apply_identity(rewriter, op);
+            }
+        }
+        drop_constant_arguments(rewriter);
+    }
+}
+
+/// Replaces an op that reduces to another value, now that its operands are as simple as they get.
+fn apply_identity(rewriter: &mut Rewriter<'_>, op: Op) {
+    let body = rewriter.body();
+    let Some(result) = body.result(op).filter(|&result| body.resolve(result) == result) else {
+        return;
+    };
+    if body.role(op) == Role::Constant {
+        return;
+    }
+    let known: SmallVec<[_; 4]> = body.operands(op).map(|value| body.as_const(value)).collect();
+    let folded = fold(FoldInput::new(body, op, &known));
+    drop(known);
+    let is_replaced = match folded {
+        Some(Folded::Value(same)) => rewriter.replace(result, same),
+        Some(Folded::Const(constant)) => rewriter.replace_by_constant(result, &constant),
+        _ => false,
+    };
+    if is_replaced {
+        rewriter.remove_if_effectless(op);
+    }
+}
+
+/// A replaced block argument would be found constant, and replaced, again and again.
+fn drop_constant_arguments(rewriter: &mut Rewriter<'_>) {
+    let (input, body) = (rewriter.input(), rewriter.body());
+    let is_kept = |body: &crate::ir::Body, value| body.resolve(value) == value;
+    let mut blocks = input.all_blocks();
+    if blocks.all(|block| input.arguments(block).iter().all(|&value| is_kept(body, value))) {
+        return;
+    }
+    let incoming = super::edges::Incoming::new(input, input.all_blocks());
+    let anchored = super::edges::anchored_blocks(input);
+    for block in input.all_blocks().filter(|&block| !anchored[block]) {
+        super::edges::retain_arguments(rewriter, block, incoming.of(block), is_kept);
+    }
+}

@@ -1,0 +1,85 @@
+//! Turning branches that have no real choice into jumps.
+
+use super::Simplifier;
+use crate::ir::{Block, Edge, Op, Role, Shape, TypeKind};
+use crate::phases::edges::Values;
+
+/// More selects than this cost more than the branch that they replace.
+const MAX_SELECTS: usize = 2;
+
+impl Simplifier<'_, '_> {
+    pub(super) fn fold_branches(&mut self) -> bool {
+        let mut has_changed = false;
+        for index in (0..self.order.len()).rev() {
+            let Some(op) = self.plain_branch(self.order[index]) else { continue };
+            if self.body().role(op) != Role::Jump {
+                has_changed |=
+                    self.fold_decided(op).or_else(|| self.fold_into_selects(op)).is_some();
+            }
+        }
+        has_changed
+    }
+
+    /// Folds a branch on a constant, or one whose edges are all alike.
+    fn fold_decided(&mut self, op: Op) -> Option<()> {
+        let body = self.body();
+        let first = body.edges(op).next()?;
+        let is_like_first = |edge| {
+            body.target(edge) == body.target(first)
+                && body.edge_arguments(edge).eq(body.edge_arguments(first))
+        };
+        let selector = body.as_const(body.operands(op).next()?);
+        let taken = selector.and_then(|constant| body.edge_taken(op, constant));
+        let edge = taken.or_else(|| body.edges(op).all(is_like_first).then_some(first))?;
+        let jump = self.rewriter.conventions().jump(body.shape(op))?;
+        let (target, arguments) = (body.target(edge), body.edge_arguments(edge).collect());
+        self.replace_by_jump(op, jump, target, arguments);
+        Some(())
+    }
+
+    /// Folds a branch whose arms do nothing but pass different values to one block.
+    fn fold_into_selects(&mut self, op: Op) -> Option<()> {
+        let (body, conventions) = (self.body(), self.rewriter.conventions());
+        if body.role(op) != Role::Branch {
+            return None;
+        }
+        let [yes, no] = [0, 1].map(|index| self.past_empty_block(Edge { op, index }));
+        let target = body.target(yes);
+        if body.target(no) != target {
+            return None;
+        }
+        let pairs: Vec<_> = body.edge_arguments(yes).zip(body.edge_arguments(no)).collect();
+        let differing = || pairs.iter().filter(|(a, b)| a != b).map(|&(a, _)| body.ty(a));
+        if differing().count() > MAX_SELECTS || differing().any(|ty| *ty.kind() == TypeKind::Token)
+        {
+            return None;
+        }
+        let selects: Option<Vec<Shape>> =
+            differing().map(|ty| conventions.select(ty, body.shape(op))).collect();
+        let (mut selects, jump) = (selects?.into_iter(), conventions.jump(body.shape(op))?);
+        let condition = body.operand(op, 0);
+        let mut arguments = Values::new();
+        for (a, b) in pairs {
+            if a == b {
+                arguments.push(a);
+            } else {
+                let select = self.rewriter.insert(selects.next()?, &[condition, a, b], op);
+                arguments.push(self.body().result(select)?);
+            }
+        }
+        self.replace_by_jump(op, jump, target, arguments);
+        Some(())
+    }
+
+    /// The jump of the block that `edge` enters, if that block does nothing else; or else `edge`.
+    fn past_empty_block(&self, edge: Edge) -> Edge {
+        let block = self.body().target(edge);
+        self.only_jump(block).filter(|_| self.body().arguments(block).is_empty()).unwrap_or(edge)
+    }
+
+    fn replace_by_jump(&mut self, op: Op, jump: Shape, target: Block, arguments: Values) {
+        let jump = self.rewriter.insert(jump, &[], op);
+        self.rewriter.edit().add_edge(jump, target, &arguments);
+        self.rewriter.edit().remove_op(op);
+    }
+}

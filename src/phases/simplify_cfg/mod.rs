@@ -1,0 +1,120 @@
+//! Simplifying control flow. Each step is one pass over the blocks, and none adds a block.
+
+mod arguments;
+mod branches;
+mod bypass;
+mod merge;
+
+use super::cfg_cleanup::remove_unreachable;
+use super::edges::anchored_blocks;
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value};
+use crate::phase::{Phase, Rewriter};
+
+pub(super) struct SimplifyCfg;
+
+impl Phase for SimplifyCfg {
+    fn name(&self) -> &str {
+        "simplify-cfg"
+    }
+
+    fn description(&self) -> &str {
+        "Folds constant branches, merges and bypasses blocks, drops trivial and dead block arguments"
+    }
+
+    fn run(&self, rewriter: &mut Rewriter<'_>) {
+        let mut regions = rewriter.regions();
+        regions.retain(|&region| rewriter.input().has_many_blocks(region));
+        if regions.is_empty() {
+            return;
+        }
+        let anchored = anchored_blocks(rewriter.input());
+        let mut simplifier = Simplifier { rewriter, regions, anchored, order: Vec::new() };
+        simplifier.refresh();
+        while simplifier.pass() {}
+    }
+}
+
+struct Simplifier<'a, 'db> {
+    rewriter: &'a mut Rewriter<'db>,
+    regions: Vec<Region>,
+    anchored: Table<Block, bool>,
+    /// The blocks that can run, in reverse post-order.
+    order: Vec<Block>,
+}
+
+impl Simplifier<'_, '_> {
+    /// Takes each step once. Tells whether any changed something.
+    fn pass(&mut self) -> bool {
+        let is_rerouted = self.bypass_empty_blocks() | self.fold_branches();
+        if is_rerouted {
+            self.refresh();
+        }
+        is_rerouted | self.drop_arguments() | self.merge_blocks()
+    }
+
+    /// Removes the blocks that edges no longer reach, and orders the rest.
+    fn refresh(&mut self) {
+        self.order = reverse_post_order(self.rewriter.body(), &self.regions);
+        if self.order.len() < self.attached_blocks().count() {
+            remove_unreachable(self.rewriter, &self.regions);
+        }
+    }
+
+    fn body(&self) -> &Body {
+        self.rewriter.body()
+    }
+
+    /// Every block of the regions, whether or not it can run.
+    fn attached_blocks(&self) -> impl Iterator<Item = Block> {
+        self.regions.iter().flat_map(|&region| self.body().blocks(region))
+    }
+
+    /// The terminator of `block`, if all that it does is choose an edge.
+    fn plain_branch(&self, block: Block) -> Option<Op> {
+        self.body().last_op(block).filter(|&op| self.body().role(op).is_plain_branch())
+    }
+
+    /// The edge of the jump with which `block` ends.
+    fn jump(&self, block: Block) -> Option<Edge> {
+        let op = self.body().last_op(block).filter(|&op| self.body().role(op) == Role::Jump)?;
+        self.body().edges(op).next()
+    }
+
+    /// How often each value is used.
+    fn use_counts(&self) -> Table<Value, u32> {
+        let body = self.body();
+        let mut counts = Table::new(body.all_values().len(), 0);
+        for block in body.all_blocks().filter(|&block| body.region_of(block).is_some()) {
+            body.ops(block).for_each(|op| body.inputs(op).for_each(|value| counts[value] += 1));
+        }
+        counts
+    }
+}
+
+/// Walks the edited body itself, for which no query has a graph.
+fn reverse_post_order(body: &Body, regions: &[Region]) -> Vec<Block> {
+    struct Blocks<'a>(&'a Body);
+
+    impl crate::graph::Graph for Blocks<'_> {
+        fn node_count(&self) -> usize {
+            self.0.all_blocks().len()
+        }
+
+        fn successors(&self, node: u32) -> impl Iterator<Item = u32> {
+            self.0.out_edges(Block::from_u32(node)).map(|edge| self.0.target(edge).as_u32())
+        }
+    }
+
+    let graph = Blocks(body);
+    let mut search = crate::graph::DepthFirst::new(&graph);
+    let mut order = Vec::with_capacity(body.all_blocks().len());
+    for entry in regions.iter().rev().filter_map(|&region| body.entry(region)) {
+        search.visit(entry.as_u32(), |step| {
+            if let crate::graph::Visit::Leave(node) = step {
+                order.push(Block::from_u32(node));
+            }
+        });
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,5 @@
+//! Tests of the library and the command, in one binary so that they link once.
+
+mod support;
+
+mod pipelines;
