@@ -9,14 +9,18 @@
 
 mod atom;
 mod body;
+mod clone;
 mod compact;
 mod constant;
+mod cursor;
 mod edit;
 mod effects;
 mod entities;
 mod int;
 mod intern;
 mod name;
+mod nesting;
+mod relink;
 mod role;
 mod shape;
 mod spec;
@@ -26,11 +30,14 @@ mod uses;
 
 pub use atom::Atom;
 pub use body::{Body, ValueDef};
+pub use clone::Mapping;
 pub use constant::Const;
+pub use cursor::At;
 pub use effects::Effects;
 pub use entities::{Block, Edge, Op, Origin, Region, Slot, Table, Value};
 pub use int::Int;
 pub use name::Name;
+pub use relink::Relinker;
 pub use role::{CastOp, FloatOp, IntOp, Predicate, Role};
 pub use shape::{Attribute, Shape, ShapeBuilder};
 pub use spec::{FoldInput, Folded, OpKind, OpSpec, Traits};

@@ -162,6 +162,10 @@ impl Predicate {
 /// The part that an op plays. It is what lets one phase serve every format.
 ///
 /// Arithmetic roles apply to each element of a vector, and are folded for scalars only.
+///
+/// An op of structured control flow should have [recursive effects](super::Traits::RECURSIVE_EFFECTS)
+/// and none of its own, except that a [`Role::While`] may [diverge](super::Effects::DIVERGE). Its
+/// regions end in pure terminators, which are in the body even where the text leaves them out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
@@ -216,6 +220,29 @@ pub enum Role {
     Switch,
     /// Is never run.
     Unreachable,
+    /// Runs its first region if its one operand is true, else its second, which may have no block.
+    /// Its results are what that region [yields](Role::Yield). The regions take no arguments, and
+    /// their ops mean the same in its place. Such is `scf.if`.
+    If,
+    /// Runs at most one of its regions, once. Its results are what that region
+    /// [yields](Role::Yield). Such are `scf.execute_region`, `scf.index_switch` and `affine.if`.
+    Choice,
+    /// Counts from its first operand up to, but without, its second, in steps of its third. The
+    /// other operands start the carried values. Its region takes the counter and the carried values,
+    /// and [yields](Role::Yield) the next ones. Its results are the last. Such is `scf.for`.
+    For {
+        /// Whether the bounds are compared as signed.
+        signed: bool,
+    },
+    /// Passes its operands to its first region, which ends in a [`Role::Condition`]. What its second
+    /// region [yields](Role::Yield) goes to the first again. Such is `scf.while`.
+    While,
+    /// Ends the first region of a [`Role::While`]. If its first operand is true, the others go to
+    /// the second region, else they are the loop's results. Such is `scf.condition`.
+    Condition,
+    /// Hands its operands to the op that holds its region, whose role says where they go. It means
+    /// nothing more under an op without such a role. Such are `scf.yield` and `affine.yield`.
+    Yield,
 }
 
 impl Role {
