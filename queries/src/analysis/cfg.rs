@@ -1,6 +1,6 @@
 //! Control-flow graphs, and the queries that depend on nothing but their shape.
 
-use crate::graph::{Digraph, DominatorTree, Node};
+use crate::graph::{Digraph, DominatorTree, Node, PostDominatorTree};
 use crate::ir::{Block, Body, Region};
 use crate::source::{Db, Unit, Version};
 
@@ -59,6 +59,12 @@ fn dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> DominatorTree {
     DominatorTree::new(flow.graph(db), 0)
 }
 
+#[salsa::tracked]
+fn post_dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> PostDominatorTree {
+    let _span = db.recorder().enter(flow.unit(db), "post_dominators");
+    PostDominatorTree::new(flow.graph(db))
+}
+
 impl<'db> Version<'db> {
     /// The graph of every region that has several blocks, in the order of the regions.
     pub fn cfgs(self, db: &'db dyn Db) -> &'db [Cfg<'db>] {
@@ -106,5 +112,10 @@ impl<'db> Cfg<'db> {
     /// The dominator tree.
     pub fn dominators(self, db: &'db dyn Db) -> &'db DominatorTree {
         dominators(db, self.flow)
+    }
+
+    /// The post-dominator tree.
+    pub fn post_dominators(self, db: &'db dyn Db) -> &'db PostDominatorTree {
+        post_dominators(db, self.flow)
     }
 }

@@ -66,6 +66,21 @@ impl Digraph {
     pub fn sources(&self, node: Node) -> &[Node] {
         self.backward.of(node)
     }
+
+    /// The number of edges.
+    pub fn edge_count(&self) -> usize {
+        self.forward.words.len() - self.forward.words[0] as usize
+    }
+
+    /// Every edge as `(from, to)`, ordered by its source.
+    pub fn edges(&self) -> impl Iterator<Item = (Node, Node)> {
+        self.nodes().flat_map(|from| self.successors(from).map(move |to| (from, to)))
+    }
+
+    /// The same graph with every edge turned round.
+    pub fn inverse(&self) -> Inverse<'_> {
+        Inverse(self)
+    }
 }
 
 impl Graph for Digraph {
@@ -75,5 +90,19 @@ impl Graph for Digraph {
 
     fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
         self.targets(node).iter().copied()
+    }
+}
+
+/// A view of a [`Digraph`] in which each node's successors are its predecessors.
+#[derive(Clone, Copy, Debug)]
+pub struct Inverse<'g>(&'g Digraph);
+
+impl Graph for Inverse<'_> {
+    fn node_count(&self) -> usize {
+        self.0.node_count()
+    }
+
+    fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.0.sources(node).iter().copied()
     }
 }

@@ -1,23 +1,11 @@
 //! Dominator trees, by the algorithm of Lengauer and Tarjan with path compression.
 
-use super::{DepthFirst, Digraph, Graph, Node, Visit};
-
-const NONE: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Place {
-    parent: Node,
-    /// The node's position in the tree's pre-order; `NONE` if it is unreachable.
-    first: u32,
-    /// The number of nodes that it dominates, itself included.
-    size: u32,
-}
+use super::{DepthFirst, Digraph, Graph, NONE, Node, Tree, Visit};
 
 /// Which nodes lie on every path from a root. Dominance is answered in constant time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DominatorTree {
-    places: Vec<Place>,
-    pre_order: Vec<Node>,
+    tree: Tree,
 }
 
 impl DominatorTree {
@@ -25,52 +13,43 @@ impl DominatorTree {
     pub fn new(graph: &Digraph, root: Node) -> Self {
         let mut solver = Solver::new(graph, root);
         solver.solve(graph);
-        Self::from_solution(graph.node_count(), &solver.vertices)
-    }
-
-    /// Lays the tree out in pre-order. Dominators precede their children in `vertices`.
-    fn from_solution(node_count: usize, vertices: &[Vertex]) -> Self {
-        let mut places = vec![Place { parent: NONE, first: NONE, size: 1 }; node_count];
-        for vertex in vertices[1..].iter().rev() {
-            let parent = vertices[vertex.dominator as usize].node;
-            places[vertex.node as usize].parent = parent;
-            places[parent as usize].size += places[vertex.node as usize].size;
-        }
-        let mut pre_order = vec![NONE; vertices.len()];
-        let mut next_free = vec![0; vertices.len()];
-        for (number, vertex) in vertices.iter().enumerate() {
-            let place = &mut places[vertex.node as usize];
-            place.first = next_free[vertex.dominator as usize];
-            next_free[vertex.dominator as usize] += place.size;
-            next_free[number] = place.first + 1;
-            pre_order[place.first as usize] = vertex.node;
-        }
-        Self { places, pre_order }
+        let vertices = &solver.vertices;
+        let link = |vertex: &Vertex| (vertex.node, vertices[vertex.dominator as usize].node);
+        Self { tree: Tree::new(graph.node_count(), root, vertices[1..].iter().map(link)) }
     }
 
     /// Whether the root reaches `node`.
     #[inline]
     pub fn is_reachable(&self, node: Node) -> bool {
-        self.places[node as usize].first != NONE
+        self.tree.contains(node)
     }
 
     /// The immediate dominator; `None` for the root and for unreachable nodes.
     #[inline]
     pub fn parent(&self, node: Node) -> Option<Node> {
-        Some(self.places[node as usize].parent).filter(|&parent| parent != NONE)
+        self.tree.parent(node)
     }
 
     /// Whether every path from the root to `b` passes through `a`. That holds for any `a` if no
     /// path reaches `b`.
     #[inline]
     pub fn dominates(&self, a: Node, b: Node) -> bool {
-        let (a, b) = (self.places[a as usize], self.places[b as usize]);
-        b.first == NONE || (a.first <= b.first && b.first - a.first < a.size)
+        !self.tree.contains(b) || self.tree.is_ancestor(a, b)
+    }
+
+    /// The last node that dominates both, in logarithmic time; `None` if either is unreachable.
+    pub fn nearest_common_dominator(&self, a: Node, b: Node) -> Option<Node> {
+        (self.is_reachable(a) && self.is_reachable(b)).then(|| self.tree.common_ancestor(a, b))
     }
 
     /// The reachable nodes, each directly followed by those that it dominates.
     pub fn pre_order(&self) -> &[Node] {
-        &self.pre_order
+        self.tree.pre_order()
+    }
+
+    /// The tree itself, with its depths, children and subtrees.
+    pub fn tree(&self) -> &Tree {
+        &self.tree
     }
 }
 
@@ -188,26 +167,15 @@ mod tests {
     use super::*;
     use crate::graph::random;
 
-    fn reaches_without(graph: &Digraph, deleted: Option<Node>, target: Node) -> bool {
-        let mut seen = vec![false; graph.node_count()];
-        let mut stack = vec![0];
-        while let Some(node) = stack.pop() {
-            if Some(node) != deleted && !std::mem::replace(&mut seen[node as usize], true) {
-                stack.extend(graph.targets(node));
-            }
-        }
-        seen[target as usize]
-    }
-
     #[test]
     fn a_dominator_is_a_node_whose_deletion_cuts_the_other_off() {
         for seed in 0..500 {
             let graph = random::graph(seed);
             let tree = DominatorTree::new(&graph, 0);
             for b in 0..graph.node_count() as Node {
-                assert_eq!(tree.is_reachable(b), reaches_without(&graph, None, b));
+                assert_eq!(tree.is_reachable(b), random::reached(&graph, 0, None)[b as usize]);
                 for a in 0..graph.node_count() as Node {
-                    let expected = !reaches_without(&graph, Some(a), b);
+                    let expected = !random::reached(&graph, 0, Some(a))[b as usize];
                     assert_eq!(tree.dominates(a, b), expected, "seed {seed}: {a} over {b}");
                 }
             }

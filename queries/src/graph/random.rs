@@ -1,9 +1,9 @@
-//! Random graphs for property tests.
+//! Random graphs and a plain search, for property tests.
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::{Digraph, Node};
+use super::{Digraph, Graph, Node};
 
 /// A small graph with any control flow: irreducible, endless and unreachable parts included.
 pub(super) fn graph(seed: u64) -> Digraph {
@@ -16,4 +16,36 @@ pub(super) fn graph(seed: u64) -> Digraph {
         }
     }
     Digraph::new(size as usize, &edges)
+}
+
+/// A small graph whose edges mostly lead a little way ahead, so that it has loops and regions
+/// inside one another.
+pub(super) fn flow(seed: u64) -> Digraph {
+    let mut rng = SmallRng::seed_from_u64(seed);
+    let size: i32 = rng.random_range(2..24);
+    let reach = rng.random_range(2..7);
+    let mut edges = Vec::new();
+    for from in 0..size - i32::from(rng.random_bool(0.8)) {
+        let mut add =
+            |step: i32| edges.push((from as Node, (from + step).clamp(0, size - 1) as Node));
+        if rng.random_bool(0.85) {
+            add(1);
+        }
+        while rng.random_bool(0.4) {
+            add(rng.random_range(-reach..=reach));
+        }
+    }
+    Digraph::new(size as usize, &edges)
+}
+
+/// For each node, whether a path that avoids `deleted` leads to it from `start`.
+pub(super) fn reached(graph: &Digraph, start: Node, deleted: Option<Node>) -> Vec<bool> {
+    let mut seen = vec![false; graph.node_count()];
+    let mut stack = vec![start];
+    while let Some(node) = stack.pop() {
+        if Some(node) != deleted && !std::mem::replace(&mut seen[node as usize], true) {
+            stack.extend(graph.targets(node));
+        }
+    }
+    seen
 }
