@@ -54,13 +54,13 @@ fn graph_of(body: &Body, region: Region, entry: Block) -> Digraph {
 }
 
 #[salsa::tracked]
-fn dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> DominatorTree {
+pub(super) fn dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> DominatorTree {
     let _span = db.recorder().enter(flow.unit(db), "dominators");
     DominatorTree::new(flow.graph(db), 0)
 }
 
 #[salsa::tracked]
-fn post_dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> PostDominatorTree {
+pub(super) fn post_dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> PostDominatorTree {
     let _span = db.recorder().enter(flow.unit(db), "post_dominators");
     PostDominatorTree::new(flow.graph(db))
 }

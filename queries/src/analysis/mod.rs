@@ -3,6 +3,7 @@
 mod cfg;
 mod check;
 mod constants;
+mod dominance;
 mod link;
 mod solver;
 mod verify;
@@ -10,4 +11,5 @@ mod verify;
 pub use cfg::Cfg;
 pub use check::Checker;
 pub use constants::Constants;
+pub use dominance::{Dominance, Dominator};
 pub use solver::{Analysis, Solution, Taken, solve};

@@ -3,6 +3,7 @@
 mod components;
 mod digraph;
 mod dominators;
+mod meetings;
 mod post_dominators;
 #[cfg(test)]
 mod random;
@@ -12,6 +13,7 @@ mod tree;
 pub use components::Components;
 pub use digraph::{Digraph, Inverse};
 pub use dominators::DominatorTree;
+pub(crate) use meetings::Meetings;
 pub use post_dominators::PostDominatorTree;
 pub use traversal::{DepthFirst, Visit, post_order, reverse_post_order};
 pub use tree::Tree;

@@ -9,10 +9,12 @@
 
 mod atom;
 mod body;
+mod builder;
 mod clone;
 mod compact;
 mod constant;
 mod cursor;
+mod dot;
 mod edit;
 mod effects;
 mod entities;
@@ -20,6 +22,7 @@ mod int;
 mod intern;
 mod name;
 mod nesting;
+mod region;
 mod relink;
 mod role;
 mod shape;
@@ -27,9 +30,11 @@ mod spec;
 mod template;
 mod types;
 mod uses;
+mod walk;
 
 pub use atom::Atom;
 pub use body::{Body, ValueDef};
+pub use builder::{Builder, OpBuilder};
 pub use clone::Mapping;
 pub use constant::Const;
 pub use cursor::At;
@@ -44,3 +49,4 @@ pub use spec::{FoldInput, Folded, OpKind, OpSpec, Traits};
 pub use template::{Hole, Piece, Template};
 pub use types::{FloatKind, Type, TypeKind};
 pub use uses::Uses;
+pub use walk::Walk;

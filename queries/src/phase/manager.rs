@@ -154,7 +154,7 @@ impl Run {
             let is_sound = unit.is_live(db) && !found.any(Diagnostic::is_error);
             if is_sound && unit.version(db).is_rewritable(db) {
                 rewritable.push(unit);
-            } else if is_sound && options.reprint {
+            } else if is_sound && (options.reprint || unit.is_built(db)) {
                 bodies.push((unit, None));
             } else {
                 has_changed |= self.output.keep_source(unit);
@@ -165,7 +165,9 @@ impl Run {
         let (outcomes, rounds) = self.worlds.run(db, plan, &rewritable, &progress);
         for (unit, outcome) in outcomes {
             match outcome {
-                Ok(body) if body.is_some() || options.reprint => bodies.push((unit, body)),
+                Ok(body) if body.is_some() || options.reprint || unit.is_built(db) => {
+                    bodies.push((unit, body))
+                }
                 outcome => {
                     self.failures.extend(outcome.err().map(|failure| (unit, failure)));
                     has_changed |= self.output.keep_source(unit);

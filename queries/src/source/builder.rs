@@ -15,7 +15,7 @@ pub(crate) struct Names {
 }
 
 /// All that was read from one unit.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed {
     pub(super) body: Body,
     pub(super) names: Names,

@@ -9,11 +9,12 @@ use bytes::Bytes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
+use super::built::FRAME;
 use super::file::Shared;
 use super::index::Rebinding;
 use super::layout::{Entry, Layout};
 use super::unit::Head;
-use super::{Db, Extra, File, Format, Unit, UnitKind};
+use super::{BuiltUnit, Db, Extra, File, Format, Unit, UnitKind};
 use crate::ir::{Atom, Name};
 
 /// A unit that has been cut but has no input yet.
@@ -94,6 +95,56 @@ pub(super) fn replace(db: &mut dyn Db, file: File, text: &[u8]) {
     });
     drop(layout);
     recut.commit(db, file, &shared);
+}
+
+/// Makes `built` the source of the built unit `old`, or else of a new one.
+pub(super) fn commit_built(
+    db: &mut dyn Db,
+    file: File,
+    old: Option<Unit>,
+    built: BuiltUnit,
+) -> Unit {
+    let shared = file.shared(db).clone();
+    db.trigger_cancellation();
+    let mut update = Update::new(&shared);
+    let head = Head { kind: built.kind, name: built.name(), state: Atom::default() };
+    let cut = Cut { range: 0..0, head, defines: built.defines().to_vec(), looked_far: false };
+    let unit = match old.map(|unit| built_entry(db, unit)) {
+        Some(entry) => {
+            update.remember_declaration(db, &entry);
+            update.stale.insert(entry.unit);
+            update.revise(db, &entry, cut, FRAME).unit
+        }
+        None => {
+            let mut layout = shared.layout.write();
+            let unit = update.add(db, layout.spare.pop(), cut, FRAME).unit;
+            layout.built.push(unit);
+            file.set_unit_list(db).to(layout.units());
+            unit
+        }
+    };
+    unit.set_built(db).to(Some(built));
+    update.finish(db);
+    unit
+}
+
+pub(super) fn remove_built(db: &mut dyn Db, file: File, unit: Unit) {
+    let shared = file.shared(db).clone();
+    let mut update = Update::new(&shared);
+    let entry = built_entry(db, unit);
+    update.retire(db, &entry);
+    unit.set_built(db).to(None);
+    let mut layout = shared.layout.write();
+    layout.built.retain(|&other| other != unit);
+    layout.spare.push(unit);
+    file.set_unit_list(db).to(layout.units());
+    drop(layout);
+    update.finish(db);
+}
+
+fn built_entry(db: &dyn Db, unit: Unit) -> Entry {
+    let defines = unit.built(db).iter().flat_map(BuiltUnit::defines).copied().collect();
+    Entry { unit, head: unit.head(db), text: Bytes::from_static(FRAME), defines, looked_far: false }
 }
 
 /// The units between those with which `text` starts and those with which it ends.
@@ -190,7 +241,7 @@ impl<'a> Recut<'a> {
             new.iter().map(|entry| entry.unit).eq(old.iter().map(|entry| entry.unit));
         layout.splice(self.window, new);
         if !is_same_list {
-            file.set_unit_list(db).to(layout.entries.iter().map(|entry| entry.unit).collect());
+            file.set_unit_list(db).to(layout.units());
         }
         drop(layout);
         update.finish(db);

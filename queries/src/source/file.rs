@@ -18,7 +18,7 @@ use crate::ir::Name;
 /// The largest file, in bytes. It keeps offsets and entity indices within their bits.
 pub const MAX_FILE_SIZE: usize = 1 << 30;
 
-/// Why text was not taken into the database.
+/// Why text or a built unit was not taken into the database.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SourceError {
@@ -36,6 +36,9 @@ pub enum SourceError {
     /// The bytes are not in the file's format at all.
     #[error("{0}")]
     WrongFormat(String),
+    /// A built unit defines no name by which it could be replaced.
+    #[error("a built unit must define a name")]
+    Unnamed,
 }
 
 /// What a file and its units share.
@@ -218,7 +221,7 @@ impl File {
         }
         let starts = self.starts(db, |unit| found.contains_key(&unit));
         let placed = starts.into_iter().flat_map(|(unit, start)| {
-            found[&unit].iter().map(move |diagnostic| diagnostic.clone().shifted(start))
+            found[&unit].iter().map(move |diagnostic| unit.place(db, diagnostic.clone(), start))
         });
         placed.collect()
     }

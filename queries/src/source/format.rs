@@ -127,6 +127,11 @@ pub trait Format: Conventions + 'static {
     /// again.
     fn declare(&self, unit: UnitText<'_>) -> Extra;
 
+    /// Like [`Format::declare`], for a [built unit](super::BuiltUnit) with these names in its slots.
+    fn declare_built(&self, _body: &Body, _slots: &[Name]) -> Extra {
+        Extra::default()
+    }
+
     /// Reads a unit, as far as it can be read.
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed;
 

@@ -48,6 +48,8 @@ pub(super) struct Layout {
     far_count: usize,
     /// Salsa never frees an input, so those of removed units are used again.
     pub(super) spare: Vec<Unit>,
+    /// The units that have no text. They follow the entries.
+    pub(super) built: Vec<Unit>,
 }
 
 fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
@@ -57,7 +59,14 @@ fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
 impl Layout {
     pub(super) fn new() -> Self {
         let (offsets, lines) = (Starts(vec![0]), Starts(vec![0]));
-        Self { entries: Vec::new(), offsets, lines, far_count: 0, spare: Vec::new() }
+        Self {
+            entries: Vec::new(),
+            offsets,
+            lines,
+            far_count: 0,
+            spare: Vec::new(),
+            built: Vec::new(),
+        }
     }
 
     /// The length of the file.
@@ -65,9 +74,14 @@ impl Layout {
         self.start(self.entries.len())
     }
 
-    /// Where the unit at `index` starts.
+    /// Every unit, in order.
+    pub(super) fn units(&self) -> Vec<Unit> {
+        self.entries.iter().map(|entry| entry.unit).chain(self.built.iter().copied()).collect()
+    }
+
+    /// Where the unit at `index` starts. A built one starts at the end.
     pub(super) fn start(&self, index: usize) -> usize {
-        self.offsets.0[index] as usize
+        self.offsets.0[index.min(self.entries.len())] as usize
     }
 
     /// The index of the unit that holds `offset`; the last for an offset past the end.

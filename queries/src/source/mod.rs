@@ -5,6 +5,7 @@
 //! every [`Span`] that they return counts from the start of its unit.
 
 mod builder;
+mod built;
 mod db;
 mod diagnostic;
 mod edit;
@@ -20,6 +21,7 @@ mod spelling;
 mod unit;
 
 pub use builder::{Parsed, UnitBuilder};
+pub use built::BuiltUnit;
 pub use db::{Db, in_parallel};
 pub use diagnostic::{Anchor, Diagnostic, Note, Problem, Severity, Span};
 pub use env::{Env, UnitEnv};

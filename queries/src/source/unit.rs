@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use super::builder::Names;
 use super::file::Shared;
-use super::{Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
+use super::{BuiltUnit, Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
 use crate::ir::{Atom, Body, Name};
 
 /// What a unit holds.
@@ -48,6 +48,9 @@ pub struct Unit {
     pub(super) head: Head,
     /// Empty exactly while the unit is no part of its file.
     pub(super) bytes: Bytes,
+    /// What stands in for reading the bytes.
+    #[default]
+    pub(super) built: Option<BuiltUnit>,
 }
 
 impl std::fmt::Debug for Unit {
@@ -85,9 +88,10 @@ pub(crate) struct ParsedUnit<'db> {
 #[salsa::tracked(returns(copy))]
 fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
     let _span = db.recorder().enter(unit, "parse");
-    let parsed = match unit.is_live(db) {
-        true => unit.format(db).parse(unit.source(db), &Env::new(db, unit)),
-        false => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
+    let parsed = match unit.built(db) {
+        Some(built) => (*built.parsed).clone(),
+        None if unit.is_live(db) => unit.format(db).parse(unit.source(db), &Env::new(db, unit)),
+        None => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
     };
     let version = Version::create(db, unit, Arc::new(parsed.body));
     ParsedUnit::new(db, version, parsed.names, parsed.spelling, parsed.map, parsed.diagnostics)
@@ -96,7 +100,10 @@ fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
 #[salsa::tracked]
 fn declare(db: &dyn Db, unit: Unit) -> Extra {
     let _span = db.recorder().enter(unit, "declare");
-    unit.format(db).declare(unit.source(db))
+    match unit.built(db) {
+        Some(_) => unit.format(db).declare_built(unit.body(db), unit.slots(db)),
+        None => unit.format(db).declare(unit.source(db)),
+    }
 }
 
 impl Unit {
@@ -115,7 +122,7 @@ impl Unit {
         self.head(db).name
     }
 
-    /// Its bytes, with the comments that precede it.
+    /// Its bytes, with the comments that precede it. Those of a built unit are blank.
     pub fn text(self, db: &dyn Db) -> &[u8] {
         self.bytes(db)
     }

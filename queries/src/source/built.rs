@@ -1,0 +1,83 @@
+//! Units whose source is a body that a host built, and not text.
+
+use std::sync::Arc;
+
+use super::{
+    Db, Diagnostic, Extra, File, Parsed, SourceError, Span, Unit, UnitBuilder, UnitKind, edit,
+};
+use crate::ir::Name;
+
+/// What a built unit has for text: its printed form goes between these two line feeds.
+pub(super) const FRAME: &[u8] = b"\n\n";
+
+/// A finished body with its names, ready for [`File::commit`]. It is cheap to clone and can be
+/// compared, so a host's own query may return it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuiltUnit {
+    pub(super) kind: UnitKind,
+    pub(super) parsed: Arc<Parsed>,
+}
+
+impl BuiltUnit {
+    /// The first name that it defines, which is its identity within a file.
+    pub fn name(&self) -> Option<Name> {
+        self.defines().first().copied()
+    }
+
+    pub(super) fn defines(&self) -> &[Name] {
+        &self.parsed.names.defined
+    }
+}
+
+impl UnitBuilder {
+    /// Ends a unit that has no text. The spans that it was given are the host's own, and may be empty.
+    pub fn build(self, kind: UnitKind) -> BuiltUnit {
+        let mut parsed = self.finish(Span::new(1, 1), Extra::default());
+        parsed.spelling.newline = "\n";
+        BuiltUnit { kind, parsed: Arc::new(parsed) }
+    }
+}
+
+impl File {
+    /// Makes `built` a unit of the file, in place of the built unit that has its name, if any.
+    ///
+    /// Built units follow all text, in the order of their first commits, and edits of the text leave
+    /// them alone. They are no part of [`File::text`], and are printed in every result. Committing
+    /// an equal unit again changes nothing.
+    pub fn commit(self, db: &mut dyn Db, built: BuiltUnit) -> Result<Unit, SourceError> {
+        let name = built.name().ok_or(SourceError::Unnamed)?;
+        let is_namesake = |unit: &Unit| unit.is_built(db) && unit.name(db) == Some(name);
+        let old = self.definers(db, name).find(is_namesake);
+        Ok(match old {
+            Some(unit) if unit.built(db).as_ref() == Some(&built) => unit,
+            _ => edit::commit_built(db, self, old, built),
+        })
+    }
+
+    /// Removes a built unit. Tells whether `unit` was one of this file's.
+    pub fn remove(self, db: &mut dyn Db, unit: Unit) -> bool {
+        let is_own = unit.is_built(db) && Arc::ptr_eq(unit.shared(db), self.shared(db));
+        if is_own {
+            edit::remove_built(db, self, unit);
+        }
+        is_own
+    }
+}
+
+impl Unit {
+    /// Whether its source is a [`BuiltUnit`], and not text.
+    pub fn is_built(self, db: &dyn Db) -> bool {
+        self.built(db).is_some()
+    }
+
+    /// Moves a diagnostic of this unit, which starts at `start`, to its place in the file. A built
+    /// unit has no place but the end of the text, so the message names it.
+    pub(super) fn place(self, db: &dyn Db, mut found: Diagnostic, start: usize) -> Diagnostic {
+        if let Some(name) = self.built(db).as_ref().and_then(BuiltUnit::name) {
+            found.message = format!("in `{name}`: {}", found.message);
+            found.span = Span::default();
+            found.notes.retain(|note| note.span.is_none());
+        }
+        found.shifted(start)
+    }
+}
