@@ -3,3 +3,4 @@
 mod support;
 
 mod pipelines;
+mod regions;

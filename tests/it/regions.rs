@@ -10,8 +10,9 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-static KINDS: LazyLock<[OpKind; 4]> =
-    LazyLock::new(|| ["t.func", "t.loop", "t.leaf", "t.jump"].map(|name| OpSpec::new(name).register()));
+static KINDS: LazyLock<[OpKind; 4]> = LazyLock::new(|| {
+    ["t.func", "t.loop", "t.leaf", "t.jump"].map(|name| OpSpec::new(name).register())
+});
 
 fn int() -> Type {
     Type::int(32)
@@ -53,11 +54,15 @@ fn sample() -> Sample {
 
 #[test]
 fn a_region_knows_its_contents_and_its_ancestors() {
-    let Sample { body, outer, nested, empty, ops: [func, first, repeat, inner, jump, last] } = sample();
+    let Sample { body, outer, nested, empty, ops: [func, first, repeat, inner, jump, last] } =
+        sample();
     assert!(body.region_ops(outer).eq([first, repeat, jump, last]));
     assert!(body.region_ops_named(outer, "t.leaf").eq([first, last]));
     assert!(body.blocks_reversed(outer).eq([last, first].map(|op| body.block_of(op).unwrap())));
-    assert_eq!([outer, nested, empty].map(|region| body.has_one_block(region)), [false, true, false]);
+    assert_eq!(
+        [outer, nested, empty].map(|region| body.has_one_block(region)),
+        [false, true, false]
+    );
     assert!(body.region_argument_types(outer).eq([int(), int()]));
     assert_eq!(body.region_arguments(empty), []);
 
@@ -81,7 +86,10 @@ fn views_chain() {
     assert_eq!(inner.operand(1).producer("t.leaf"), Some(body.at(first)));
     assert_eq!(inner.operand(1).producer("t.loop"), None);
     assert_eq!(inner.operand(0).defining_op(), None);
-    assert_eq!(inner.parent_op().and_then(|op| op.matches("t.loop")?.parent_op()), Some(body.at(func)));
+    assert_eq!(
+        inner.parent_op().and_then(|op| op.matches("t.loop")?.parent_op()),
+        Some(body.at(func))
+    );
 }
 
 #[test]
@@ -130,7 +138,8 @@ fn an_import_restates_every_slot() {
     let mentioning = |first: usize| {
         let slot = |offset: usize| Slot::new(first + offset);
         let named = Type::new(TypeKind::Named(slot(0)), Template::slot(slot(0)));
-        let array = Type::new(TypeKind::Array { length: 2, element: named }, Template::slot(slot(1)));
+        let array =
+            Type::new(TypeKind::Array { length: 2, element: named }, Template::slot(slot(1)));
         let mut body = Body::new();
         let mut builder = body.builder(body.top());
         let symbol = builder.constant(named, Const::Slot(slot(2)));
@@ -185,7 +194,10 @@ fn a_walk_skips_and_erases() {
     let (pre, post) = (Walk::ops(outer).pre_order(), Walk::ops(outer));
     assert_eq!(visit(pre.clone(), &|walk, _, _| walk.skip()), [first, repeat, jump, last]);
     assert_eq!(visit(post.clone(), &|walk, _, _| walk.skip()), [first, inner, repeat, jump, last]);
-    assert_eq!(visit(post.clone(), &|_, body, _| body.remove_op(jump)), [first, inner, repeat, last]);
+    assert_eq!(
+        visit(post.clone(), &|_, body, _| body.remove_op(jump)),
+        [first, inner, repeat, last]
+    );
     assert_eq!(visit(pre, &|_, body, op| body.remove_op(op)), [first, repeat, last]);
     assert_eq!(visit(post, &|_, _, _| {}), []);
 }
@@ -196,7 +208,12 @@ fn a_region_as_dot_keeps_text_as_text() {
     crate::support::snapshot("region-dot", &body.region_dot(outer, "\"a\" \\N &lt;"));
 }
 
-fn fill_at_random(builder: &mut Builder<'_>, rng: &mut SmallRng, depth: usize, values: &mut Vec<Value>) {
+fn fill_at_random(
+    builder: &mut Builder<'_>,
+    rng: &mut SmallRng,
+    depth: usize,
+    values: &mut Vec<Value>,
+) {
     let mut blocks = vec![builder.block()];
     blocks.extend((0..rng.random_range(0..3)).map(|_| builder.add_block(&[int()])));
     for &block in &blocks {
@@ -205,7 +222,9 @@ fn fill_at_random(builder: &mut Builder<'_>, rng: &mut SmallRng, depth: usize, v
         for _ in 0..rng.random_range(0..3) {
             let count = if depth == 0 { 0 } else { rng.random_range(0..3) };
             let regions: Vec<Region> = (0..count)
-                .map(|_| builder.region(&[], |inner, _| fill_at_random(inner, rng, depth - 1, values)))
+                .map(|_| {
+                    builder.region(&[], |inner, _| fill_at_random(inner, rng, depth - 1, values))
+                })
                 .collect();
             let op = builder.op(KINDS[2]).operands(values.choose(rng).copied());
             values.push(regions.into_iter().fold(op, |op, region| op.region(region)).value(int()));
@@ -218,7 +237,8 @@ fn fill_at_random(builder: &mut Builder<'_>, rng: &mut SmallRng, depth: usize, v
 fn random_body(seed: u64) -> Body {
     let (mut body, mut rng) = (Body::new(), SmallRng::seed_from_u64(seed));
     let mut builder = body.builder(body.top());
-    let region = builder.region(&[int()], |inner, _| fill_at_random(inner, &mut rng, 3, &mut Vec::new()));
+    let region =
+        builder.region(&[int()], |inner, _| fill_at_random(inner, &mut rng, 3, &mut Vec::new()));
     builder.op(KINDS[0]).region(region).finish();
     body
 }
