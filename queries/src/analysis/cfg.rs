@@ -1,6 +1,6 @@
 //! Control-flow graphs, and the queries that depend on nothing but their shape.
 
-use crate::graph::{Digraph, DominatorTree, Node, PostDominatorTree};
+use crate::graph::{Digraph, DominatorTree, Frontiers, Loops, Node, PostDominatorTree, SeseTree};
 use crate::ir::{Block, Body, Region};
 use crate::source::{Db, Unit, Version};
 
@@ -65,6 +65,24 @@ pub(super) fn post_dominators<'db>(db: &'db dyn Db, flow: Flow<'db>) -> PostDomi
     PostDominatorTree::new(flow.graph(db))
 }
 
+#[salsa::tracked]
+fn frontiers<'db>(db: &'db dyn Db, flow: Flow<'db>) -> Frontiers {
+    let _span = db.recorder().enter(flow.unit(db), "frontiers");
+    Frontiers::new(flow.graph(db), dominators(db, flow))
+}
+
+#[salsa::tracked]
+fn loops<'db>(db: &'db dyn Db, flow: Flow<'db>) -> Loops {
+    let _span = db.recorder().enter(flow.unit(db), "loops");
+    Loops::new(flow.graph(db), dominators(db, flow))
+}
+
+#[salsa::tracked]
+fn sese_regions<'db>(db: &'db dyn Db, flow: Flow<'db>) -> SeseTree {
+    let _span = db.recorder().enter(flow.unit(db), "sese_regions");
+    SeseTree::new(flow.graph(db), dominators(db, flow), post_dominators(db, flow))
+}
+
 impl<'db> Version<'db> {
     /// The graph of every region that has several blocks, in the order of the regions.
     pub fn cfgs(self, db: &'db dyn Db) -> &'db [Cfg<'db>] {
@@ -117,5 +135,20 @@ impl<'db> Cfg<'db> {
     /// The post-dominator tree.
     pub fn post_dominators(self, db: &'db dyn Db) -> &'db PostDominatorTree {
         post_dominators(db, self.flow)
+    }
+
+    /// The dominance frontiers.
+    pub fn frontiers(self, db: &'db dyn Db) -> &'db Frontiers {
+        frontiers(db, self.flow)
+    }
+
+    /// The natural loops and the irreducible cycles.
+    pub fn loops(self, db: &'db dyn Db) -> &'db Loops {
+        loops(db, self.flow)
+    }
+
+    /// The tree of single-entry, single-exit regions.
+    pub fn sese_regions(self, db: &'db dyn Db) -> &'db SeseTree {
+        sese_regions(db, self.flow)
     }
 }

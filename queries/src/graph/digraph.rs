@@ -4,14 +4,14 @@ use super::{Graph, Node};
 
 /// For each node a list of nodes, all in one allocation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Adjacency {
+pub(super) struct Adjacency {
     /// `node_count + 1` offsets into this same vector, then the lists.
     words: Vec<u32>,
 }
 
 impl Adjacency {
     /// Groups `pairs` by their first node, keeping their order within each group.
-    fn new(
+    pub(super) fn new(
         node_count: usize,
         pairs: impl DoubleEndedIterator<Item = (Node, Node)> + ExactSizeIterator + Clone,
     ) -> Self {
@@ -33,7 +33,7 @@ impl Adjacency {
     }
 
     #[inline]
-    fn of(&self, node: Node) -> &[Node] {
+    pub(super) fn of(&self, node: Node) -> &[Node] {
         let node = node as usize;
         &self.words[self.words[node] as usize..self.words[node + 1] as usize]
     }

@@ -3,18 +3,25 @@
 mod components;
 mod digraph;
 mod dominators;
+mod frontiers;
+mod groups;
+mod loops;
 mod meetings;
 mod post_dominators;
 #[cfg(test)]
 mod random;
+mod sese;
 mod traversal;
 mod tree;
 
 pub use components::Components;
 pub use digraph::{Digraph, Inverse};
 pub use dominators::DominatorTree;
+pub use frontiers::Frontiers;
+pub use loops::{IrreducibleCycle, Loop, Loops};
 pub(crate) use meetings::Meetings;
 pub use post_dominators::PostDominatorTree;
+pub use sese::{FlatGraph, HierarchicalGraph, RegionNode, SeseRegion, SeseTree};
 pub use traversal::{DepthFirst, Visit, post_order, reverse_post_order};
 pub use tree::Tree;
 

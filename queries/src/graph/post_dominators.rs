@@ -154,8 +154,7 @@ mod tests {
 
     #[test]
     fn a_post_dominator_is_a_node_whose_deletion_cuts_the_other_off_from_the_roots() {
-        for seed in 0..600 {
-            let graph = if seed % 2 == 0 { random::graph(seed) } else { random::flow(seed) };
+        for (seed, graph) in random::samples(600) {
             let tree = PostDominatorTree::new(&graph);
             assert_eq!(tree.roots(), plain_roots(&graph), "seed {seed}");
             for a in graph.nodes() {

@@ -20,7 +20,7 @@ pub(super) fn graph(seed: u64) -> Digraph {
 
 /// A small graph whose edges mostly lead a little way ahead, so that it has loops and regions
 /// inside one another.
-pub(super) fn flow(seed: u64) -> Digraph {
+fn flow(seed: u64) -> Digraph {
     let mut rng = SmallRng::seed_from_u64(seed);
     let size: i32 = rng.random_range(2..24);
     let reach = rng.random_range(2..7);
@@ -36,6 +36,11 @@ pub(super) fn flow(seed: u64) -> Digraph {
         }
     }
     Digraph::new(size as usize, &edges)
+}
+
+/// Graphs of both kinds, each with its seed.
+pub(super) fn samples(count: u64) -> impl Iterator<Item = (u64, Digraph)> {
+    (0..count).map(|seed| (seed, if seed % 3 == 0 { graph(seed) } else { flow(seed) }))
 }
 
 /// For each node, whether a path that avoids `deleted` leads to it from `start`.
