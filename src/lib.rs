@@ -22,6 +22,7 @@
 mod database;
 pub mod formats;
 pub mod phases;
+pub mod render;
 
 pub use database::{Database, DatabaseBuilder, LoadError};
 pub use nestdb_queries::{analysis, dialect, graph, ir, phase, source};

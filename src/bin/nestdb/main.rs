@@ -7,6 +7,7 @@ mod output;
 mod phases;
 mod progress;
 mod report;
+mod show;
 mod watch;
 
 use std::io;
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Arguments),
     /// Run a pipeline of phases on a file
     Opt(opt::Arguments),
+    /// Show the control flow, the analyses or the calls of functions
+    Show(show::Arguments),
     /// List the phases, their arguments and the named pipelines
     Phases,
 }
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
         Command::Phases => phases::run(),
     };
     match result {

@@ -1,0 +1,168 @@
+//! The view `calls`.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::json::{self, Object};
+use super::outline::Outline;
+use super::picture::{self, Id, Line, Picture, Tone};
+use super::subject::Subject;
+use super::{RenderError, Selection, Style, for_units, names};
+use crate::graph::{Components, Digraph, Node};
+use crate::ir::{Const, Name, Op, Role, ValueDef};
+use crate::source::Db;
+
+/// A function with a body.
+struct Caller {
+    /// The name by which other units call it.
+    symbol: Option<Name>,
+    name: Option<String>,
+    /// In the order of their first calls.
+    callees: Vec<Callee>,
+    indirect: u32,
+}
+
+#[derive(Serialize)]
+struct Callee {
+    #[serde(skip)]
+    symbol: Name,
+    #[serde(skip)]
+    node: Node,
+    callee: String,
+    count: u32,
+    /// Whether calls of the selected functions lead back to the caller.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    recursive: bool,
+}
+
+pub(super) fn render(
+    db: &dyn Db,
+    selection: &Selection,
+    style: Style,
+) -> Result<String, RenderError> {
+    let callers = for_units(db, selection, |_, subjects| callers(subjects));
+    let mut callers: Vec<Caller> = callers.into_iter().flatten().collect();
+    let outsiders = link(&mut callers);
+    match style {
+        Style::Text => Ok(text(&callers)),
+        Style::Json => Ok(json::array(callers.iter().map(object).collect())),
+        Style::Dot | Style::Svg => picture::finish(&[draw(&callers, &outsiders)], style),
+    }
+}
+
+/// The functions of one unit, and anything else in it that makes calls.
+fn callers(subjects: &[Subject<'_>]) -> Vec<Caller> {
+    let mut scopes: Vec<&Subject<'_>> = subjects.iter().collect();
+    scopes.sort_by_key(|subject| subject.scope);
+    let callers = scopes.chunk_by(|a, b| a.scope == b.scope).filter_map(|regions| {
+        let caller = Caller::new(regions);
+        let is_function = regions[0].body.role(regions[0].scope) == Role::Function;
+        (is_function || caller.indirect > 0 || !caller.callees.is_empty()).then_some(caller)
+    });
+    callers.collect()
+}
+
+impl Caller {
+    fn new(regions: &[&Subject<'_>]) -> Self {
+        let &Subject { db, unit, body, scope, ref function, .. } = regions[0];
+        let blocks = regions.iter().flat_map(|subject| body.blocks(subject.region));
+        let ops = blocks.flat_map(|block| body.ops(block));
+        let mut calls: Vec<Op> = ops.filter(|&op| body.role(op) == Role::Call).collect();
+        let (map, slots) = (unit.source_map(db), unit.slots(db));
+        calls.sort_by_key(|&op| map.op(body.op_origin(op)).start);
+
+        let (mut callees, mut indirect) = (Vec::new(), 0);
+        let mut positions = FxHashMap::default();
+        for call in calls {
+            let Some(ValueDef::Const(Const::Slot(slot))) =
+                body.operands(call).next().map(|v| body.def(v))
+            else {
+                indirect += 1;
+                continue;
+            };
+            let symbol = slots[slot.index()];
+            let position = *positions.entry(symbol).or_insert_with(|| {
+                let callee = names::symbol(symbol);
+                callees.push(Callee { symbol, node: 0, callee, count: 0, recursive: false });
+                callees.len() - 1
+            });
+            callees[position].count += 1;
+        }
+        let symbol = unit.name(db).filter(|_| body.block_of(scope) == Some(body.top()));
+        Self { symbol, name: function.as_deref().map(str::to_owned), callees, indirect }
+    }
+
+    fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or("<top level>")
+    }
+}
+
+/// Gives each callee its node, and finds the recursive calls. The callers are the first nodes;
+/// the names of the others are returned.
+fn link(callers: &mut [Caller]) -> Vec<String> {
+    let defined = callers.iter().zip(0..).filter_map(|(caller, node)| Some((caller.symbol?, node)));
+    let mut nodes: FxHashMap<Name, Node> = defined.collect();
+    let (count, mut outsiders, mut edges) = (callers.len(), Vec::new(), Vec::new());
+    for (from, caller) in (0..).zip(callers.iter_mut()) {
+        for callee in &mut caller.callees {
+            callee.node = *nodes.entry(callee.symbol).or_insert_with(|| {
+                outsiders.push(callee.callee.clone());
+                (count + outsiders.len() - 1) as Node
+            });
+            edges.push((from, callee.node));
+        }
+    }
+    let components = Components::new(&Digraph::new(count + outsiders.len(), &edges));
+    for (from, caller) in (0..).zip(callers) {
+        for callee in &mut caller.callees {
+            callee.recursive =
+                components.component_of(from) == components.component_of(callee.node);
+        }
+    }
+    outsiders
+}
+
+fn times(count: u32) -> String {
+    if count > 1 { format!(" ×{count}") } else { String::new() }
+}
+
+fn text(callers: &[Caller]) -> String {
+    let mut outline = Outline::default();
+    for caller in callers {
+        outline.row(0, caller.title());
+        for Callee { callee, count, recursive, .. } in &caller.callees {
+            let note = if *recursive { " (recursive)" } else { "" };
+            outline.row(1, format_args!("{callee}{}{note}", times(*count)));
+        }
+        if caller.indirect > 0 {
+            outline.row(1, format_args!("<indirect>{}", times(caller.indirect)));
+        }
+    }
+    outline.finish()
+}
+
+fn object(caller: &Caller) -> Object {
+    let mut object = Object::default();
+    object.add("function", &caller.name);
+    object.add("calls", &caller.callees);
+    object.add("indirect", &caller.indirect);
+    object
+}
+
+fn draw(callers: &[Caller], outsiders: &[String]) -> Picture {
+    let mut picture = Picture::new(0);
+    let id = |node: Node| Id('f', node);
+    for (node, caller) in (0..).zip(callers) {
+        let indirect =
+            (caller.indirect > 0).then(|| format!("indirect call{}", times(caller.indirect)));
+        picture.node(id(node), Tone::Plain, caller.title(), indirect.as_slice());
+        for callee in &caller.callees {
+            let line = if callee.recursive { Line::Back } else { Line::Plain };
+            picture.edge(id(node), id(callee.node), line, times(callee.count).trim_start());
+        }
+    }
+    for (node, name) in (callers.len() as Node..).zip(outsiders) {
+        picture.node(id(node), Tone::Outside, name, &[]);
+    }
+    picture
+}

@@ -1,0 +1,209 @@
+//! Views of a file's functions, as text, JSON or pictures.
+//!
+//! ```
+//! use nestdb::Database;
+//! use nestdb::render::{Selection, Style, View, render};
+//!
+//! let db = Database::new();
+//! let file = db.load("a.ll", "define void @f() {\na:\n  br label %b\nb:\n  ret void\n}\n")?;
+//! let text = render(&db, &Selection::function(&db, file, "f")?, View::Dom, Style::Text)?;
+//! assert_eq!(text, "dominators of f\na\n└─ b\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calls;
+mod cfg;
+mod code;
+mod json;
+mod loops;
+mod names;
+mod outline;
+mod picture;
+mod regions;
+mod selection;
+mod subject;
+mod svg;
+mod trees;
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use json::Object;
+use outline::Outline;
+use picture::Picture;
+pub use selection::{Selection, SelectionError};
+use subject::Subject;
+
+use crate::source::{Db, Unit, in_parallel};
+
+/// What to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum View {
+    /// Blocks and the edges between them.
+    Cfg,
+    /// The dominator tree.
+    Dom,
+    /// The post-dominator tree.
+    PostDom,
+    /// The tree of single-entry, single-exit regions.
+    Regions,
+    /// Natural loops and irreducible cycles.
+    Loops,
+    /// Which function calls which.
+    Calls,
+}
+
+const VIEWS: &[(View, &str)] = &[
+    (View::Cfg, "cfg"),
+    (View::Dom, "dom"),
+    (View::PostDom, "postdom"),
+    (View::Regions, "regions"),
+    (View::Loops, "loops"),
+    (View::Calls, "calls"),
+];
+
+impl View {
+    /// The name of each view.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        VIEWS.iter().map(|&(_, name)| name)
+    }
+
+    /// The view called `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        VIEWS.iter().find(|&&(_, own)| own == name).map(|&(view, _)| view)
+    }
+
+    /// How the view shows one region, unless it shows all functions together.
+    fn of_regions(self) -> Option<&'static dyn RegionView> {
+        match self {
+            Self::Cfg => Some(&cfg::ControlFlow),
+            Self::Dom => Some(&trees::Dominators),
+            Self::PostDom => Some(&trees::PostDominators),
+            Self::Regions => Some(&regions::Regions),
+            Self::Loops => Some(&loops::NaturalLoops),
+            Self::Calls => None,
+        }
+    }
+}
+
+/// A view that shows each region on its own.
+trait RegionView: Sync {
+    /// What the heading calls it, as in "dominators of main".
+    fn title(&self) -> &'static str;
+
+    fn text(&self, subject: &Subject<'_>, outline: &mut Outline);
+
+    /// Adds the view's keys to the region's object.
+    fn json(&self, subject: &Subject<'_>, object: &mut Object) -> Result<(), RenderError>;
+
+    fn draw(&self, subject: &Subject<'_>, picture: &mut Picture);
+}
+
+/// The form of the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Style {
+    /// A tree for people to read.
+    Text,
+    /// One array.
+    Json,
+    /// One graph in the language of Graphviz.
+    Dot,
+    /// That graph, laid out by Graphviz's `dot`, which must be on the path.
+    Svg,
+}
+
+/// Why there is no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenderError {
+    /// The result would be too large.
+    #[error("{0}")]
+    Limit(String),
+    /// Graphviz is missing, or has failed.
+    #[error("{0}")]
+    Graphviz(String),
+}
+
+/// Shows the selected functions, as far as they could be read. Call it outside any query.
+pub fn render(
+    db: &dyn Db,
+    selection: &Selection,
+    view: View,
+    style: Style,
+) -> Result<String, RenderError> {
+    let Some(view) = view.of_regions() else {
+        return calls::render(db, selection, style);
+    };
+    match style {
+        Style::Text => {
+            let texts = for_units(db, selection, |_, subjects| {
+                subjects.iter().map(|subject| text(view, subject)).collect::<Vec<_>>()
+            });
+            Ok(texts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+        }
+        Style::Json => {
+            let objects = for_units(db, selection, |_, subjects| {
+                subjects.iter().map(|subject| object(view, subject)).collect::<Vec<_>>()
+            });
+            Ok(json::array(objects.into_iter().flatten().collect::<Result<_, _>>()?))
+        }
+        Style::Dot | Style::Svg => {
+            let pictures =
+                for_units(db, selection, |number, subjects| draw(view, number, subjects));
+            picture::finish(&pictures, style)
+        }
+    }
+}
+
+/// Maps the position and the selected regions of each unit, on several threads.
+fn for_units<R: Send>(
+    db: &dyn Db,
+    selection: &Selection,
+    work: impl Fn(usize, &[Subject<'_>]) -> R + Sync,
+) -> Vec<R> {
+    let mut units: Vec<(usize, Unit)> = selection.units().iter().copied().enumerate().collect();
+    units.sort_by_cached_key(|(_, unit)| Reverse(unit.text(db).len()));
+    let mut results = in_parallel(db, &units, |db, &(number, unit)| {
+        (number, work(number, &selection.subjects(db, unit)))
+    });
+    results.sort_unstable_by_key(|&(number, _)| number);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn heading(view: &dyn RegionView, subject: &Subject<'_>) -> String {
+    let function = subject.function.as_deref().unwrap_or("the top level");
+    let mut heading = format!("{} of {function}", view.title());
+    if subject.number > 0 || subject.function.is_none() {
+        let _ = write!(heading, ", region {}", subject.number);
+        if let Some(holder) = subject.body.parent_op(subject.region) {
+            let _ = write!(heading, " ({})", subject.body.shape(holder).name());
+        }
+    }
+    heading
+}
+
+fn text(view: &dyn RegionView, subject: &Subject<'_>) -> String {
+    let mut outline = Outline::default();
+    outline.row(0, heading(view, subject));
+    view.text(subject, &mut outline);
+    outline.finish()
+}
+
+fn object(view: &dyn RegionView, subject: &Subject<'_>) -> Result<Object, RenderError> {
+    let mut object = Object::default();
+    object.add("function", &subject.function.as_deref());
+    object.add("region", &subject.number);
+    view.json(subject, &mut object)?;
+    Ok(object)
+}
+
+fn draw(view: &dyn RegionView, number: usize, subjects: &[Subject<'_>]) -> Picture {
+    let mut picture = Picture::new(number);
+    for subject in subjects {
+        picture.open(0, picture::Frame::Title, &heading(view, subject));
+        view.draw(subject, &mut picture);
+    }
+    picture
+}

@@ -1,0 +1,46 @@
+//! Names as their owners mean them, and as they can be shown.
+
+use std::borrow::Cow;
+
+use crate::ir::Name;
+
+/// A name without its quotes, and with its escapes resolved unless they spell no text.
+pub(super) fn unquoted(spelling: &str) -> Cow<'_, str> {
+    let inner = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    unescaped(inner.unwrap_or(spelling))
+}
+
+/// A module-level name without sigil, quotes and escapes.
+pub(super) fn symbol(name: Name) -> String {
+    unescaped(&name.plain()).into_owned()
+}
+
+fn unescaped(text: &str) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or_default() as u8;
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    loop {
+        let (byte, length) = match *rest {
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                (digit(high) << 4 | digit(low), 3)
+            }
+            [b'\\', escaped @ (b'\\' | b'"'), ..] => (escaped, 2),
+            [byte, ..] => (byte, 1),
+            [] => return String::from_utf8(bytes).map_or(text.into(), Cow::Owned),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+/// `text` with an escape for each character that a terminal would obey or that XML forbids.
+pub(super) fn visible(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let show = |c: char| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(show).collect()
+}

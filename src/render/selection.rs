@@ -1,0 +1,127 @@
+//! Which functions to show.
+
+use rustc_hash::FxHashSet;
+
+use super::names;
+use super::subject::Subject;
+use crate::analysis::Checker;
+use crate::phase::nearest_name;
+use crate::source::{Db, Diagnostic, File, Unit, UnitKind};
+
+/// Why a function cannot be shown.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SelectionError {
+    /// The file has no such function.
+    #[error("there is no function `{name}`{}", suggestion(.nearest))]
+    Unknown {
+        /// The name that was asked for.
+        name: String,
+        /// The most similar name that the file has.
+        nearest: Option<String>,
+    },
+    /// The function is only declared.
+    #[error("`{0}` is declared without a body")]
+    NoBody(String),
+}
+
+fn suggestion(nearest: &Option<String>) -> String {
+    nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// Some of a file's functions. It holds until the file is edited.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    file: File,
+    units: Vec<Unit>,
+    /// If the units have other functions too, the name of the one that is meant.
+    nested: Option<String>,
+}
+
+impl Selection {
+    /// Everything in `file`.
+    pub fn all(db: &dyn Db, file: File) -> Self {
+        Self { file, units: file.units(db).to_vec(), nested: None }
+    }
+
+    /// Everything in one unit of `file`.
+    pub fn unit(file: File, unit: Unit) -> Self {
+        Self { file, units: vec![unit], nested: None }
+    }
+
+    /// The functions called `name`, with or without its sigil. Unless they lie within other units,
+    /// nothing else is parsed.
+    pub fn function(db: &dyn Db, file: File, name: &str) -> Result<Self, SelectionError> {
+        let is_named = |unit: &Unit| {
+            unit.name(db).is_some_and(|own| {
+                own.to_string() == name || own.plain() == name || names::symbol(own) == name
+            })
+        };
+        let holds_code =
+            |unit: &Unit| matches!(unit.kind(db), UnitKind::Function | UnitKind::Other);
+        let candidates: Vec<Unit> = file.units(db).iter().copied().filter(holds_code).collect();
+        let units: Vec<Unit> = candidates.iter().copied().filter(is_named).collect();
+        if units.is_empty() {
+            return Self::nested(db, file, &candidates, name);
+        }
+        let is_declaration = |&unit: &Unit| {
+            Subject::all(db, unit).is_empty()
+                && !unit.diagnostics(db).iter().any(Diagnostic::is_error)
+        };
+        if units.iter().all(is_declaration) {
+            return Err(SelectionError::NoBody(name.to_owned()));
+        }
+        Ok(Self { file, units, nested: None })
+    }
+
+    fn nested(
+        db: &dyn Db,
+        file: File,
+        candidates: &[Unit],
+        name: &str,
+    ) -> Result<Self, SelectionError> {
+        let plain = name.strip_prefix('@').unwrap_or(name);
+        let (mut units, mut known) = (Vec::new(), Vec::new());
+        for &unit in candidates {
+            let functions =
+                Subject::all(db, unit).into_iter().filter(|subject| subject.number == 0);
+            let functions: Vec<_> = functions.filter_map(|subject| subject.function).collect();
+            if functions.iter().any(|function| **function == *plain) {
+                units.push(unit);
+            }
+            known.extend(functions);
+        }
+        if units.is_empty() {
+            let nearest = nearest_name(plain, known).map(|name| names::visible(&name).into_owned());
+            return Err(SelectionError::Unknown { name: name.to_owned(), nearest });
+        }
+        Ok(Self { file, units, nested: Some(plain.to_owned()) })
+    }
+
+    /// The units that hold the functions, in order.
+    pub fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    /// The diagnostics of those units, in order, counted from the start of the file.
+    pub fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
+        if self.units.len() == self.file.units(db).len() {
+            return Checker::new(db, self.file).check(db);
+        }
+        let selected: FxHashSet<Unit> = self.units.iter().copied().collect();
+        let starts = self.file.starts(db, |unit| selected.contains(&unit));
+        let placed = starts.into_iter().flat_map(|(unit, start)| {
+            unit.diagnostics(db).into_iter().map(move |diagnostic| diagnostic.shifted(start))
+        });
+        placed.collect()
+    }
+
+    /// The selected regions of one of the units.
+    pub(super) fn subjects<'db>(&self, db: &'db dyn Db, unit: Unit) -> Vec<Subject<'db>> {
+        let mut subjects = Subject::all(db, unit);
+        if let Some(name) = &self.nested {
+            subjects.retain(|subject| subject.function.as_deref() == Some(name));
+        }
+        subjects
+    }
+}

@@ -1,0 +1,175 @@
+//! One region, with all that a view needs to know of it.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use super::names;
+use crate::analysis::Cfg;
+use crate::graph::{
+    Digraph, DominatorTree, Loops, Node, PostDominatorTree, SeseTree, reverse_post_order,
+};
+use crate::ir::{Block, Body, Op, Region};
+use crate::source::{Db, Unit, Version};
+
+/// A region that has blocks. They are the nodes of its graph, in order.
+pub(super) struct Subject<'db> {
+    pub(super) db: &'db dyn Db,
+    pub(super) unit: Unit,
+    pub(super) body: &'db Body,
+    pub(super) region: Region,
+    /// The nearest symbol around the region.
+    pub(super) function: Option<Rc<str>>,
+    /// The region's pre-order number within that symbol.
+    pub(super) number: u32,
+    /// The op that defines that symbol, or else the top-level op around the region.
+    pub(super) scope: Op,
+    entry: Block,
+    cfg: Option<Cfg<'db>>,
+    names: Vec<Cow<'db, str>>,
+}
+
+/// The analyses of any region with one block, for which there is no [`Cfg`].
+struct OneBlock {
+    graph: Digraph,
+    dominators: DominatorTree,
+    post_dominators: PostDominatorTree,
+    loops: Loops,
+    regions: SeseTree,
+}
+
+static ONE_BLOCK: LazyLock<OneBlock> = LazyLock::new(|| {
+    let graph = Digraph::new(1, &[]);
+    let (dominators, post_dominators) =
+        (DominatorTree::new(&graph, 0), PostDominatorTree::new(&graph));
+    let loops = Loops::new(&graph, &dominators);
+    let regions = SeseTree::new(&graph, &dominators, &post_dominators);
+    OneBlock { graph, dominators, post_dominators, loops, regions }
+});
+
+/// A symbol, or a top-level op that is none.
+struct Scope {
+    op: Op,
+    name: Option<Rc<str>>,
+    regions_so_far: u32,
+}
+
+impl<'db> Subject<'db> {
+    /// The regions of `unit` that have blocks, in the order of the source.
+    pub(super) fn all(db: &'db dyn Db, unit: Unit) -> Vec<Self> {
+        let version = unit.version(db);
+        let body: &Body = version.body(db);
+        let mut subjects = Vec::new();
+        let mut scopes: Vec<Scope> = Vec::new();
+        let mut scope_of = vec![None; body.all_regions().len()];
+        for (region, holder, outer) in nested_regions(body) {
+            let first = body.regions(holder)[0];
+            let scope = match (scope_of[first.index()], scope_of[outer.index()]) {
+                (Some(of_sibling), _) => of_sibling,
+                (None, around) => match (symbol(db, unit, body, holder), around) {
+                    (None, Some(around)) => around,
+                    (name, _) => {
+                        scopes.push(Scope { op: holder, name, regions_so_far: 0 });
+                        scopes.len() - 1
+                    }
+                },
+            };
+            scope_of[region.index()] = Some(scope);
+            subjects.extend(Self::new(db, version, region, &scopes[scope]));
+            scopes[scope].regions_so_far += 1;
+        }
+        subjects
+    }
+
+    fn new(db: &'db dyn Db, version: Version<'db>, region: Region, scope: &Scope) -> Option<Self> {
+        let (unit, body): (_, &Body) = (version.unit(db), version.body(db));
+        let (entry, spelling) = (body.entry(region)?, unit.spelling(db));
+        let name = |block| match spelling.block(body.block_origin(block)) {
+            "" if block == entry => "<entry>".into(),
+            "" => format!("<{}>", block.index() - entry.index()).into(),
+            name => names::unquoted(name),
+        };
+        Some(Self {
+            db,
+            unit,
+            body,
+            region,
+            function: scope.name.clone(),
+            number: scope.regions_so_far,
+            scope: scope.op,
+            entry,
+            cfg: version.cfg(db, region),
+            names: body.blocks(region).map(name).collect(),
+        })
+    }
+
+    pub(super) fn block(&self, node: Node) -> Block {
+        Block::from_u32(self.entry.as_u32() + node)
+    }
+
+    /// The node of `block`, if that is in the region.
+    pub(super) fn node(&self, block: Block) -> Option<Node> {
+        let is_own = self.body.region_of(block) == Some(self.region);
+        is_own.then(|| block.as_u32() - self.entry.as_u32())
+    }
+
+    /// A block's name, without sigil and quotes.
+    pub(super) fn name(&self, node: Node) -> &str {
+        &self.names[node as usize]
+    }
+
+    /// The names of some blocks, in the order of the source.
+    pub(super) fn names(&self, nodes: impl IntoIterator<Item = Node>) -> Vec<&str> {
+        let mut nodes = Vec::from_iter(nodes);
+        nodes.sort_unstable();
+        nodes.into_iter().map(|node| self.name(node)).collect()
+    }
+
+    pub(super) fn graph(&self) -> &'db Digraph {
+        self.cfg.map_or(&ONE_BLOCK.graph, |cfg| cfg.graph(self.db))
+    }
+
+    pub(super) fn dominators(&self) -> &'db DominatorTree {
+        self.cfg.map_or(&ONE_BLOCK.dominators, |cfg| cfg.dominators(self.db))
+    }
+
+    pub(super) fn post_dominators(&self) -> &'db PostDominatorTree {
+        self.cfg.map_or(&ONE_BLOCK.post_dominators, |cfg| cfg.post_dominators(self.db))
+    }
+
+    pub(super) fn loops(&self) -> &'db Loops {
+        self.cfg.map_or(&ONE_BLOCK.loops, |cfg| cfg.loops(self.db))
+    }
+
+    pub(super) fn sese_regions(&self) -> &'db SeseTree {
+        self.cfg.map_or(&ONE_BLOCK.regions, |cfg| cfg.sese_regions(self.db))
+    }
+}
+
+/// Every region but the root, in pre-order, with the op that holds it and that op's region.
+fn nested_regions(body: &Body) -> Vec<(Region, Op, Region)> {
+    let place = |region: Region| {
+        let holder = body.parent_op(region)?;
+        Some((region, holder, body.region_of(body.block_of(holder)?)?))
+    };
+    let mut places: Vec<_> = body.all_regions().filter_map(place).collect();
+    if places.len() < 2 {
+        return places;
+    }
+    // Reverse post-order takes a tree's children backwards.
+    places.sort_unstable_by_key(|&(region, holder, _)| std::cmp::Reverse((holder, region)));
+    let edges: Vec<_> =
+        places.iter().map(|(inner, _, outer)| (outer.as_u32(), inner.as_u32())).collect();
+    let order =
+        reverse_post_order(&Digraph::new(body.all_regions().len(), &edges), body.root().as_u32());
+    order.into_iter().map(Region::from_u32).filter_map(place).collect()
+}
+
+/// The name of the symbol that `op` defines.
+fn symbol(db: &dyn Db, unit: Unit, body: &Body, op: Op) -> Option<Rc<str>> {
+    if body.block_of(op) == Some(body.top()) {
+        return unit.name(db).map(|name| names::symbol(name).into());
+    }
+    let name = body.shape(op).attribute("sym_name")?.render(|_, _| {});
+    Some(names::unquoted(name.trim_start_matches('@')).into())
+}

@@ -1,0 +1,70 @@
+//! Laying a graph out with Graphviz.
+
+use std::io::{self, Write};
+use std::process::{Command, Output, Stdio};
+
+use super::RenderError;
+
+/// Beyond these, `dot` runs for many minutes or overflows its stack.
+const MAX_BOXES: usize = 20_000;
+const MAX_CONNECTED_ARROWS: usize = 3_000;
+const MAX_DEPTH: u32 = 100;
+
+/// How large one part of a graph is.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub(super) boxes: usize,
+    pub(super) arrows: usize,
+    /// How deeply its frames nest.
+    pub(super) depth: u32,
+}
+
+pub(super) fn lay_out(dot: &str, parts: impl Iterator<Item = Size>) -> Result<String, RenderError> {
+    admit(parts)?;
+    let output = run_dot(dot).map_err(|error| {
+        RenderError::Graphviz(format!(
+            "cannot run Graphviz's `dot`, which SVG needs and DOT does not: {error}"
+        ))
+    })?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        return Err(RenderError::Graphviz(format!(
+            "Graphviz's `dot` failed ({}): {}",
+            output.status,
+            message.trim()
+        )));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn admit(parts: impl Iterator<Item = Size>) -> Result<(), RenderError> {
+    let all = parts.fold(Size::default(), |all, part| Size {
+        boxes: all.boxes + part.boxes,
+        arrows: all.arrows.max(part.arrows),
+        depth: all.depth.max(part.depth),
+    });
+    let (count, what, limit) = if all.boxes > MAX_BOXES {
+        (all.boxes, "boxes", MAX_BOXES)
+    } else if all.arrows > MAX_CONNECTED_ARROWS {
+        (all.arrows, "arrows in one graph", MAX_CONNECTED_ARROWS)
+    } else if all.depth > MAX_DEPTH {
+        (all.depth as usize, "frames within each other", MAX_DEPTH as usize)
+    } else {
+        return Ok(());
+    };
+    Err(RenderError::Limit(format!(
+        "the picture has {count} {what}, and the limit for SVG is {limit}; show one function, or write DOT"
+    )))
+}
+
+fn run_dot(dot: &str) -> io::Result<Output> {
+    let mut command = Command::new("dot");
+    command.arg("-Tsvg").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn()?;
+    let input = child.stdin.take();
+    std::thread::scope(|scope| {
+        // If `dot` stops reading, its exit status tells why.
+        scope.spawn(|| input.map(|mut input| input.write_all(dot.as_bytes())));
+        child.wait_with_output()
+    })
+}
