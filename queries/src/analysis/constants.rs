@@ -131,10 +131,12 @@ impl Body {
         let index = match self.role(op) {
             Role::Branch => usize::from(int.is_zero()),
             Role::Switch => {
-                let mut cases = self.operands(op).skip(1);
-                cases
-                    .position(|case| self.as_const(case) == Some(selector))
-                    .map_or(0, |case| case + 1)
+                // A case that is known only by its spelling may be the one that matches.
+                let cases =
+                    self.operands(op).map(|case| self.as_const(case).and_then(Const::as_int));
+                let found =
+                    cases.enumerate().skip(1).find(|(_, case)| case.is_none_or(|case| case == int));
+                found.map_or(Some(0), |(index, case)| case.map(|_| index))?
             }
             _ => return None,
         };

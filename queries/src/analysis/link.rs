@@ -48,7 +48,7 @@ impl Links {
         if parts.traits.contains(Traits::SEALED) {
             return Effects::all();
         }
-        if parts.role != Role::Call {
+        if parts.role != Role::Call || parts.traits.contains(Traits::FIXED_EFFECTS) {
             return parts.effects;
         }
         let callee = match body.operands(op).next().map(|callee| body.def(callee)) {

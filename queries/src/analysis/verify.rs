@@ -10,7 +10,7 @@
 
 use super::Cfg;
 use crate::graph::{Digraph, DominatorTree};
-use crate::ir::{Block, Body, Edge, Op, Region, Table, Traits, Type, Value, ValueDef};
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Type, Value, ValueDef};
 use crate::source::{Anchor, Db, Format, Problem, UnitEnv, Version};
 
 #[salsa::tracked]
@@ -154,7 +154,8 @@ impl<'db> Verifier<'db> {
         for (value, &stated) in body.operands(op).zip(&shape.parts().operands) {
             self.check_type(Anchor::Use(op, value), value, stated);
         }
-        for value in body.operands(op) {
+        // A debug op may describe a value ahead of its definition, or after its removal.
+        for value in body.operands(op).filter(|_| shape.role() != Role::Debug) {
             self.check_use(Anchor::Use(op, value), value, None);
         }
         for edge in body.edges(op) {

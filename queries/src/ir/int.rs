@@ -147,7 +147,8 @@ impl fmt::Display for Int {
             Some(value) => write!(f, "{value}"),
             None => {
                 let digits = Awi::bits_to_string_radix(&self.0, true, 10, false, 1);
-                f.write_str(&digits.map_err(|_| fmt::Error)?)
+                let sign = if self.0.msb() { "-" } else { "" };
+                write!(f, "{sign}{}", digits.map_err(|_| fmt::Error)?)
             }
         }
     }

@@ -83,7 +83,7 @@ impl<'a> Relinker<'a> {
             return known;
         }
         let mut parts = shape.parts().clone();
-        for ty in parts.results.iter_mut().chain(&mut parts.operands) {
+        for ty in parts.results.iter_mut().chain(&mut parts.operands).chain(&mut parts.element) {
             *ty = self.ty(*ty);
         }
         for attribute in parts.attributes.iter_mut().chain(&mut parts.hints) {

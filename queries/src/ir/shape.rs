@@ -32,6 +32,8 @@ pub struct ShapeBuilder {
     pub results: Vec<Type>,
     /// The types that the source states for the first operands. The verifier compares them.
     pub operands: Vec<Type>,
+    /// The type of the memory that the op reserves, defines or steps through, if it names one.
+    pub element: Option<Type>,
     /// Attributes that are part of the op's meaning.
     pub attributes: Vec<Attribute>,
     /// Flags and metadata that may be dropped, such as `nsw`.
@@ -99,6 +101,7 @@ impl Shape {
             traits: kind.traits(),
             results: Vec::new(),
             operands: Vec::new(),
+            element: None,
             attributes: Vec::new(),
             hints: Vec::new(),
             effect_slots: Vec::new(),

@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const LEADS_BLOCK = 1 << 9;
         /// No phase may change the unit that has this op at its top.
         const HANDS_OFF = 1 << 10;
+        /// A call whose effects no attribute of it or its callee can narrow.
+        const FIXED_EFFECTS = 1 << 11;
     }
 }
 

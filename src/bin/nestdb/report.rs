@@ -67,8 +67,13 @@ impl Source<'_> {
         let Some(span) = span else { return group };
         let (line, column) = self.position(span.start as usize);
         let (text, marked) = self.excerpt(line - 1, span.range());
+        let is_from_line_start = text[..marked.start].chars().count() + 1 == column;
         let snippet =
             Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(marked));
+        if is_from_line_start {
+            return group.element(snippet.path(self.path));
+        }
+        // The renderer would count the column from the start of the excerpt.
         group.element(Origin::path(self.path).line(line).char_column(column)).element(snippet)
     }
 

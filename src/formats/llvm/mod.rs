@@ -1,31 +1,126 @@
-//! LLVM IR as text.
+//! LLVM IR as text, from the typed pointers of old files to LLVM 22.
+//!
+//! Each top-level entity is one op of its unit's top block. Phis are block arguments, constants and
+//! globals are operands, and flags and metadata attachments are hints, except that `!dbg` locations
+//! are kept beside the body.
+
+mod declaration;
+mod keywords;
+mod lexer;
+mod names;
+mod ops;
+mod parser;
+mod printer;
+mod split;
+mod types;
+mod verify;
+
+use std::io;
+use std::sync::LazyLock;
+
+use self::declaration::ScopedType;
+use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
+use crate::ir::{Atom, Body, Const, Hole, Name, Shape, Type};
+use crate::source::{
+    Env, Extra, Facts, Format, NameRule, OutputUnit, Parsed, Printed, Problem, Split, UnitEnv,
+    UnitKind, UnitText,
+};
+
 pub(super) struct Llvm;
-use crate::{dialect::*, ir::*, source::*};
+
 impl Conventions for Llvm {
     fn constant(&self, _: Type, _: &Const, _: Shape) -> ConstantForm {
         ConstantForm::Operand
     }
+
     fn jump(&self, _: Shape) -> Option<Shape> {
-        None
+        static JUMP: LazyLock<Shape> = LazyLock::new(|| {
+            let mut syntax = String::from("br label ");
+            Hole::Successor(0).write(&mut syntax);
+            let mut parts = Shape::builder(ops::kind("br"));
+            parts.syntax = syntax.as_str().into();
+            parts.finish()
+        });
+        Some(*JUMP)
     }
+
+    fn select(&self, ty: Type, _: Shape) -> Option<Shape> {
+        let mut parts = Shape::builder(ops::kind("select")).result(ty);
+        parts.operands = vec![types::COMMON.int(1), ty, ty];
+        let mut syntax = String::from("select");
+        printer::FLAGS.write(&mut syntax);
+        for (index, operand) in (0..).zip(&parts.operands) {
+            syntax.extend([if index == 0 { " " } else { ", " }, operand.spelling().as_str(), " "]);
+            Hole::Operand(index).write(&mut syntax);
+        }
+        parts.syntax = syntax.as_str().into();
+        Some(parts.finish())
+    }
+
     fn parallel_edges(&self) -> ParallelEdges {
         ParallelEdges::EqualArguments
     }
 }
+
 impl Format for Llvm {
     fn name(&self) -> &str {
         "llvm"
     }
-    fn split(&self, _: &[u8], _: Atom) -> Split {
-        todo!()
+
+    fn refuse(&self, bytes: &[u8]) -> Option<String> {
+        match bytes {
+            [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
+                Some("this is LLVM bitcode; turn it into text with `llvm-dis`".to_owned())
+            }
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+                Some("the file is UTF-16; save it as UTF-8".to_owned())
+            }
+            _ => None,
+        }
     }
-    fn declare(&self, _: UnitText<'_>) -> Extra {
-        todo!()
+
+    fn split(&self, text: &[u8], _: Atom) -> Split {
+        split::split(text)
     }
-    fn parse(&self, _: UnitText<'_>, _: &Env<'_>) -> Parsed {
-        todo!()
+
+    fn declare(&self, unit: UnitText<'_>) -> Extra {
+        declaration::declare(unit)
     }
-    fn print(&self, _: &Body, _: &UnitEnv<'_>) -> Printed {
-        todo!()
+
+    fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
+        parser::parse(unit.bytes, env)
+    }
+
+    fn name_rule(&self, name: Name) -> NameRule {
+        names::rule(name)
+    }
+
+    fn facts(&self, name: Name, env: &Env<'_>) -> Facts {
+        declaration::facts(name, env)
+    }
+
+    fn is_same_type(&self, a: Type, b: Type, env: &UnitEnv<'_>) -> bool {
+        let a = ScopedType { ty: a, slots: env.slots() };
+        a.is_same(a.with(b), env)
+    }
+
+    fn verify(&self, body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+        verify::verify(body, env, problems);
+    }
+
+    fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {
+        printer::print(body, env)
+    }
+
+    /// A `uselistorder` counts the uses of a global, so any change to the module may falsify it.
+    fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
+        let has_changed = units.iter().any(|unit| unit.printed.is_some());
+        let is_outdated = |unit: &OutputUnit<'_>| {
+            let lexer = lexer::Lexer::new(unit.source.bytes, 0);
+            has_changed
+                && unit.source.kind == UnitKind::Other
+                && lexer.text(lexer.peek()).starts_with(b"uselistorder")
+        };
+        units.iter().filter(|unit| !is_outdated(unit)).try_for_each(|unit| unit.write(out))
     }
 }

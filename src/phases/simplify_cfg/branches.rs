@@ -49,7 +49,10 @@ impl Simplifier<'_, '_> {
             return None;
         }
         let pairs: Vec<_> = body.edge_arguments(yes).zip(body.edge_arguments(no)).collect();
-        let differing = || pairs.iter().filter(|(a, b)| a != b).map(|&(a, _)| body.ty(a));
+        let differing = || {
+            let arguments = body.arguments(target).iter().zip(&pairs);
+            arguments.filter(|(_, (a, b))| a != b).map(|(&argument, _)| body.ty(argument))
+        };
         if differing().count() > MAX_SELECTS || differing().any(|ty| *ty.kind() == TypeKind::Token)
         {
             return None;

@@ -1,0 +1,318 @@
+//! Tokens of LLVM IR.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A keyword or a type's name.
+    Word,
+    /// `%x`
+    Local,
+    /// `@x`
+    Global,
+    /// `$x`
+    Comdat,
+    /// `!x` or `!0`
+    Metadata,
+    /// `#0`
+    Group,
+    /// `#dbg_value`
+    Record,
+    /// `^0`
+    Summary,
+    /// `x:`, `0:` or `"x":`
+    Label,
+    Int,
+    Float,
+    String,
+    Ellipsis,
+    Punct(u8),
+    /// A quote with the rest of its line, or a comment with the rest of the text.
+    Unclosed,
+    Invalid,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token {
+    pub(super) kind: Kind,
+    pub(super) starts_line: bool,
+    /// Whether anything but one space, or nothing, precedes it.
+    pub(super) has_odd_gap: bool,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+impl Token {
+    #[inline]
+    pub(super) fn span(self) -> Span {
+        Span::new(self.start, self.end)
+    }
+}
+
+const IS_NAME_BYTE: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Clone, Copy)]
+pub(super) struct Lexer<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub(super) fn new(bytes: &'a [u8], position: usize) -> Self {
+        let has_mark = position == 0 && bytes.starts_with(BYTE_ORDER_MARK);
+        Self { bytes, position: if has_mark { BYTE_ORDER_MARK.len() } else { position } }
+    }
+
+    #[inline]
+    fn byte(&self, position: usize) -> u8 {
+        self.bytes.get(position).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn text(&self, token: Token) -> &'a [u8] {
+        &self.bytes[token.start..token.end]
+    }
+
+    #[inline]
+    pub(super) fn peek(mut self) -> Token {
+        self.next()
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Token {
+        let mut start = self.position + usize::from(self.byte(self.position) == b' ');
+        let (mut starts_line, mut has_odd_gap) = (false, false);
+        if matches!(self.byte(start), b' ' | b'\n' | b'\r' | b'\t' | b';' | b'/') {
+            (start, starts_line) = self.skip_gap(start);
+            has_odd_gap = true;
+        }
+        let (kind, end) = self.scan(start);
+        self.position = end;
+        Token { kind, starts_line, has_odd_gap, start, end }
+    }
+
+    /// Skips blanks and comments. Also tells whether a line ended among them.
+    fn skip_gap(&self, mut position: usize) -> (usize, bool) {
+        let mut has_line_end = false;
+        loop {
+            match self.byte(position) {
+                b' ' | b'\t' | b'\r' => position += 1,
+                b'\n' => (position, has_line_end) = (position + 1, true),
+                b';' => position = self.line_end(position),
+                b'/' if self.byte(position + 1) == b'*' => {
+                    match memchr::memmem::find(&self.bytes[position + 2..], b"*/") {
+                        Some(length) => position += length + 4,
+                        None => return (position, has_line_end),
+                    }
+                }
+                _ => return (position, has_line_end),
+            }
+        }
+    }
+
+    /// Where the line that holds `position` ends, before its line feed.
+    pub(super) fn line_end(&self, position: usize) -> usize {
+        memchr::memchr(b'\n', &self.bytes[position..])
+            .map_or(self.bytes.len(), |length| position + length)
+    }
+
+    #[inline]
+    fn scan(&self, start: usize) -> (Kind, usize) {
+        let Some(&first) = self.bytes.get(start) else { return (Kind::End, start) };
+        match first {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(start),
+            b'%' => self.name(Kind::Local, start),
+            b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'*' | b'|'
+            | b':' => (Kind::Punct(first), start + 1),
+            b'0'..=b'9' | b'-' | b'+' => self.number(start),
+            b'@' => self.name(Kind::Global, start),
+            b'!' => self.metadata(start),
+            b'"' => match self.string(Kind::String, start) {
+                (Kind::String, end) if self.byte(end) == b':' => (Kind::Label, end + 1),
+                string => string,
+            },
+            b'#' if self.byte(start + 1).is_ascii_digit() => self.name(Kind::Group, start),
+            b'#' => self.name(Kind::Record, start),
+            b'^' => self.name(Kind::Summary, start),
+            b'$' | b'.' => match self.word(start) {
+                label @ (Kind::Label, _) => label,
+                _ if first == b'$' => self.name(Kind::Comdat, start),
+                _ if self.bytes[start..].starts_with(b"...") => (Kind::Ellipsis, start + 3),
+                (_, end) => (Kind::Invalid, end),
+            },
+            b'/' if self.byte(start + 1) == b'*' => (Kind::Unclosed, self.bytes.len()),
+            _ => (Kind::Invalid, self.skip(start + 1, |byte| !byte.is_ascii())),
+        }
+    }
+
+    #[inline]
+    fn skip(&self, position: usize, test: impl Fn(u8) -> bool) -> usize {
+        position + self.bytes[position..].iter().take_while(|&&byte| test(byte)).count()
+    }
+
+    #[inline]
+    fn name_end(&self, position: usize) -> usize {
+        self.skip(position, |byte| IS_NAME_BYTE[byte as usize])
+    }
+
+    #[inline]
+    fn word(&self, start: usize) -> (Kind, usize) {
+        let end = self.name_end(start + 1);
+        if self.byte(end) == b':' { (Kind::Label, end + 1) } else { (Kind::Word, end) }
+    }
+
+    #[inline]
+    fn name(&self, kind: Kind, sigil: usize) -> (Kind, usize) {
+        match self.byte(sigil + 1) {
+            b'0'..=b'9' => (kind, self.skip(sigil + 2, |byte| byte.is_ascii_digit())),
+            b'"' => self.string(kind, sigil + 1),
+            first if IS_NAME_BYTE[first as usize] => (kind, self.name_end(sigil + 2)),
+            _ => (Kind::Invalid, sigil + 1),
+        }
+    }
+
+    fn metadata(&self, start: usize) -> (Kind, usize) {
+        let end = match self.byte(start + 1) {
+            b'0'..=b'9' => self.skip(start + 1, |byte| byte.is_ascii_digit()),
+            _ => self.skip(start + 1, |byte| IS_NAME_BYTE[byte as usize] || byte == b'\\'),
+        };
+        (if end == start + 1 { Kind::Punct(b'!') } else { Kind::Metadata }, end)
+    }
+
+    #[inline]
+    fn number(&self, start: usize) -> (Kind, usize) {
+        let digits = self.skip(start + 1, |byte| byte.is_ascii_digit());
+        let has_digit = self.byte(digits - 1).is_ascii_digit();
+        let end = self.name_end(digits);
+        match self.byte(digits) {
+            _ if self.byte(end) == b':' => (Kind::Label, end + 1),
+            _ if !has_digit => (Kind::Invalid, end),
+            b'.' => (Kind::Float, self.fraction_end(digits + 1)),
+            b'x' if &self.bytes[start..digits] == b"0" && end > digits + 1 => (Kind::Float, end),
+            _ => (Kind::Int, digits),
+        }
+    }
+
+    fn fraction_end(&self, position: usize) -> usize {
+        let end = self.skip(position, |byte| byte.is_ascii_digit());
+        let exponent = end + 1 + usize::from(matches!(self.byte(end + 1), b'-' | b'+'));
+        if matches!(self.byte(end), b'e' | b'E') && self.byte(exponent).is_ascii_digit() {
+            return self.skip(exponent, |byte| byte.is_ascii_digit());
+        }
+        end
+    }
+
+    /// A string may span lines, but not one that starts a definition, so a missing quote does not
+    /// swallow the file.
+    fn string(&self, kind: Kind, quote: usize) -> (Kind, usize) {
+        let mut position = quote + 1;
+        while let Some(length) = memchr::memchr2(b'"', b'\n', &self.bytes[position..]) {
+            position += length + 1;
+            if self.bytes[position - 1] == b'"' {
+                return (kind, position);
+            }
+            if self.line_starts_entity(position) {
+                break;
+            }
+        }
+        (Kind::Unclosed, self.line_end(quote))
+    }
+
+    /// Whether the line that starts at `position` starts a top-level entity.
+    pub(super) fn line_starts_entity(&self, position: usize) -> bool {
+        let mut line = Self { bytes: &self.bytes[..self.line_end(position)], position };
+        let first = line.next();
+        line.starts_entity(first)
+    }
+
+    /// Whether `token`, which was just read, starts a top-level entity wherever it stands.
+    pub(super) fn starts_entity(mut self, token: Token) -> bool {
+        match token.kind {
+            Kind::Word => match self.text(token) {
+                b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" => true,
+                b"target" => self.peek().kind == Kind::Word,
+                _ => false,
+            },
+            Kind::Global | Kind::Comdat | Kind::Metadata | Kind::Summary => {
+                self.peek().kind == Kind::Punct(b'=')
+            }
+            Kind::Local => {
+                self.next().kind == Kind::Punct(b'=') && self.text(self.peek()) == b"type"
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The one spelling of a name without its sigil: quoted and escaped only where it has to be.
+#[inline]
+pub(super) fn canonical_name(written: &[u8]) -> Cow<'_, str> {
+    match written {
+        [b'"', inner @ .., b'"'] => Cow::Owned(quote_if_needed(&unescape(inner))),
+        _ => String::from_utf8_lossy(written),
+    }
+}
+
+fn unescape(mut text: &[u8]) -> Vec<u8> {
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let (byte, length) = match text {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high * 16 + low) as u8, 3)
+            }
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        text = &text[length..];
+    }
+}
+
+fn quote_if_needed(name: &[u8]) -> String {
+    let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
+    if starts_well && name.iter().all(|&byte| IS_NAME_BYTE[byte as usize]) {
+        return String::from_utf8_lossy(name).into_owned();
+    }
+    let mut quoted = String::from('"');
+    escape(name, |byte| byte == b'"' || byte == b'\\', &mut quoted);
+    quoted + "\""
+}
+
+/// Appends `bytes`, with `\XX` for those that are not printable ASCII or that `is_special` picks.
+pub(super) fn escape(bytes: &[u8], is_special: impl Fn(u8) -> bool, out: &mut String) {
+    for &byte in bytes {
+        if (b' '..=b'~').contains(&byte) && !is_special(byte) {
+            out.push(byte.into());
+        } else {
+            // Writing to a string cannot fail.
+            let _ = write!(out, "\\{byte:02X}");
+        }
+    }
+}
+
+/// The number that `digits` spell, if they are digits and it fits.
+#[inline]
+pub(super) fn number(digits: &[u8]) -> Option<u32> {
+    digits.first()?;
+    digits.iter().try_fold(0_u32, |number, digit| {
+        let digit = digit.checked_sub(b'0').filter(|&digit| digit < 10)?;
+        number.checked_mul(10)?.checked_add(digit.into())
+    })
+}

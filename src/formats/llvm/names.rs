@@ -1,0 +1,67 @@
+//! Module-level names.
+
+use std::sync::LazyLock;
+
+use super::lexer::{Kind, Lexer, canonical_name, number};
+use crate::ir::{Atom, Name};
+use crate::source::NameRule;
+
+static METADATA: LazyLock<Atom> = LazyLock::new(|| Atom::new("!"));
+static ADDRESS_TAKEN: LazyLock<Atom> = LazyLock::new(|| Atom::new("blockaddress"));
+
+/// The name that a token with its sigil spells.
+#[inline]
+pub(super) fn module_name(token: &[u8]) -> Name {
+    match (token[0], number(&token[1..])) {
+        (b'!', Some(number)) => Name::numbered(*METADATA, number),
+        (sigil, Some(number)) => {
+            Name::numbered(Atom::new(char::from(sigil).encode_utf8(&mut [0; 4])), number)
+        }
+        (sigil, None) if token.ends_with(b"\"") => {
+            Name::new(&format!("{}{}", char::from(sigil), canonical_name(&token[1..])))
+        }
+        _ => Name::new(&String::from_utf8_lossy(token)),
+    }
+}
+
+/// The name that every unit defines which takes the address of a block of `function`. That is how
+/// the function finds them.
+pub(super) fn address_takers(function: Name) -> Name {
+    function.in_scope(*ADDRESS_TAKEN)
+}
+
+/// The function and the label of each `blockaddress` in `text`.
+pub(super) fn block_addresses(text: &[u8]) -> Vec<(Name, String)> {
+    static KEYWORD: LazyLock<memchr::memmem::Finder<'static>> =
+        LazyLock::new(|| memchr::memmem::Finder::new("blockaddress"));
+    let mut found = Vec::new();
+    if KEYWORD.find(text).is_none() {
+        return found;
+    }
+    let mut lexer = Lexer::new(text, 0);
+    loop {
+        let token = lexer.next();
+        if token.kind == Kind::End {
+            return found;
+        }
+        if lexer.text(token) == b"blockaddress" {
+            let [_, function, _, label] = [(); 4].map(|()| lexer.next());
+            if (function.kind, label.kind) == (Kind::Global, Kind::Local) {
+                let label = canonical_name(&lexer.text(label)[1..]).into_owned();
+                found.push((module_name(lexer.text(function)), label));
+            }
+        }
+    }
+}
+
+#[inline]
+pub(super) fn rule(name: Name) -> NameRule {
+    match name.stem().as_bytes() {
+        b"!" => NameRule::Once,
+        // LLVM joins repeated attribute groups and named metadata, and ignores a missing group.
+        [b'#' | b'!', ..] => NameRule::Any,
+        // It declares an intrinsic by its first call.
+        stem if stem.starts_with(b"@llvm.") => NameRule::AtMostOnce,
+        _ => NameRule::Once,
+    }
+}

@@ -1,0 +1,175 @@
+//! Reading terminators and the instructions of exception handling.
+
+use rustc_hash::FxHashSet;
+
+use super::super::lexer::Kind;
+use super::super::ops::{Grammar, Opcode};
+use super::super::printer::{CASES, CONTINUATION};
+use super::{Fallible, Parser};
+use crate::ir::{Hole, Role};
+use crate::source::Span;
+
+impl Parser<'_, '_> {
+    /// Reads what follows the opcode of a call, a terminator or a pad.
+    pub(super) fn control(&mut self, opcode: Opcode) -> Fallible {
+        match opcode.grammar {
+            Grammar::Call => self.call(opcode),
+            Grammar::Branch => self.branch(),
+            Grammar::Return => self.ret(),
+            Grammar::Switch => self.switch(),
+            Grammar::Invoke | Grammar::CallBranch => self.calling_terminator(opcode),
+            Grammar::IndirectBranch => {
+                self.typed_operand()?;
+                self.expect(b',')?;
+                self.successor_list()
+            }
+            Grammar::Resume => self.typed_operand().map(drop),
+            Grammar::LandingPad => self.landing_pad(),
+            Grammar::FuncletPad => {
+                self.within()?;
+                self.expect(b'[')?;
+                self.list(b']', |parser| parser.argument().map(drop))
+            }
+            Grammar::CatchSwitch => {
+                self.within()?;
+                self.successor_list()?;
+                self.unwind_target()
+            }
+            Grammar::CatchReturn => {
+                self.leaving_pad()?;
+                self.expect_word("to")?;
+                self.successor()
+            }
+            Grammar::CleanupReturn => self.leaving_pad().and_then(|()| self.unwind_target()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads `label %name`.
+    #[inline]
+    pub(super) fn successor(&mut self) -> Fallible {
+        self.expect_word("label")?;
+        if self.token.kind != Kind::Local || self.at_assignment() {
+            return self.expected("a label");
+        }
+        let label = self.skip_token();
+        let block = self.use_block(label);
+        self.hole(Hole::Successor(self.draft.successors.len() as u32));
+        self.draft.successors.push(block);
+        Ok(())
+    }
+
+    fn successor_list(&mut self) -> Fallible {
+        self.expect(b'[')?;
+        self.list(b']', Self::successor)
+    }
+
+    fn branch(&mut self) -> Fallible {
+        if self.word() != "label" {
+            self.draft.role = Some(Role::Branch);
+            self.typed_operand()?;
+            self.expect(b',')?;
+            self.successor()?;
+            self.expect(b',')?;
+        }
+        self.successor()
+    }
+
+    fn ret(&mut self) -> Fallible {
+        let start = self.token.start;
+        let ty = self.ty()?;
+        if let Some(expected) =
+            self.return_type.filter(|&expected| !self.is_same_type(ty, expected))
+        {
+            let message = format!(
+                "the function returns `{}`, not `{}`",
+                self.describe(expected),
+                self.describe(ty)
+            );
+            self.report(Span::new(start, self.last_end), message);
+        }
+        if ty == self.types.void { Ok(()) } else { self.operand(ty) }
+    }
+
+    /// The cases stay out of the template, so that switches of any size share a shape.
+    fn switch(&mut self) -> Fallible {
+        let ty = self.typed_operand()?;
+        self.expect(b',')?;
+        self.successor()?;
+        self.expect(b'[')?;
+        let mark = self.mark_end();
+        let mut seen = FxHashSet::default();
+        while !self.eat(b']') {
+            let start = self.token.start;
+            let stated = self.ty()?;
+            let case = self.value(stated)?;
+            let span = Span::new(start, self.last_end);
+            if !self.is_same_type(stated, ty)
+                || self.unit.body.as_const(case).is_none_or(|case| case.is_undefined())
+            {
+                self.report(
+                    span,
+                    format!("a case must be a constant of type `{}`", self.describe(ty)),
+                );
+            } else if !seen.insert(case) {
+                self.report(span, "the switch has this case already");
+            }
+            self.draft.operands.push(case);
+            self.expect(b',')?;
+            self.successor()?;
+        }
+        self.erase(mark);
+        self.hole(CASES);
+        self.template.push(']');
+        Ok(())
+    }
+
+    fn calling_terminator(&mut self, opcode: Opcode) -> Fallible {
+        self.call(opcode)?;
+        self.hole(CONTINUATION);
+        self.expect_word("to")?;
+        self.successor()?;
+        if opcode.grammar == Grammar::CallBranch {
+            return self.successor_list();
+        }
+        self.expect_word("unwind")?;
+        self.successor()
+    }
+
+    fn landing_pad(&mut self) -> Fallible {
+        let start = self.token.start;
+        self.draft.result = Some(self.ty()?);
+        let mut has_clause = false;
+        while let word @ ("cleanup" | "catch" | "filter") = self.word() {
+            self.hole(CONTINUATION);
+            self.bump();
+            if word != "cleanup" {
+                self.typed_operand()?;
+            }
+            has_clause = true;
+        }
+        if !has_clause {
+            self.report(
+                Span::new(start, self.last_end),
+                "a `landingpad` needs `cleanup` or a clause",
+            );
+        }
+        Ok(())
+    }
+
+    fn within(&mut self) -> Fallible {
+        self.draft.result = Some(self.types.token);
+        self.expect_word("within")?;
+        self.operand(self.types.token)
+    }
+
+    fn leaving_pad(&mut self) -> Fallible {
+        self.expect_word("from")?;
+        self.operand(self.types.token)
+    }
+
+    fn unwind_target(&mut self) -> Fallible {
+        self.expect_word("unwind")?;
+        if self.eat_word("to") { self.expect_word("caller") } else { self.successor() }
+    }
+}

@@ -1,0 +1,299 @@
+//! Reading functions. After an error, reading goes on with the next line that starts an instruction.
+
+use super::super::declaration::Declaration;
+use super::super::lexer::{Kind, Token};
+use super::super::names::address_takers;
+use super::super::ops::{self, Grammar};
+use super::locals::{Key, Locals};
+use super::{Fallible, Parser};
+use crate::ir::{Block, Hole, Name, Op, Region, Shape, Traits, Type};
+use crate::source::{Diagnostic, Facts, Span};
+
+/// A parameter's type, and its name if it has one.
+pub(super) type Parameter = (Type, Option<Token>);
+
+/// About how many bytes an instruction takes, for reserving memory.
+const BYTES_PER_INSTRUCTION: usize = 48;
+
+impl<'a> Parser<'a, '_> {
+    /// Reads `define` or `declare`, and all that follows it but a body.
+    pub(super) fn function_header(&mut self, parameters: &mut Vec<Parameter>) -> Fallible {
+        let has_body = self.word() == "define";
+        self.bump();
+        self.global_attachments()?;
+        self.qualifiers()?;
+        self.calling_convention()?;
+        self.parameter_attributes()?;
+        let result = self.ty()?;
+        let name = self.own_name(Kind::Global, "the function's name")?;
+        self.expect(b'(')?;
+        self.list(b')', |parser| parser.parameter(has_body, parameters))?;
+        let facts = self.function_properties(name)?;
+        self.global_attachments()?;
+
+        self.return_type = Some(result);
+        self.draft.traits.set(Traits::HANDS_OFF, facts.hands_off);
+        self.declaration.facts = facts;
+        let groups = self.draft.effect_slots.iter().map(|slot| self.unit.slots()[slot.index()]);
+        self.declaration.groups = groups.collect();
+        Ok(())
+    }
+
+    fn parameter(&mut self, has_body: bool, parameters: &mut Vec<Parameter>) -> Fallible {
+        if self.token.kind == Kind::Ellipsis {
+            self.bump();
+            return if self.at(b')') { Ok(()) } else { self.expected("`)`") };
+        }
+        let ty = self.ty()?;
+        self.parameter_attributes()?;
+        let mark = self.mark_end();
+        let name = (self.token.kind == Kind::Local).then(|| self.bump());
+        self.erase(mark);
+        if has_body {
+            self.template.push(' ');
+            self.hole(Hole::Argument(parameters.len() as u32));
+        }
+        parameters.push((ty, name));
+        Ok(())
+    }
+
+    fn function_properties(&mut self, name: Name) -> Fallible<Facts> {
+        let mut facts = Facts::default();
+        loop {
+            self.function_attributes(&mut facts)?;
+            if matches!(self.word(), "prefix" | "prologue" | "personality") {
+                self.bump();
+                self.typed_operand()?;
+            } else if !self.global_property(name)? {
+                return Ok(facts);
+            }
+        }
+    }
+
+    pub(super) fn function(&mut self, start: usize) -> Fallible {
+        let mut parameters = Vec::new();
+        let op = match self.function_header(&mut parameters).and_then(|()| self.at_body()) {
+            Ok(()) => self.finish_entity("define", start),
+            Err(error) => {
+                self.unit.report(*error);
+                self.is_damaged = true;
+                self.skip_header(start);
+                self.broken_op("define", self.unit.body.top(), None, start)
+            }
+        };
+        let region = self.unit.body.create_region();
+        self.unit.body.set_regions(op, &[region]);
+        self.unit.reserve(self.bytes.len() / BYTES_PER_INSTRUCTION);
+        self.locals = Locals::new(self.bytes.len());
+        let has_header = !self.is_damaged;
+        let result = self.body(region, &parameters);
+        self.unit.place_op(op, Span::new(start, self.last_end));
+        if has_header {
+            self.report_undefined();
+        }
+        self.pin_blocks();
+        self.connect_phis(region);
+        self.locals = Locals::default();
+        result.or_else(|error| {
+            self.unit.report(*error);
+            Ok(())
+        })
+    }
+
+    fn at_body(&self) -> Fallible {
+        if self.at(b'{') { Ok(()) } else { self.expected("`{`") }
+    }
+
+    /// Goes to the brace that ends a line, or else to the first instruction.
+    fn skip_header(&mut self, start: usize) {
+        self.jump_to(start);
+        self.bump();
+        while !self.at_statement() && !(self.at(b'{') && self.lexer.peek().starts_line) {
+            self.bump();
+        }
+    }
+
+    fn body(&mut self, region: Region, parameters: &[Parameter]) -> Fallible {
+        let opening = self.token.span();
+        self.eat(b'{');
+        let mut arguments = Vec::with_capacity(parameters.len());
+        let holder = self.unit.body.create_block();
+        for &(ty, name) in parameters {
+            let argument = self.unit.body.add_argument(holder, ty);
+            self.define_value(
+                argument,
+                name.map(|name| self.key_of(name)),
+                name.map_or(opening, Token::span),
+            );
+            arguments.push(argument);
+        }
+        let mut open = None;
+        while !self.at(b'}') && self.token.kind != Kind::End {
+            open = self.statement(region, open);
+        }
+        let entry = self.unit.body.entry(region);
+        entry.into_iter().for_each(|entry| self.unit.body.set_arguments(entry, &arguments));
+        self.end_block(open);
+        match self.eat(b'}') {
+            true if entry.is_none() => {
+                self.fail_at(opening, "a function's body needs at least one block")
+            }
+            false if !self.is_damaged || entry.is_some() => {
+                self.fail_at(opening, "this brace is never closed")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads a label or an instruction. Takes and returns the block that has no terminator yet.
+    #[inline]
+    fn statement(&mut self, region: Region, open: Option<Block>) -> Option<Block> {
+        let first = self.token;
+        if first.kind == Kind::Label {
+            self.end_block(open);
+            self.bump();
+            let name = self.key(first.start, first.end - 1);
+            return Some(self.start_block(
+                region,
+                Some(name),
+                Span::new(first.start, first.end - 1),
+            ));
+        }
+        if open.is_none() && self.word() == "uselistorder" {
+            // The order of uses has no meaning, and would be wrong after any change.
+            self.start_op();
+            self.use_list_order().unwrap_or_else(|error| self.recover(*error, first));
+            return None;
+        }
+        let block = open.unwrap_or_else(|| self.start_block(region, None, first.span()));
+        let mut name = None;
+        match self.instruction(block, &mut name) {
+            Ok(is_terminator) => (!is_terminator).then_some(block),
+            Err(error) => {
+                self.recover(*error, first);
+                self.broken_op("broken", block, name, first.start);
+                Some(block)
+            }
+        }
+    }
+
+    fn start_block(&mut self, region: Region, name: Option<Key<'a>>, span: Span) -> Block {
+        let block = self.define_block(name, span);
+        self.unit.body.append_block(region, block);
+        block
+    }
+
+    /// Reports a block that ends while it is still `open`.
+    fn end_block(&mut self, open: Option<Block>) {
+        let Some(block) = open else { return };
+        let last = self.unit.body.last_op(block);
+        if !last.is_some_and(|op| self.unit.body.shape(op).has(Traits::MAYBE_TERMINATOR)) {
+            self.report(
+                Span::new(self.last_end, self.last_end),
+                "the block does not end in a terminator",
+            );
+            self.is_damaged = true;
+        }
+    }
+
+    /// Reads an instruction into `block`, and tells whether it is a terminator. `name` gets the name of
+    /// its result, even if it then fails.
+    #[inline]
+    fn instruction(&mut self, block: Block, name: &mut Option<Token>) -> Fallible<bool> {
+        let first = self.token;
+        self.start_op();
+        if first.kind == Kind::Record {
+            self.debug_record()?;
+            self.finish_op(ops::kind("#dbg"), block, first.start);
+            return Ok(false);
+        }
+        if first.kind == Kind::Local {
+            *name = Some(self.bump());
+            self.expect(b'=')?;
+            if ops::instruction(self.word()).is_none() && !self.at_tail_marker() {
+                return self.expected("an instruction");
+            }
+            self.start_template();
+        }
+        let opcode = self.operation()?;
+        self.attachments()?;
+        let result = if opcode.grammar == Grammar::Phi {
+            Some(self.finish_phi(block, first.start)?)
+        } else {
+            let op = self.finish_op(opcode.kind, block, first.start);
+            self.unit.body.result(op)
+        };
+        match (result, *name) {
+            (Some(result), name) => {
+                self.define_value(result, name.map(|name| self.key_of(name)), first.span())
+            }
+            (None, Some(name)) => {
+                self.report(name.span(), "an instruction without a result cannot have a name")
+            }
+            (None, None) => {}
+        }
+        Ok(opcode.kind.traits().contains(Traits::TERMINATOR))
+    }
+
+    /// Reports `error`, and goes on after the statement that starts with `first`.
+    fn recover(&mut self, error: Diagnostic, first: Token) {
+        self.unit.report(error);
+        self.is_damaged = true;
+        self.jump_to(first.start);
+        self.bump();
+        while !self.at_statement() {
+            self.bump();
+        }
+    }
+
+    /// Whether a line starts here that is likely to be a label, an instruction or the function's end.
+    fn at_statement(&self) -> bool {
+        let starts_one = match self.token.kind {
+            Kind::End => return true,
+            Kind::Punct(b'}') if self.lexer.peek().kind == Kind::End => return true,
+            Kind::Local => self.at_assignment(),
+            Kind::Word => ops::instruction(self.word()).is_some() || self.at_tail_marker(),
+            kind => matches!(kind, Kind::Label | Kind::Record | Kind::Punct(b'}')),
+        };
+        self.token.starts_line && starts_one
+    }
+
+    /// Stands in for what could not be read, so that its name is still defined.
+    fn broken_op(&mut self, kind: &str, block: Block, name: Option<Token>, start: usize) -> Op {
+        let mut parts = Shape::builder(ops::kind(kind));
+        parts.results.extend(name.map(|_| Type::unknown()));
+        let op = self.unit.body.create_op(parts.finish(), &[]);
+        self.unit.body.append_op(block, op);
+        self.unit.place_op(op, Span::new(start, self.last_end));
+        if let Some((name, result)) = name.zip(self.unit.body.result(op)) {
+            self.define_value(result, Some(self.key_of(name)), name.span());
+        }
+        op
+    }
+
+    /// Pins the blocks whose addresses this or another unit takes.
+    fn pin_blocks(&mut self) {
+        let own = self.unit.map().definitions().last().copied();
+        let Some((env, (name, span))) = self.env.zip(own) else { return };
+        let addresses = env
+            .declarations::<Declaration>(address_takers(name))
+            .flat_map(|unit| &unit.block_addresses);
+        let mut labels: Vec<&str> = addresses
+            .filter(|(function, _)| *function == name)
+            .map(|(_, label)| &**label)
+            .collect();
+        labels.sort_unstable();
+        labels.dedup();
+        for label in labels {
+            match self.block_named(label) {
+                Some(block) => self.unit.body.pin(block),
+                None => self.report(
+                    span,
+                    format!(
+                        "a `blockaddress` names `%{label}`, which is no block of this function"
+                    ),
+                ),
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! The names of a function's values and blocks, which share one namespace.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::super::lexer::{Token, canonical_name, number};
+use super::Parser;
+use crate::ir::{Block, Type, Value};
+use crate::source::{Diagnostic, Span};
+
+/// A name without its sigil.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Key<'a> {
+    Number(u32),
+    Text(Cow<'a, str>),
+}
+
+impl std::fmt::Display for Key<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "`%{number}`"),
+            Self::Text(text) => write!(f, "`%{text}`"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Local {
+    #[default]
+    Unused,
+    Value(Value),
+    Block(Block),
+    /// Used, but not defined yet.
+    ComingValue(Value),
+    ComingBlock(Block),
+}
+
+#[derive(Default)]
+pub(super) struct Locals<'a> {
+    /// Numbers below this limit are found in `numbered`. It is zero outside a function.
+    dense_limit: usize,
+    numbered: Vec<Local>,
+    named: FxHashMap<Key<'a>, Local>,
+    /// The number of the next value or block that has no name.
+    next_number: u32,
+    /// Uses that came before any definition.
+    early_uses: Vec<(Token, Local)>,
+}
+
+impl<'a> Locals<'a> {
+    /// The names of a function of `size` bytes.
+    pub(super) fn new(size: usize) -> Self {
+        Self { dense_limit: size, numbered: Vec::with_capacity(size / 32), ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn is_in_function(&self) -> bool {
+        self.dense_limit > 0
+    }
+
+    #[inline]
+    fn at(&mut self, key: &Key<'a>) -> &mut Local {
+        match *key {
+            Key::Number(number) if (number as usize) < self.dense_limit => {
+                if self.numbered.len() <= number as usize {
+                    self.numbered.resize(number as usize + 16, Local::Unused);
+                }
+                &mut self.numbered[number as usize]
+            }
+            _ => self.named.entry(key.clone()).or_default(),
+        }
+    }
+}
+
+impl<'a> Parser<'a, '_> {
+    /// The name that these bytes of the text spell.
+    #[inline]
+    pub(super) fn key(&self, start: usize, end: usize) -> Key<'a> {
+        let bytes = &self.bytes[start..end];
+        match number(bytes) {
+            Some(number) => Key::Number(number),
+            None if bytes.starts_with(b"\"") => Key::Text(canonical_name(bytes)),
+            None => Key::Text(Cow::Borrowed(&self.text[start..end])),
+        }
+    }
+
+    /// The name of a `%` token.
+    #[inline]
+    pub(super) fn key_of(&self, token: Token) -> Key<'a> {
+        self.key(token.start + 1, token.end)
+    }
+
+    #[inline]
+    pub(super) fn use_value(&mut self, token: Token, ty: Type) -> Value {
+        let key = self.key_of(token);
+        let local = self.locals.at(&key);
+        let value = match *local {
+            Local::Value(value) => value,
+            Local::ComingValue(value) => self.used_early(token, Local::ComingValue(value), value),
+            other => {
+                let value = self.unit.body.placeholder(ty);
+                if other == Local::Unused {
+                    *local = Local::ComingValue(value);
+                }
+                self.used_early(token, Local::ComingValue(value), value)
+            }
+        };
+        self.unit.mention_value(value, token.span());
+        value
+    }
+
+    #[inline]
+    pub(super) fn use_block(&mut self, token: Token) -> Block {
+        let key = self.key_of(token);
+        let local = self.locals.at(&key);
+        let block = match *local {
+            Local::Block(block) => block,
+            Local::ComingBlock(block) => self.used_early(token, Local::ComingBlock(block), block),
+            other => {
+                let block = self.unit.body.create_block();
+                if other == Local::Unused {
+                    *local = Local::ComingBlock(block);
+                }
+                self.used_early(token, Local::ComingBlock(block), block)
+            }
+        };
+        self.unit.mention_block(block, token.span());
+        block
+    }
+
+    #[inline]
+    fn used_early<T>(&mut self, token: Token, local: Local, entity: T) -> T {
+        self.locals.early_uses.push((token, local));
+        entity
+    }
+
+    /// The name of a definition at `span`: the written one, or else the next number.
+    #[inline]
+    fn defined_key(&mut self, written: Option<Key<'a>>, span: Span) -> Key<'a> {
+        let next = self.locals.next_number;
+        let key = written
+            .filter(|key| !matches!(key, Key::Text(text) if text == "\"\""))
+            .unwrap_or(Key::Number(next));
+        if let Key::Number(number) = key {
+            let is_new = !matches!(self.locals.at(&key), Local::Value(_) | Local::Block(_));
+            if number < next && is_new && !self.is_damaged {
+                self.report(
+                    span,
+                    format!("{key} is out of order: the next number must be at least {next}"),
+                );
+            }
+            self.locals.next_number = next.max(number.saturating_add(1));
+        }
+        key
+    }
+
+    /// Defines `value`. If it has no `written` name, `span` is where errors about its number go.
+    #[inline]
+    pub(super) fn define_value(&mut self, value: Value, written: Option<Key<'a>>, span: Span) {
+        let place = if written.is_some() { span } else { Span::default() };
+        let key = self.defined_key(written, span);
+        let local = self.locals.at(&key);
+        match std::mem::replace(local, Local::Value(value)) {
+            Local::ComingValue(placeholder) => self.unit.body.replace_uses(placeholder, value),
+            first @ (Local::Value(_) | Local::Block(_)) => self.report_repeated(&key, first, span),
+            Local::Unused | Local::ComingBlock(_) => {}
+        }
+        match &key {
+            Key::Number(number) => {
+                self.unit.name_value(value, itoa::Buffer::new().format(*number), place)
+            }
+            Key::Text(text) => self.unit.name_value(value, text, place),
+        }
+    }
+
+    /// Defines a block, as [`Parser::define_value`] does a value.
+    pub(super) fn define_block(&mut self, written: Option<Key<'a>>, span: Span) -> Block {
+        let place = if written.is_some() { span } else { Span::default() };
+        let key = self.defined_key(written, span);
+        let local = self.locals.at(&key);
+        let block = match *local {
+            Local::ComingBlock(block) => block,
+            _ => self.unit.body.create_block(),
+        };
+        if let first @ (Local::Value(_) | Local::Block(_)) =
+            std::mem::replace(local, Local::Block(block))
+        {
+            self.report_repeated(&key, first, span);
+        }
+        match &key {
+            Key::Number(number) => {
+                self.unit.name_block(block, itoa::Buffer::new().format(*number), place)
+            }
+            Key::Text(text) => self.unit.name_block(block, text, place),
+        }
+        block
+    }
+
+    #[cold]
+    fn report_repeated(&mut self, key: &Key<'a>, first: Local, span: Span) {
+        let origin = |index| Some(crate::ir::Origin::new(index));
+        let place = match first {
+            Local::Value(value) | Local::ComingValue(value) => {
+                self.unit.map().value(origin(value.index()))
+            }
+            Local::Block(block) | Local::ComingBlock(block) => {
+                self.unit.map().block(origin(block.index()))
+            }
+            Local::Unused => Span::default(),
+        };
+        let error = Diagnostic::error(span, format!("{key} is defined more than once"));
+        self.unit.report(if place.is_empty() {
+            error
+        } else {
+            error.with_note(Some(place), "first defined here")
+        });
+        self.is_damaged = true;
+    }
+
+    /// The block called `label`, if there is one.
+    pub(super) fn block_named(&mut self, label: &str) -> Option<Block> {
+        let key = number(label.as_bytes())
+            .map_or_else(|| Key::Text(Cow::Owned(label.to_owned())), Key::Number);
+        match *self.locals.at(&key) {
+            Local::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    /// Reports the uses that no definition has followed.
+    pub(super) fn report_undefined(&mut self) {
+        for (token, used) in std::mem::take(&mut self.locals.early_uses) {
+            let key = self.key_of(token);
+            let fault = match (used, *self.locals.at(&key)) {
+                (Local::ComingValue(_), Local::Value(_))
+                | (Local::ComingBlock(_), Local::Block(_)) => continue,
+                (_, Local::Value(_)) => "is a value, not a block",
+                (_, Local::Block(_)) => "is a block, not a value",
+                _ => "is not defined",
+            };
+            self.report(token.span(), format!("{key} {fault}"));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Reading one unit of LLVM IR.
+//!
+//! As it reads an op, the parser copies its tokens into a template and leaves holes for operands,
+//! labels and module-level names. That text is both how the op is printed and the key by which its
+//! shape is found again, so types and flags are worked out once for each shape.
+
+mod attributes;
+mod calls;
+mod constants;
+mod control;
+mod entities;
+mod function;
+mod instructions;
+mod locals;
+mod metadata;
+mod phis;
+mod rules;
+mod shapes;
+mod tokens;
+mod types;
+
+use std::borrow::Cow;
+
+pub(super) use phis::PhiOrders;
+
+use self::locals::Locals;
+use self::phis::Phis;
+use self::shapes::Draft;
+use super::declaration::Declaration;
+use super::lexer::{Lexer, Token};
+use super::types::{COMMON, Common};
+use crate::ir::{Name, Type};
+use crate::source::{Diagnostic, Env, Extra, Parsed, Span, UnitBuilder};
+
+/// Types, constants and metadata nest at most this deep.
+pub(super) const MAX_NESTING: usize = 1000;
+
+/// What the printer needs besides the body and its names.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Layout {
+    /// The name that each top-level op defines.
+    pub(super) names: Vec<Option<Name>>,
+    pub(super) phi_orders: PhiOrders,
+}
+
+/// A syntax error that has not been reported yet.
+type Fallible<T = ()> = Result<T, Box<Diagnostic>>;
+
+struct Parser<'a, 'db> {
+    bytes: &'a [u8],
+    /// The same, with `?` for each byte that is not UTF-8.
+    text: &'a str,
+    lexer: Lexer<'a>,
+    /// The next token.
+    token: Token,
+    /// Where the token before it ends.
+    last_end: usize,
+    /// The template so far, but for the text from `uncopied` on.
+    template: String,
+    uncopied: usize,
+    nesting: usize,
+    /// `None` while only the unit's declaration is wanted.
+    env: Option<&'a Env<'db>>,
+    types: &'static Common,
+    unit: UnitBuilder,
+    layout: Layout,
+    declaration: Declaration,
+    draft: Draft,
+    locals: Locals<'a>,
+    phis: Phis,
+    /// What the function returns, unless its header is broken.
+    return_type: Option<Type>,
+    /// Whether some of the function could not be read, so that what seems missing may be there.
+    is_damaged: bool,
+}
+
+/// The text with its offsets unchanged. Strings, where the bytes matter, are read from the original.
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
+        bytes
+            .utf8_chunks()
+            .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()))
+            .collect()
+    })
+}
+
+pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
+    let text = as_text(bytes);
+    let mut parser = Parser::new(bytes, &text, Some(env));
+    let start = parser.token.start;
+    parser.entities();
+    let content = Span::new(start, parser.last_end.max(start));
+    parser.unit.finish(content, Extra::new(parser.layout))
+}
+
+/// Reads only as much of a unit as others may know.
+pub(super) fn declaration(bytes: &[u8]) -> Declaration {
+    let text = as_text(bytes);
+    let mut parser = Parser::new(bytes, &text, None);
+    match parser.declared() {
+        Ok(()) => parser.declaration,
+        Err(_) => Declaration::default(),
+    }
+}
+
+impl<'a, 'db> Parser<'a, 'db> {
+    fn new(bytes: &'a [u8], text: &'a str, env: Option<&'a Env<'db>>) -> Self {
+        let mut lexer = Lexer::new(bytes, 0);
+        let token = lexer.next();
+        Self {
+            bytes,
+            text,
+            lexer,
+            token,
+            last_end: 0,
+            template: String::with_capacity(128),
+            uncopied: token.start,
+            nesting: 0,
+            env,
+            types: &COMMON,
+            unit: UnitBuilder::new(bytes),
+            layout: Layout::default(),
+            declaration: Declaration::default(),
+            draft: Draft::default(),
+            locals: Locals::default(),
+            phis: Phis::default(),
+            return_type: None,
+            is_damaged: false,
+        }
+    }
+
+    /// Reports an error after which reading goes on.
+    fn report(&mut self, span: Span, message: impl Into<String>) {
+        self.unit.report(Diagnostic::error(span, message));
+    }
+
+    /// Runs a rule that may call itself.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        if self.nesting >= MAX_NESTING {
+            return self.fail_at(
+                self.token.span(),
+                format!("nested deeper than the limit of {MAX_NESTING}"),
+            );
+        }
+        self.nesting += 1;
+        let result = stacker::maybe_grow(64 << 10, 1 << 20, || rule(self));
+        self.nesting -= 1;
+        result
+    }
+}

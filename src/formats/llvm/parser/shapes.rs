@@ -1,0 +1,177 @@
+//! Collecting the parts of an op, and finding its shape.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::super::keywords::is_flag;
+use super::super::lexer::{Kind, number};
+use super::super::names::module_name;
+use super::super::printer::FLAGS;
+use super::{Fallible, Parser, rules};
+use crate::ir::{
+    Atom, Attribute, Block, Effects, Hole, Op, OpKind, Role, Shape, Slot, Template, Traits, Type,
+    Value,
+};
+use crate::source::Span;
+
+/// What has been read of one op. Its vectors are used again for the next.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub(super) operands: Vec<Value>,
+    /// The type that the text states for each operand.
+    pub(super) stated: Vec<Type>,
+    pub(super) successors: Vec<Block>,
+    pub(super) result: Option<Type>,
+    /// What differs from the op's kind. The template must tell ops apart that differ in these.
+    pub(super) role: Option<Role>,
+    pub(super) effects: Option<Effects>,
+    pub(super) traits: Traits,
+    pub(super) effect_slots: Vec<Slot>,
+    /// The type that an `alloca` reserves or a `getelementptr` steps through.
+    pub(super) element: Option<Type>,
+    /// Each flag and attachment: its name, a space, its value and a line feed.
+    hints: String,
+    /// The node after `!dbg`.
+    pub(super) location: Option<Span>,
+}
+
+impl Draft {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.operands.clear();
+        self.stated.clear();
+        self.successors.clear();
+        self.effect_slots.clear();
+        self.hints.clear();
+        (self.result, self.role, self.effects, self.element, self.location) =
+            (None, None, None, None, None);
+        self.traits = Traits::empty();
+    }
+
+    pub(super) fn has_hints(&self) -> bool {
+        !self.hints.is_empty()
+    }
+}
+
+thread_local! {
+    /// Shapes by their template and hints. Only valid ones are kept.
+    static KNOWN: RefCell<FxHashMap<Box<str>, Shape>> = RefCell::default();
+}
+
+impl Parser<'_, '_> {
+    /// Starts an op at the next token.
+    #[inline]
+    pub(super) fn start_op(&mut self) {
+        self.draft.clear();
+        self.start_template();
+    }
+
+    /// Makes `value`, of the `stated` type, the next operand. The template gets a hole for it.
+    #[inline]
+    pub(super) fn add_operand(&mut self, stated: Type, value: Value) {
+        self.hole(Hole::Operand(self.draft.operands.len() as u32));
+        self.draft.operands.push(value);
+        self.draft.stated.push(stated);
+    }
+
+    /// Reads flags such as `nsw`.
+    #[inline]
+    pub(super) fn flags(&mut self) {
+        self.hole(FLAGS);
+        let mark = self.mark_end();
+        while is_flag(self.word()) {
+            self.draft.hints.push_str(self.word());
+            self.draft.hints.push_str(" \n");
+            self.bump();
+            self.erase(mark);
+        }
+    }
+
+    /// Reads the metadata attachments that end an instruction.
+    #[inline]
+    pub(super) fn attachments(&mut self) -> Fallible {
+        let end = self.mark_end();
+        while self.eat(b',') {
+            if self.token.kind != Kind::Metadata {
+                return self.expected("a metadata attachment");
+            }
+            let name = self.bump();
+            let (name, node) = (self.text_of(name), self.lexer.text(self.token));
+            if name == "!dbg" && self.token.kind == Kind::Metadata && number(&node[1..]).is_some() {
+                let span = self.bump().span();
+                self.unit.refer(module_name(node), span);
+                self.draft.location = Some(span);
+            } else {
+                let mark = self.mark();
+                self.metadata_node(false)?;
+                let value = self.cut(mark);
+                self.draft.hints.extend([name, " ", value.as_str(), "\n"]);
+            }
+            self.erase(end);
+        }
+        Ok(())
+    }
+
+    /// The shape of the op that has been read, which starts at `start`.
+    #[inline]
+    pub(super) fn shape(&mut self, kind: OpKind, start: usize) -> Shape {
+        self.mark_end();
+        let length = self.template.len();
+        self.template.push('\n');
+        self.template.push_str(&self.draft.hints);
+        let known = KNOWN.with_borrow(|known| known.get(self.template.as_str()).copied());
+        // The same text may depend on a named type's definition or on the callee's name.
+        let is_alike = |shape: &Shape| {
+            let parts = shape.parts();
+            parts.results.first().copied() == self.draft.result
+                && parts.role == self.draft.role.unwrap_or(kind.role())
+                && parts.traits == kind.traits() | self.draft.traits
+        };
+        known.filter(is_alike).unwrap_or_else(|| self.new_shape(kind, length, start))
+    }
+
+    fn new_shape(&mut self, kind: OpKind, length: usize, start: usize) -> Shape {
+        let draft = &self.draft;
+        let mut parts = Shape::builder(kind);
+        parts.role = draft.role.unwrap_or(parts.role);
+        parts.effects = draft.effects.unwrap_or(parts.effects);
+        parts.traits |= draft.traits;
+        parts.results.extend(draft.result);
+        parts.operands.clone_from(&draft.stated);
+        parts.effect_slots.clone_from(&draft.effect_slots);
+        parts.syntax = Template::new(&self.template[..length]);
+        let hints = draft.hints.lines().filter_map(|hint| hint.split_once(' '));
+        parts.hints = hints
+            .map(|(name, value)| Attribute { name: Atom::new(name), value: value.into() })
+            .collect();
+        parts.element = draft.element;
+        let fault = rules::fault(&parts);
+        let shape = parts.finish();
+        match fault {
+            Some(fault) => {
+                self.report(Span::new(start, self.last_end), format!("`{}` {fault}", kind.name()))
+            }
+            None => {
+                KNOWN.with_borrow_mut(|known| known.insert(self.template.as_str().into(), shape));
+            }
+        }
+        shape
+    }
+
+    /// Creates the op that has been read, at the end of `block`.
+    #[inline]
+    pub(super) fn finish_op(&mut self, kind: OpKind, block: Block, start: usize) -> Op {
+        let shape = self.shape(kind, start);
+        let op = self.unit.body.create_op(shape, &self.draft.operands);
+        self.unit.body.append_op(block, op);
+        self.unit.place_op(op, Span::new(start, self.last_end));
+        for &target in &self.draft.successors {
+            self.unit.body.add_edge(op, target, &[]);
+        }
+        if let Some(location) = self.draft.location {
+            self.unit.locate_op(op, &self.text[location.range()]);
+        }
+        op
+    }
+}

@@ -1,0 +1,182 @@
+//! Reading types.
+
+use super::super::declaration::ScopedType;
+use super::super::lexer::Kind;
+use super::super::types::{compose, pointer, typed_pointer};
+use super::{Fallible, Parser};
+use crate::ir::{Relinker, Type, TypeKind};
+use crate::source::Span;
+
+impl Parser<'_, '_> {
+    /// Whether a type starts at the next token.
+    pub(super) fn at_type(&self) -> bool {
+        match self.token.kind {
+            Kind::Word => self.word() == "target" || self.types.named(self.word()).is_some(),
+            kind => matches!(kind, Kind::Local | Kind::Punct(b'[' | b'{' | b'<')),
+        }
+    }
+
+    #[inline]
+    pub(super) fn ty(&mut self) -> Fallible<Type> {
+        let ty = match self.types.named(self.word()) {
+            Some(ty) => {
+                self.bump();
+                ty
+            }
+            None if self.token.kind == Kind::Local && !self.at_assignment() => {
+                compose(TypeKind::Named(self.slot_in_template()))
+            }
+            None => self.nested(Self::compound_type)?,
+        };
+        if self.at(b'*') || self.at(b'(') || self.word() == "addrspace" {
+            self.type_suffixes(ty)
+        } else {
+            Ok(ty)
+        }
+    }
+
+    /// Whether the next token starts another instruction, so that the line before is incomplete.
+    #[inline]
+    pub(super) fn at_assignment(&self) -> bool {
+        self.token.starts_line && self.lexer.peek().kind == Kind::Punct(b'=')
+    }
+
+    fn type_suffixes(&mut self, ty: Type) -> Fallible<Type> {
+        let longer = if self.eat(b'*') {
+            typed_pointer(ty, 0)
+        } else if self.eat(b'(') {
+            self.nested(|parser| parser.function_type(ty))?
+        } else if self.word() == "addrspace" {
+            let address_space = self.address_space()?;
+            if ty == self.types.pointer {
+                pointer(address_space)
+            } else {
+                self.expect(b'*')?;
+                typed_pointer(ty, address_space)
+            }
+        } else {
+            return Ok(ty);
+        };
+        self.nested(|parser| parser.type_suffixes(longer))
+    }
+
+    /// Reads `addrspace(N)`. The named spaces of the data layout count as the default one.
+    pub(super) fn address_space(&mut self) -> Fallible<u32> {
+        self.expect_word("addrspace")?;
+        self.expect(b'(')?;
+        let space = if self.token.kind == Kind::String {
+            self.string().map(|()| 0)?
+        } else {
+            self.count()?
+        };
+        self.expect(b')')?;
+        Ok(space)
+    }
+
+    fn function_type(&mut self, result: Type) -> Fallible<Type> {
+        let (mut parameters, mut variadic) = (Vec::new(), false);
+        self.list(b')', |parser| {
+            if parser.token.kind == Kind::Ellipsis {
+                variadic = true;
+                parser.bump();
+            } else {
+                parameters.push(parser.ty()?);
+            }
+            Ok(())
+        })?;
+        let results = self.unless_void(result).into_iter().collect();
+        Ok(compose(TypeKind::Function { parameters, results, variadic }))
+    }
+
+    pub(super) fn unless_void(&self, ty: Type) -> Option<Type> {
+        Some(ty).filter(|&ty| ty != self.types.void)
+    }
+
+    fn compound_type(&mut self) -> Fallible<Type> {
+        if self.eat(b'[') {
+            let (length, element) = self.sequence_type(b']')?;
+            Ok(compose(TypeKind::Array { length, element }))
+        } else if self.eat(b'{') {
+            self.struct_type(false)
+        } else if self.eat(b'<') {
+            if self.eat(b'{') {
+                let ty = self.struct_type(true)?;
+                return self.expect(b'>').map(|()| ty);
+            }
+            let scalable = self.eat_word("vscale");
+            if scalable {
+                self.expect_word("x")?;
+            }
+            let (length, element) = self.sequence_type(b'>')?;
+            Ok(compose(TypeKind::Vector { length, scalable, element }))
+        } else if self.word() == "target" {
+            self.target_type()
+        } else {
+            self.expected("a type")
+        }
+    }
+
+    fn sequence_type(&mut self, close: u8) -> Fallible<(u64, Type)> {
+        let length = self.count()?;
+        self.expect_word("x")?;
+        let element = self.ty()?;
+        self.expect(close)?;
+        Ok((length, element))
+    }
+
+    fn struct_type(&mut self, packed: bool) -> Fallible<Type> {
+        let mut fields = Vec::new();
+        self.list(b'}', |parser| parser.ty().map(|field| fields.push(field)))?;
+        Ok(compose(TypeKind::Struct { fields, packed }))
+    }
+
+    fn target_type(&mut self) -> Fallible<Type> {
+        self.bump();
+        self.expect(b'(')?;
+        let mut parameters = Vec::new();
+        self.list(b')', |parser| {
+            let mark = parser.mark();
+            let parameter = match parser.token.kind {
+                Kind::String => parser.string().map(|()| parser.since(mark))?,
+                Kind::Int => parser.count::<u64>().map(|_| parser.since(mark))?,
+                _ => parser.ty()?.spelling().as_str(),
+            };
+            parameters.push(parameter.to_owned());
+            Ok(())
+        })?;
+        Ok(Type::new(TypeKind::Other, format!("target({})", parameters.join(", ")).as_str()))
+    }
+
+    /// Reads the indices of `extractvalue` or `insertvalue`, and gives the type that they lead to.
+    pub(super) fn indexed_type(&mut self, aggregate: Type) -> Fallible<Type> {
+        let mut ty = aggregate;
+        self.expect(b',')?;
+        loop {
+            let span = self.token.span();
+            let index = self.count()?;
+            ty = self.member(ty, index, span)?;
+            if !self.eat_item_comma() {
+                return Ok(ty);
+            }
+        }
+    }
+
+    fn member(&mut self, aggregate: Type, index: u64, span: Span) -> Fallible<Type> {
+        let Some(env) = self.env else { return Ok(Type::unknown()) };
+        let resolved = ScopedType { ty: aggregate, slots: self.unit.slots() }.resolved(env);
+        let member = match resolved.ty.kind() {
+            TypeKind::Struct { fields, .. } => fields.get(index as usize).copied(),
+            TypeKind::Array { length, element } => (index < *length).then_some(*element),
+            _ => None,
+        };
+        let Some(member) = member else {
+            return self.fail_at(span, "the aggregate has no such member");
+        };
+        if resolved.ty == aggregate {
+            return Ok(member);
+        }
+        // The member is spelled in the slots of the unit that defines the aggregate.
+        let slots = resolved.slots.to_vec();
+        Ok(Relinker::new(|slot| self.unit.slot_without_mention(slots[slot.index()])).ty(member))
+    }
+}

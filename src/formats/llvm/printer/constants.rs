@@ -1,0 +1,63 @@
+//! Printing constants as LLVM does.
+
+use super::Printer;
+use crate::dialect::convert_float;
+use crate::ir::{Const, FloatKind, Int, Type, TypeKind};
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn constant(&mut self, ty: Type, constant: &Const) {
+        match constant {
+            Const::Int(int) if int.width() == 1 => {
+                self.out.push_str(if int.is_zero() { "false" } else { "true" })
+            }
+            Const::Int(int) => match int.to_i64() {
+                Some(small) => self.out.push_str(itoa::Buffer::new().format(small)),
+                None => self.out.push_str(&int.to_string()),
+            },
+            Const::Float(bits) => {
+                self.out.push_str(&float(ty.float_kind().unwrap_or(FloatKind::Double), bits))
+            }
+            Const::Slot(slot) => self.name(self.slots[slot.index()]),
+            Const::Text(text) => self.text(text),
+            Const::Zero if matches!(ty.kind(), TypeKind::Pointer(_)) => self.out.push_str("null"),
+            Const::Zero => self.out.push_str("zeroinitializer"),
+            Const::Undef => self.out.push_str("undef"),
+            _ => self.out.push_str("poison"),
+        }
+    }
+}
+
+fn float(kind: FloatKind, value: &Int) -> String {
+    let bits = value.to_u128().unwrap_or_default();
+    match kind {
+        FloatKind::Half => format!("0xH{bits:04X}"),
+        FloatKind::BFloat => format!("0xR{bits:04X}"),
+        FloatKind::Extended => format!("0xK{bits:020X}"),
+        FloatKind::Quad => format!("0xL{:032X}", bits.rotate_left(64)),
+        FloatKind::DoubleDouble => format!("0xM{:032X}", bits.rotate_left(64)),
+        FloatKind::Single => {
+            // A NaN keeps its sign and payload, which a conversion would not promise.
+            let as_nan = (bits >> 31) << 63 | 0x7FF << 52 | (bits & 0x7F_FFFF) << 29;
+            let widened =
+                convert_float(kind, FloatKind::Double, value).and_then(|wide| wide.to_u128());
+            double(widened.unwrap_or(as_nan) as u64)
+        }
+        _ => double(bits as u64),
+    }
+}
+
+/// Seven digits if they are exact, or else the bits.
+fn double(bits: u64) -> String {
+    let value = f64::from_bits(bits);
+    let short = format!("{value:.6e}");
+    let parts = short
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)));
+    match parts {
+        Some((digits, exponent)) if short.parse() == Ok(value) => {
+            format!("{digits}e{exponent:+03}")
+        }
+        _ => format!("0x{bits:X}"),
+    }
+}

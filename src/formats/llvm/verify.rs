@@ -1,0 +1,143 @@
+//! LLVM's rules that span more than one instruction, or depend on another unit:
+//!
+//! - A pad leads its block, in a function with a personality, and only unwinding enters it.
+//! - Unwinding enters only a pad of the right kind, and a funclet's operands are the right pads.
+//! - A `musttail` call is followed by the return of its result.
+//! - The indices of a `getelementptr` fit the type that it steps through.
+
+use super::declaration::ScopedType;
+use crate::ir::{Block, Body, Const, Edge, Op, Role, Traits, TypeKind};
+use crate::source::{Anchor, Problem, UnitEnv};
+
+pub(super) fn verify(body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+    let mut report = |op, fault: Option<&str>| {
+        let name = body.shape(op).name();
+        problems
+            .extend(fault.map(|fault| Problem::new(Anchor::Op(op), format!("`{name}` {fault}"))));
+    };
+    let has_pads = body.all_ops().any(|op| body.shape(op).has(Traits::LEADS_BLOCK));
+    for op in body.all_ops() {
+        let shape = body.shape(op);
+        if shape.role() == Role::Offset {
+            report(op, index_fault(body, op, env));
+        } else if shape.has(Traits::FIXED_EFFECTS)
+            && shape.parts().syntax.as_str().starts_with("musttail")
+        {
+            report(op, tail_call_fault(body, op));
+        } else if shape.has(Traits::TERMINATOR | Traits::LEADS_BLOCK)
+            && (has_pads || !shape.role().is_plain_branch())
+        {
+            report(
+                op,
+                pad_fault(body, op)
+                    .or_else(|| body.edges(op).find_map(|edge| edge_fault(body, edge))),
+            );
+        }
+    }
+}
+
+fn first_instruction(body: &Body, block: Block) -> Option<Op> {
+    body.ops(block).find(|&op| body.role(op) != Role::Debug)
+}
+
+fn pad_fault(body: &Body, op: Op) -> Option<&'static str> {
+    let (shape, block) = (body.shape(op), body.block_of(op)?);
+    let is_pad = shape.has(Traits::LEADS_BLOCK);
+    if is_pad
+        && (first_instruction(body, block) != Some(op) || body.previous_block(block).is_none())
+    {
+        return Some("must be the first instruction of a block other than the entry");
+    }
+    let function = body.shape(body.parent_op(body.region_of(block)?)?);
+    if (is_pad || shape.name() == "resume")
+        && !function.parts().syntax.as_str().contains("personality")
+    {
+        return Some("needs a function with a personality");
+    }
+    let parent = body
+        .operands(op)
+        .next()
+        .and_then(|pad| body.producer(pad))
+        .map(|pad| body.shape(pad).name());
+    match (shape.name(), parent) {
+        ("catchpad", parent) if parent != Some("catchswitch") => {
+            Some("must be within a `catchswitch`")
+        }
+        ("catchret", parent) if parent != Some("catchpad") => Some("must return from a `catchpad`"),
+        ("cleanupret", parent) if parent != Some("cleanuppad") => {
+            Some("must return from a `cleanuppad`")
+        }
+        ("cleanuppad" | "catchswitch", Some(parent))
+            if !matches!(parent, "catchpad" | "cleanuppad") =>
+        {
+            Some("must be within a `catchpad`, a `cleanuppad` or `none`")
+        }
+        _ => None,
+    }
+}
+
+fn edge_fault(body: &Body, edge: Edge) -> Option<&'static str> {
+    let (op, shape) = (edge.op, body.shape(edge.op));
+    let pad = first_instruction(body, body.target(edge))
+        .filter(|&first| body.shape(first).has(Traits::LEADS_BLOCK));
+    let is_last = edge.index as usize + 1 == body.edges(op).len();
+    let unwinds = match shape.name() {
+        "invoke" | "cleanupret" => is_last,
+        "catchswitch" if is_last && !shape.parts().syntax.as_str().ends_with("caller") => true,
+        "catchswitch" => {
+            let is_own = |pad| {
+                body.shape(pad).name() == "catchpad" && body.operands(pad).next() == body.result(op)
+            };
+            return (!pad.is_some_and(is_own))
+                .then_some("must have only its own `catchpad`s as handlers");
+        }
+        _ => false,
+    };
+    match pad.map(|pad| body.shape(pad).name()) {
+        None if unwinds => Some("must unwind to a block that starts with a pad"),
+        Some(_) if !unwinds => Some("cannot enter a pad other than by unwinding"),
+        Some("catchpad") => Some("cannot unwind to a `catchpad`"),
+        Some("landingpad") if shape.name() != "invoke" => Some("cannot unwind to a `landingpad`"),
+        _ => None,
+    }
+}
+
+fn tail_call_fault(body: &Body, call: Op) -> Option<&'static str> {
+    let following = std::iter::successors(body.next_op(call), |&op| body.next_op(op));
+    let mut following = following.filter(|&op| body.role(op) != Role::Debug).peekable();
+    let result = following.next_if(|&op| body.shape(op).name() == "bitcast").unwrap_or(call);
+    let is_result = |value| {
+        Some(value) == body.result(result) || body.as_const(value).is_some_and(Const::is_undefined)
+    };
+    let returns_it = following
+        .next()
+        .is_some_and(|op| body.role(op) == Role::Return && body.operands(op).all(is_result));
+    (!returns_it).then_some("is `musttail`, so the return of its result must follow")
+}
+
+fn index_fault(body: &Body, op: Op, env: &UnitEnv<'_>) -> Option<&'static str> {
+    let mut indices = body.operands(op).skip(2).peekable();
+    indices.peek()?;
+    let mut current = ScopedType { ty: body.shape(op).parts().element?, slots: env.slots() };
+    for index in indices {
+        current = current.resolved(env);
+        current.ty = match current.ty.kind() {
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => *element,
+            // A vector of indices, or a type that is undefined and reported as such.
+            _ if body.ty(index).int_width().is_none() => return None,
+            TypeKind::Named(_) => return None,
+            TypeKind::Struct { fields, .. } => {
+                let number =
+                    body.as_const(index).and_then(Const::as_int).filter(|int| int.width() == 32);
+                match number.and_then(|int| fields.get(int.to_u128()? as usize)) {
+                    Some(field) => *field,
+                    None => {
+                        return Some("needs an `i32` constant that names a field of the structure");
+                    }
+                }
+            }
+            _ => return Some("has more indices than its type has levels"),
+        };
+    }
+    None
+}
