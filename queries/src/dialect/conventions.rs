@@ -46,6 +46,12 @@ pub trait Conventions: Send + Sync {
         shape.without_hints()
     }
 
+    /// If the [debug op](crate::ir::Role::Debug) `declare` says that a variable lives at an address,
+    /// the op that says instead that it has a value of type `ty`, given in place of the address.
+    fn debug_value(&self, _declare: Shape, _ty: Type) -> Option<Shape> {
+        None
+    }
+
     /// What two edges between the same blocks may pass.
     fn parallel_edges(&self) -> ParallelEdges;
 }

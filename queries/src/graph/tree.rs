@@ -116,6 +116,16 @@ impl Tree {
         b.first != NONE && a.first <= b.first && b.first - a.first < a.size
     }
 
+    /// The lowest of `node` and its ancestors that `accepts`, or else the root, in logarithmic time.
+    /// `accepts` must hold of all ancestors of a node of which it holds.
+    pub fn lowest_ancestor_where(&self, mut node: Node, accepts: impl Fn(Node) -> bool) -> Node {
+        while let Some(parent) = self.parent(node).filter(|_| !accepts(node)) {
+            let jump = self.places[node as usize].jump;
+            node = if accepts(jump) { parent } else { jump };
+        }
+        node
+    }
+
     /// The highest ancestor of `node` that is no ancestor of `other`, in logarithmic time. Both
     /// must be in the tree.
     pub fn highest_ancestor_without(&self, mut node: Node, other: Node) -> Option<Node> {

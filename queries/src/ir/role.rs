@@ -190,8 +190,10 @@ pub enum Role {
     Freeze,
     /// Its first operand, an address, moved by the others. It is that address if they are all zero.
     Offset,
-    /// Reserves a stack slot.
+    /// Reserves a stack slot, whose contents start undefined. Any operands give its size.
     Alloca,
+    /// Says that the life of the stack slot in its last operand starts or ends. It goes with the slot.
+    Lifetime,
     /// Reads the address that its operands give, neither atomically nor volatilely.
     Load {
         /// How operands make an address. Accesses with equal addressing and operands coincide.
@@ -218,6 +220,10 @@ pub enum Role {
     Branch,
     /// Goes to successor `i` if its first operand equals operand `i`, else to the first successor.
     Switch,
+    /// Makes a closure of the block that its one operand [labels](super::ValueDef::Label).
+    Closure,
+    /// Goes to the closure in its first operand, and passes it the others.
+    IndirectJump,
     /// Is never run.
     Unreachable,
     /// Runs its first region if its one operand is true, else its second, which may have no block.
