@@ -38,14 +38,24 @@ impl Phase for Cse {
             steps: Vec::new(),
         };
         for op in body.ops(body.top()) {
-            walk.enter_regions(
-                rewriter,
-                op,
-                Context { memory: Generation::After(op), horizon: body.root() },
-            );
+            walk.enter_regions(rewriter, op, None, body.root());
         }
         while let Some(step) = walk.steps.pop() {
             walk.take(rewriter, step);
+        }
+        hoist_constants(rewriter);
+    }
+}
+
+/// Equal constants in sibling blocks do not dominate each other, so all go to one place.
+fn hoist_constants(rewriter: &mut Rewriter<'_>) {
+    let body = rewriter.input();
+    if !body.all_ops().any(|op| body.role(op) == Role::Constant) {
+        return;
+    }
+    for region in rewriter.regions() {
+        for op in body.region_ops(region).filter(|&op| body.role(op) == Role::Constant) {
+            rewriter.hoist_constant(op);
         }
     }
 }
@@ -126,7 +136,7 @@ impl Walk<'_> {
         let is_ordered = region.is_some_and(|region| !body.is_graph_region(region));
         while let Some(op) = next {
             next = body.next_op(op);
-            let effects = rewriter.effects(op);
+            let (effects, before) = (rewriter.effects(op), context.memory);
             if effects.contains(Effects::WRITE) || !is_ordered {
                 context.memory = Generation::After(op);
             }
@@ -134,21 +144,30 @@ impl Walk<'_> {
                 self.visit(rewriter, op, effects, context);
             } else {
                 self.steps.extend(next.map(|next| Step::Resume(next, context)));
-                return self.enter_regions(rewriter, op, context);
+                let runs_once = is_ordered && matches!(body.role(op), Role::If | Role::Choice);
+                let memory = match runs_once {
+                    true => Some(before),
+                    false => Some(context.memory).filter(|_| !effects.contains(Effects::WRITE)),
+                };
+                return self.enter_regions(rewriter, op, memory, context.horizon);
             }
         }
     }
 
-    /// Queues the blocks of the regions of `op`, after which memory is as `context` says.
-    fn enter_regions(&mut self, rewriter: &Rewriter<'_>, op: Op, context: Context) {
-        let shape = self.body.shape(op);
-        // Only the regions of such an op are known to run in its place, among the values around it.
-        let is_transparent = shape.has(Traits::RECURSIVE_EFFECTS) && !shape.has(Traits::ISOLATED);
-        let keeps_memory = is_transparent && !rewriter.effects(op).contains(Effects::WRITE);
+    /// Queues the blocks of the regions of `op`, which find memory in the state `memory` if they run
+    /// in its place.
+    fn enter_regions(
+        &mut self,
+        rewriter: &Rewriter<'_>,
+        op: Op,
+        memory: Option<Generation>,
+        horizon: Region,
+    ) {
+        let is_transparent = self.body.is_transparent(op) && horizon != self.body.root();
         for &region in self.body.regions(op).iter().filter(|&&region| rewriter.can_change(region)) {
             let Some(entry) = self.body.entry(region) else { continue };
-            self.starts[entry] = keeps_memory.then_some(context.memory);
-            let horizon = if is_transparent { context.horizon } else { region };
+            self.starts[entry] = memory.filter(|_| is_transparent);
+            let horizon = if is_transparent { horizon } else { region };
             let first = self.steps.len();
             if self.body.has_many_blocks(region) {
                 self.find_starts(rewriter, region);

@@ -7,6 +7,7 @@ mod dce;
 mod edges;
 mod sccp;
 mod simplify_cfg;
+mod structured;
 
 use crate::phase::Registry;
 

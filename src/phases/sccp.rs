@@ -20,7 +20,9 @@ impl Phase for Sccp {
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
         let constants = rewriter.version().constants(rewriter.db());
-        for (value, constant) in constants.iter() {
+        // Other units may use what the top block defines.
+        let is_inner = |&(value, _): &_| body.defining_block(value) != Some(body.top());
+        for (value, constant) in constants.iter().filter(is_inner) {
             if rewriter.replace_by_constant(value, constant)
                 && let Some(op) = body.producer(value)
                 && body.results(op).len() == 1
@@ -28,7 +30,7 @@ impl Phase for Sccp {
                 rewriter.remove_if_effectless(op);
             }
         }
-        for block in body.all_blocks().filter(|&block| constants.is_executable(block)) {
+        for block in body.all_blocks().skip(1).filter(|&block| constants.is_executable(block)) {
             for op in body.ops(block).filter(|&op| can_fold(body.shape(op))) {
                 apply_identity(rewriter, op);
             }

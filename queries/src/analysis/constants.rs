@@ -83,6 +83,8 @@ fn refines(stronger: &Const, weaker: &Const) -> bool {
 impl Analysis for Propagation {
     type Fact = Fact;
 
+    const FOLLOWS_HANDOVERS: bool = true;
+
     fn initial(&self, body: &Body, value: Value) -> Fact {
         match body.def(value) {
             ValueDef::Const(constant) => Fact::Known(constant.clone()),
@@ -117,14 +119,25 @@ impl Analysis for Propagation {
     }
 
     fn taken(&self, body: &Body, op: Op, facts: &Solution<Fact>) -> Taken {
-        let selector = body.operands(op).next().and_then(|value| constant_of(facts, value));
-        selector
-            .and_then(|constant| body.edge_taken(op, constant))
-            .map_or(Taken::All, |edge| Taken::Only(edge.index))
+        body.way_taken(op, |value| constant_of(facts, value))
     }
 }
 
 impl Body {
+    /// The edges or handovers that `op` may take, given the operands that `known` finds constant.
+    pub fn way_taken<'a>(&self, op: Op, known: impl Fn(Value) -> Option<&'a Const>) -> Taken {
+        let operand = |index| known(self.operands(op).nth(index)?);
+        let index = || match self.role(op) {
+            Role::If | Role::Condition => Some(u32::from(operand(0)?.as_int()?.is_zero())),
+            Role::For { signed } => {
+                let order = operand(0)?.as_int()?.compare(operand(1)?.as_int()?, signed)?;
+                Some(u32::from(order.is_ge()))
+            }
+            _ => Some(self.edge_taken(op, operand(0)?)?.index),
+        };
+        index().map_or(Taken::All, Taken::Only)
+    }
+
     /// The edge that a branch or switch takes when its first operand is `selector`.
     pub fn edge_taken(&self, op: Op, selector: &Const) -> Option<crate::ir::Edge> {
         let int = selector.as_int()?;

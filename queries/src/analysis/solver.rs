@@ -3,9 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::VecDeque;
 
-use crate::ir::{Block, Body, Edge, Op, Table, Traits, Uses, Value, ValueDef};
+use crate::ir::{
+    Block, Body, Edge, Handover, Op, Region, Role, Table, Traits, Uses, Value, ValueDef,
+};
 
-/// Which of a terminator's edges may be taken.
+/// Which of a terminator's edges, or of an op's [handovers](Body::handovers), may be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Taken {
@@ -21,6 +23,10 @@ pub trait Analysis {
     /// An element of the lattice above bottom, which is the absence of a fact. Every rising chain
     /// must be finite.
     type Fact: Clone;
+
+    /// Whether facts pass into and out of the regions of [structured](Body::is_structured) ops as they
+    /// do along edges. Then a fact may reach places from which the values that it mentions are not seen.
+    const FOLLOWS_HANDOVERS: bool = false;
 
     /// The fact of a value that no transfer function or edge defines: a constant, or an argument of
     /// a region's entry.
@@ -39,7 +45,7 @@ pub trait Analysis {
         facts: &Solution<Self::Fact>,
     ) -> Self::Fact;
 
-    /// The edges of the terminator `op` that may be taken.
+    /// The edges or handovers of `op` that may be taken.
     fn taken(&self, _body: &Body, _op: Op, _facts: &Solution<Self::Fact>) -> Taken {
         Taken::All
     }
@@ -77,8 +83,8 @@ pub fn solve<A: Analysis>(analysis: &A, body: &Body) -> Solution<A::Fact> {
     loop {
         if let Some(op) = solver.stale.pop_front() {
             solver.visit(op);
-        } else if let Some(block) = solver.reached.pop_front() {
-            body.ops(block).for_each(|op| solver.visit(op));
+        } else if let Some(op) = solver.reached.pop_front() {
+            solver.visit_from(op);
         } else {
             return solver.solution;
         }
@@ -95,7 +101,12 @@ struct Solver<'a, A: Analysis> {
     is_fresh: Table<Op, bool>,
     /// Whether a use can be visited before its definition.
     has_graph_regions: bool,
-    reached: VecDeque<Block>,
+    /// Whether a region belongs to an op whose handovers are followed.
+    is_followed: Table<Region, bool>,
+    /// For the first region of such an op, whether the op has been seen to finish.
+    is_left: Table<Region, bool>,
+    /// The ops at which stretches start that can run and are yet to be visited.
+    reached: VecDeque<Op>,
     stale: VecDeque<Op>,
 }
 
@@ -111,6 +122,15 @@ impl<'a, A: Analysis> Solver<'a, A> {
         let has_graph_regions =
             body.all_regions().skip(1).any(|region| body.is_graph_region(region))
                 || body.ops(body.top()).any(has_results);
+        let mut is_followed = Table::new(body.all_regions().len(), false);
+        for region in body.all_regions().filter(|_| A::FOLLOWS_HANDOVERS) {
+            let Some(op) = body.parent_op(region) else { continue };
+            let (first, place) = (body.regions(op)[0], body.region_of_op(op));
+            is_followed[region] = match first == region {
+                true => body.is_structured(op) && place.is_some_and(|r| !body.is_graph_region(r)),
+                false => is_followed[first],
+            };
+        }
         Self {
             analysis,
             body,
@@ -118,6 +138,8 @@ impl<'a, A: Analysis> Solver<'a, A> {
             uses: OnceCell::new(),
             is_fresh: Table::new(body.all_ops().len(), false),
             has_graph_regions,
+            is_followed,
+            is_left: Table::new(body.all_regions().len(), false),
             reached: VecDeque::new(),
             stale: VecDeque::new(),
         }
@@ -125,7 +147,50 @@ impl<'a, A: Analysis> Solver<'a, A> {
 
     fn reach(&mut self, block: Block) {
         if !std::mem::replace(&mut self.solution.executable[block], true) {
-            self.reached.push_back(block);
+            self.reached.extend(self.body.first_op(block));
+        }
+    }
+
+    /// Visits ops up to the end of the block, or to a structured op, whose results come later.
+    fn visit_from(&mut self, first: Op) {
+        let mut next = Some(first);
+        while let Some(op) = next {
+            self.visit(op);
+            next = self.body.next_op(op).filter(|_| !self.hands_over(op));
+        }
+    }
+
+    #[inline]
+    fn hands_over(&self, op: Op) -> bool {
+        let region = match self.body.role(op) {
+            Role::If | Role::Choice | Role::For { .. } | Role::While => {
+                self.body.regions(op).first().copied()
+            }
+            Role::Yield | Role::Condition => self.body.region_of_op(op),
+            _ => None,
+        };
+        region.is_some_and(|region| self.is_followed[region])
+    }
+
+    fn follow_handovers(&mut self, op: Op) {
+        let taken = self.analysis.taken(self.body, op, &self.solution);
+        for (index, handover) in (0..).zip(self.body.handovers(op)) {
+            if [Taken::All, Taken::Only(index)].contains(&taken) {
+                self.hand_over(handover);
+            }
+        }
+    }
+
+    fn hand_over(&mut self, handover: Handover) {
+        let body = self.body;
+        self.pass(body.passed(handover), body.receivers(handover));
+        if let Some(entry) = handover.to.and_then(|region| body.entry(region)) {
+            for &argument in &body.arguments(entry)[..handover.own_arguments] {
+                self.raise(argument, self.analysis.initial(body, argument));
+            }
+            self.reach(entry);
+        } else if !std::mem::replace(&mut self.is_left[body.regions(handover.holder)[0]], true) {
+            self.reached.extend(body.next_op(handover.holder));
         }
     }
 
@@ -133,6 +198,9 @@ impl<'a, A: Analysis> Solver<'a, A> {
     fn visit(&mut self, op: Op) {
         let body = self.body;
         self.is_fresh[op] = true;
+        if self.hands_over(op) {
+            return self.follow_handovers(op);
+        }
         for result in body.results(op) {
             let fact = self.analysis.transfer(body, op, result, &self.solution);
             self.raise(result, fact);
@@ -163,12 +231,21 @@ impl<'a, A: Analysis> Solver<'a, A> {
     fn follow(&mut self, edge: Edge) {
         let body = self.body;
         let target = body.target(edge);
-        for (&argument, passed) in body.arguments(target).iter().zip(body.edge_arguments(edge)) {
+        self.pass(body.edge_arguments(edge), body.arguments(target).iter().copied());
+        self.reach(target);
+    }
+
+    #[inline]
+    fn pass(
+        &mut self,
+        passed: impl Iterator<Item = Value>,
+        receivers: impl Iterator<Item = Value>,
+    ) {
+        for (passed, receiver) in passed.zip(receivers) {
             if let Some(fact) = self.solution.facts[passed].clone() {
-                self.raise(argument, fact);
+                self.raise(receiver, fact);
             }
         }
-        self.reach(target);
     }
 
     #[inline]

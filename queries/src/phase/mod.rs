@@ -7,6 +7,7 @@ mod manager;
 mod output;
 mod pipeline;
 mod plan;
+mod pool;
 mod registry;
 mod rewriter;
 mod rounds;

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::pool::Pools;
 use super::sealed::Sealed;
 use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value};
@@ -18,12 +19,24 @@ pub struct Rewriter<'db> {
     edited: Option<Body>,
     effects: OnceCell<Table<Op, Effects>>,
     sealed: OnceCell<Option<Sealed>>,
+    /// Which values had uses when that was first asked, or have replaced others since.
+    used: OnceCell<Table<Value, bool>>,
+    pools: Pools,
 }
 
 impl<'db> Rewriter<'db> {
     pub(super) fn new(db: &'db dyn Db, version: Version<'db>) -> Self {
         let input = version.body(db);
-        Self { db, version, input, edited: None, effects: OnceCell::new(), sealed: OnceCell::new() }
+        Self {
+            db,
+            version,
+            input,
+            edited: None,
+            effects: OnceCell::new(),
+            sealed: OnceCell::new(),
+            used: OnceCell::new(),
+            pools: Pools::default(),
+        }
     }
 
     /// The compact result, if it differs from the input.
@@ -103,6 +116,9 @@ impl<'db> Rewriter<'db> {
         let is_possible = self.can_replace(old) && self.body().resolve(new) != old;
         if is_possible {
             self.edit().replace_uses(old, new);
+            if let Some(used) = self.used.get_mut().filter(|used| used.get(new).is_some()) {
+                used[new] = true;
+            }
         }
         is_possible
     }
@@ -115,16 +131,55 @@ impl<'db> Rewriter<'db> {
     }
 
     /// A value for `constant` that is available at `before`, if the format can spell it.
+    ///
+    /// A constant op goes to the start of the function, or is one that stands there already.
     pub fn constant(&mut self, ty: Type, constant: &Const, before: Op) -> Option<Value> {
         match self.conventions().constant(ty, constant, self.body().shape(before)) {
             ConstantForm::Operand => Some(self.edit().constant(ty, constant.clone())),
             ConstantForm::Op(shape) => {
                 let operand = self.edit().constant(ty, constant.clone());
-                let op = self.insert(shape, &[operand], before);
-                self.body().result(op)
+                let body = self.edited.as_mut()?;
+                let home = self.pools.home(body, before)?;
+                let op = self.pools.find(body, home, shape, operand).unwrap_or_else(|| {
+                    let op = body.create_op(shape, &[operand]);
+                    body.set_op_origin(op, body.op_origin(before));
+                    self.pools.add(body, home, op);
+                    op
+                });
+                body.result(op)
             }
             ConstantForm::Unavailable => None,
         }
+    }
+
+    /// Moves a [`Role::Constant`] op to where [`Rewriter::constant`] puts new ones, unless it is in
+    /// that block. If an equal op stands there, that replaces it.
+    pub fn hoist_constant(&mut self, op: Op) {
+        let body = self.edited.as_ref().unwrap_or(self.input);
+        let home = self.pools.home(body, op).filter(|&home| body.block_of(op) != Some(home));
+        let (Some(home), Some(result)) = (home, body.result(op)) else { return };
+        let Some(operand) = body.operands(op).next().filter(|_| self.can_replace(result)) else {
+            return;
+        };
+        let body = self.edited.get_or_insert_with(|| self.input.clone());
+        match self.pools.find(body, home, body.shape(op), operand).and_then(|op| body.result(op)) {
+            Some(known) => {
+                body.replace_uses(result, known);
+                body.remove_op(op);
+            }
+            None => self.pools.add(body, home, op),
+        }
+    }
+
+    /// Whether `value` has uses, or had some earlier in this run.
+    fn may_be_used(&self, value: Value) -> bool {
+        let used = self.used.get_or_init(|| {
+            let body = self.body();
+            let mut used = Table::new(body.all_values().len(), false);
+            body.all_ops().for_each(|op| body.inputs(op).for_each(|value| used[value] = true));
+            used
+        });
+        used.get(value) != Some(&false)
     }
 
     /// Makes every use of the result or block argument `value` a use of `constant`, if that is
@@ -136,8 +191,13 @@ impl<'db> Rewriter<'db> {
             None => body.defining_block(value).and_then(|block| body.first_op(block)),
         };
         let ty = body.ty(value);
+        // An op made for a value that stays without uses would be made again by every run.
+        let is_wasted = |op| {
+            let form = self.conventions().constant(ty, constant, body.shape(op));
+            matches!(form, ConstantForm::Op(_)) && !self.may_be_used(value)
+        };
         match place
-            .filter(|_| self.can_replace(value))
+            .filter(|&op| self.can_replace(value) && !is_wasted(op))
             .and_then(|op| self.constant(ty, constant, op))
         {
             Some(new) => self.replace(value, new),

@@ -24,13 +24,13 @@ impl Phase for SimplifyCfg {
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let mut regions = rewriter.regions();
         regions.retain(|&region| rewriter.input().has_many_blocks(region));
-        if regions.is_empty() {
-            return;
+        if !regions.is_empty() {
+            let anchored = anchored_blocks(rewriter.input());
+            let mut simplifier = Simplifier { rewriter, regions, anchored, order: Vec::new() };
+            simplifier.refresh();
+            while simplifier.pass() {}
         }
-        let anchored = anchored_blocks(rewriter.input());
-        let mut simplifier = Simplifier { rewriter, regions, anchored, order: Vec::new() };
-        simplifier.refresh();
-        while simplifier.pass() {}
+        super::structured::simplify(rewriter);
     }
 }
 
