@@ -9,7 +9,7 @@ mod sccp;
 mod simplify_cfg;
 mod structured;
 
-use crate::phase::Registry;
+use crate::phase::{Cleanup, Registry};
 
 /// A registry with the built-in phases and pipelines.
 pub fn registry() -> Registry {
@@ -19,6 +19,7 @@ pub fn registry() -> Registry {
     registry.add_phase(sccp::Sccp);
     registry.add_phase(cse::Cse);
     registry.add_phase(dce::Dce);
+    registry.add_phase(Cleanup);
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
     registry
 }

@@ -36,9 +36,30 @@ pub(super) fn link(db: &dyn Db, unit: Unit) -> Links {
     }
 }
 
-impl Links {
+#[salsa::tracked]
+fn imported_facts<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Facts> {
+    let unit = version.unit(db);
+    let _span = db.recorder().enter(unit, "link-imports");
+    let (format, env) = (unit.format(db), Env::new(db, unit));
+    version.body(db).imports().names().iter().map(|&name| format.facts(name, &env)).collect()
+}
+
+/// The facts of each slot of one version.
+struct SlotFacts<'db> {
+    own: &'db [Facts],
+    imported: &'db [Facts],
+}
+
+impl<'db> SlotFacts<'db> {
+    fn new(db: &'db dyn Db, version: Version<'db>) -> Self {
+        let has_imports = !version.body(db).imports().names().is_empty();
+        let imported: &[Facts] = if has_imports { imported_facts(db, version) } else { &[] };
+        Self { own: &link(db, version.unit(db)).facts, imported }
+    }
+
     fn facts(&self, slot: Slot) -> Facts {
-        self.facts.get(slot.index()).copied().unwrap_or_default()
+        let imported = || self.imported.get(slot.index() - self.own.len());
+        self.own.get(slot.index()).or_else(imported).copied().unwrap_or_default()
     }
 
     /// The effects of `op` itself, as its attributes and its callee limit them.
@@ -67,7 +88,7 @@ impl Links {
 impl<'db> Version<'db> {
     /// The effects of each op, with those of the ops that it holds where they count.
     pub fn effects(self, db: &'db dyn Db) -> Table<Op, Effects> {
-        let (body, links) = (self.body(db), link(db, self.unit(db)));
+        let (body, links) = (self.body(db), SlotFacts::new(db, self));
         let mut effects = Table::new(body.all_ops().len(), Effects::empty());
         // Inner regions come last, so each is complete when its holder takes it up.
         for region in body.all_regions().rev() {
@@ -94,7 +115,7 @@ impl<'db> Version<'db> {
             let shape = body.shape(op);
             let mut slots = shape.parts().effect_slots.iter();
             shape.has(Traits::HANDS_OFF)
-                || slots.any(|&slot| link(db, self.unit(db)).facts(slot).hands_off)
+                || slots.any(|&slot| SlotFacts::new(db, self).facts(slot).hands_off)
         };
         body.all_blocks().len() > 1 && !body.ops(body.top()).any(is_off_limits)
     }

@@ -23,7 +23,7 @@ fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Problem> {
         version,
         body,
         format: unit.format(db),
-        env: UnitEnv::new(db, unit),
+        env: UnitEnv::of(db, version),
         is_complete: !unit.parsed(db).diagnostics(db).iter().any(|found| found.is_error()),
         scopes: Vec::new(),
         depths: Table::new(body.all_regions().len(), None),

@@ -162,6 +162,7 @@ pub struct Body {
     /// Finds equal constants. It is built by the first edit that needs it.
     pub(super) constant_index: FxHashMap<(Type, Const), Value>,
     pub(super) has_aliases: bool,
+    pub(super) imports: Option<std::sync::Arc<super::Imports>>,
 }
 
 impl Default for Body {
@@ -194,6 +195,7 @@ impl Body {
             argument_shapes: BTreeMap::new(),
             constant_index: FxHashMap::default(),
             has_aliases: false,
+            imports: None,
         }
     }
 

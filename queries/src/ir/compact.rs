@@ -41,6 +41,7 @@ impl<'a> Copier<'a> {
             ops += old.ops(block).count();
         }
         let mut new = Body::without_root();
+        new.inherit_imports(old);
         new.ops.reserve_exact(ops);
         new.blocks.reserve_exact(blocks);
         new.regions.reserve_exact(old.regions.len());

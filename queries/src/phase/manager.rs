@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layer::{Member, Status};
 use super::output::Output;
-use super::plan::Plan;
-use super::rounds::Worlds;
+use super::program::Program;
+use super::steps::Steps;
 use super::{Pipeline, PipelineError, Registry};
 use crate::analysis::Checker;
 use crate::ir::Body;
@@ -30,8 +31,9 @@ pub struct Progress {
 type Listener = Box<dyn Fn(Progress) + Send + Sync>;
 
 #[derive(Default)]
-struct Options {
-    verify_each: bool,
+pub(super) struct Options {
+    pub(super) verify_each: bool,
+    explain: bool,
     certify: bool,
     reprint: bool,
     listener: Option<Listener>,
@@ -40,7 +42,7 @@ struct Options {
 }
 
 impl Options {
-    fn step(&self, activity: &'static str, round: usize, total: usize) {
+    pub(super) fn step(&self, activity: &'static str, round: usize, total: usize) {
         if let Some(listener) = &self.listener {
             let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
             if done >= total {
@@ -57,14 +59,14 @@ impl Options {
 pub struct PhaseMan {
     pipeline: Pipeline,
     options: Options,
-    plan: Option<Plan>,
+    program: Option<Program>,
     runs: FxHashMap<File, Run>,
 }
 
 impl PhaseMan {
     /// A manager for `pipeline`.
     pub fn new(pipeline: Pipeline) -> Self {
-        Self { pipeline, options: Options::default(), plan: None, runs: FxHashMap::default() }
+        Self { pipeline, options: Options::default(), program: None, runs: FxHashMap::default() }
     }
 
     /// A manager for the pipeline that `text` spells.
@@ -82,6 +84,11 @@ impl PhaseMan {
         Self { options: Options { reprint, ..self.options }, ..Self::new(self.pipeline) }
     }
 
+    /// Whether to keep track of [why](Report::cause) each run takes up a unit.
+    pub fn explain(self, explain: bool) -> Self {
+        Self { options: Options { explain, ..self.options }, ..Self::new(self.pipeline) }
+    }
+
     /// Whether to ask for every unit again after each run, and report it if anything changes.
     pub fn certify(mut self, certify: bool) -> Self {
         self.options.certify = certify;
@@ -97,14 +104,16 @@ impl PhaseMan {
     /// Brings the result for `file` up to date. A unit with errors is left as it is.
     pub fn run(&mut self, db: &mut dyn Db, file: File) -> Report<'_> {
         let options = &self.options;
-        let plan =
-            self.plan.get_or_insert_with(|| Plan::new(db, &self.pipeline, options.verify_each));
-        let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file));
-        let rounds = run.update(db, plan, options).rounds;
+        let program = self
+            .program
+            .get_or_insert_with(|| Program::new(db, &self.pipeline, options.verify_each));
+        let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file, options));
+        run.steps.causes.clear();
+        let rounds = run.update(db, program, options).rounds;
         let mut diagnostics = run.diagnostics(db);
         if options.certify {
             run.checker = Checker::new(db, file);
-            if run.update(db, plan, options).has_changed || run.diagnostics(db) != diagnostics {
+            if run.update(db, program, options).has_changed || run.diagnostics(db) != diagnostics {
                 let message = "certification failed: asking for every unit gave another result";
                 diagnostics.push(Diagnostic::error(Span::default(), message));
             }
@@ -117,11 +126,11 @@ impl PhaseMan {
 struct Run {
     file: File,
     checker: Checker,
-    /// Units stay here until they are done, so a panic in a phase loses none.
+    /// Units stay here until they are done, so a run that is cancelled loses none.
     pending: Vec<Unit>,
-    worlds: Worlds,
+    unprinted: FxHashSet<Unit>,
+    steps: Steps,
     output: Output,
-    failures: FxHashMap<Unit, String>,
 }
 
 struct Update {
@@ -130,63 +139,73 @@ struct Update {
 }
 
 impl Run {
-    fn new(db: &dyn Db, file: File) -> Self {
+    fn new(db: &dyn Db, file: File, options: &Options) -> Self {
         Self {
             file,
             checker: Checker::new(db, file),
             pending: Vec::new(),
-            worlds: Worlds::default(),
+            unprinted: FxHashSet::default(),
+            steps: Steps::new(file, options.explain),
             output: Output::default(),
-            failures: FxHashMap::default(),
         }
     }
 
-    fn update(&mut self, db: &mut dyn Db, plan: &Plan, options: &Options) -> Update {
+    fn update(&mut self, db: &mut dyn Db, program: &Program, options: &Options) -> Update {
         let checked = self.checker.update(db, &|_, total| options.step("checking", 0, total));
         let unfinished: FxHashSet<Unit> = self.pending.iter().copied().collect();
         self.pending.extend(checked.into_iter().filter(|unit| !unfinished.contains(unit)));
 
-        let mut has_changed = false;
-        let (mut rewritable, mut bodies) = (Vec::new(), Vec::new());
         for &unit in &self.pending {
-            self.failures.remove(&unit);
-            let mut found = self.checker.found().get(&unit).into_iter().flatten();
-            let is_sound = unit.is_live(db) && !found.any(Diagnostic::is_error);
-            if is_sound && unit.version(db).is_rewritable(db) {
-                rewritable.push(unit);
-            } else if is_sound && (options.reprint || unit.is_built(db)) {
-                bodies.push((unit, None));
-            } else {
-                has_changed |= self.output.keep_source(unit);
-            }
+            self.steps.set_source(unit, unit.is_live(db).then(|| self.status(db, unit)));
         }
+        let (concerned, rounds) = self.steps.update(db, program, options, &self.pending);
+        self.unprinted.extend(concerned);
 
-        let progress = |round, total| options.step("rewriting", round + 1, total);
-        let (outcomes, rounds) = self.worlds.run(db, plan, &rewritable, &progress);
-        for (unit, outcome) in outcomes {
-            match outcome {
-                Ok(body) if body.is_some() || options.reprint || unit.is_built(db) => {
-                    bodies.push((unit, body))
+        let (mut has_changed, mut bodies) = (false, Vec::new());
+        for &unit in &self.unprinted {
+            match self.steps.result(unit) {
+                None if unit.is_live(db) => has_changed |= self.output.remove(unit),
+                Some(Member { body, status: Status::Rewritable | Status::Fixed })
+                    if body.is_some() || options.reprint || unit.is_built(db) =>
+                {
+                    bodies.push((unit, body.clone()));
                 }
-                outcome => {
-                    self.failures.extend(outcome.err().map(|failure| (unit, failure)));
-                    has_changed |= self.output.keep_source(unit);
-                }
+                _ => has_changed |= self.output.keep_source(unit),
             }
         }
         has_changed |= self.output.print(db, bodies, &|total| options.step("printing", 0, total));
-        self.pending = Vec::new();
+        (self.pending, self.unprinted) = Default::default();
         Update { rounds, has_changed }
     }
 
+    fn status(&self, db: &dyn Db, unit: Unit) -> Status {
+        if self.checker.found().get(&unit).into_iter().flatten().any(Diagnostic::is_error) {
+            Status::Broken
+        } else if unit.version(db).is_rewritable(db) {
+            Status::Rewritable
+        } else {
+            Status::Fixed
+        }
+    }
+
     fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
-        let mut found = self.checker.found().clone();
-        for (&unit, failure) in &self.failures {
+        let (mut found, mut of_module) = (self.checker.found().clone(), Vec::new());
+        for (unit, failure) in self.steps.failures() {
+            let Some(unit) = unit else {
+                of_module.push(Diagnostic::error(Span::default(), failure));
+                continue;
+            };
             let map = unit.source_map(db);
             let span = map.definitions().first().map_or(map.content(), |&(_, span)| span);
-            found.entry(unit).or_default().push(Diagnostic::error(span, failure));
+            let message = match unit.name(db).filter(|_| !unit.is_built(db)) {
+                Some(name) => format!("in `{name}`: {failure}"),
+                None => failure.to_owned(),
+            };
+            found.entry(unit).or_default().push(Diagnostic::error(span, message));
         }
-        self.file.place(db, &found)
+        of_module.dedup();
+        of_module.extend(self.file.place(db, &found));
+        of_module
     }
 }
 
@@ -211,6 +230,16 @@ impl Report<'_> {
     /// The rounds that this run took.
     pub fn rounds(&self) -> usize {
         self.rounds
+    }
+
+    /// Why this run took up `unit`, if it did and was asked to [explain](PhaseMan::explain).
+    pub fn cause(&self, unit: Unit) -> Option<&str> {
+        self.run.steps.causes.of(unit)
+    }
+
+    /// Whether a phase has removed `unit`.
+    pub fn is_removed(&self, unit: Unit) -> bool {
+        self.run.output.is_removed(unit)
     }
 
     /// The final body of `unit`.

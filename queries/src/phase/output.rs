@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use crate::ir::Body;
-use crate::source::{Db, File, OutputUnit, Printed, Span, Unit, UnitEnv, in_parallel};
+use crate::source::{Db, File, OutputUnit, Printed, Span, Unit, UnitEnv, Version, in_parallel};
 
 /// A unit's input in the last World.
 #[salsa::input]
@@ -23,8 +23,11 @@ struct Final {
 fn print(db: &dyn Db, input: Final) -> Arc<Printed> {
     let unit = input.unit(db);
     let _span = db.recorder().enter(unit, "print");
-    let body = input.body(db).as_deref().unwrap_or_else(|| unit.body(db));
-    Arc::new(unit.format(db).print(body, &UnitEnv::new(db, unit)))
+    let version = match input.body(db) {
+        Some(body) => Version::create(db, unit, body.clone()),
+        None => unit.version(db),
+    };
+    Arc::new(unit.format(db).print(version.body(db), &UnitEnv::of(db, version)))
 }
 
 /// The results of one pipeline on one file.
@@ -33,12 +36,23 @@ pub(super) struct Output {
     inputs: FxHashMap<Unit, Final>,
     /// Kept outside salsa, so that writing the file does not ask every unit whether it is current.
     printed: FxHashMap<Unit, (Span, Arc<Printed>)>,
+    removed: FxHashSet<Unit>,
 }
 
 impl Output {
-    /// Lets `unit` come out as it went in. Tells whether it had been printed.
+    /// Lets `unit` come out as it went in. Tells whether it did not before.
     pub(super) fn keep_source(&mut self, unit: Unit) -> bool {
-        self.printed.remove(&unit).is_some()
+        self.printed.remove(&unit).is_some() | self.removed.remove(&unit)
+    }
+
+    /// Leaves `unit` out. Tells whether it was not left out before.
+    pub(super) fn remove(&mut self, unit: Unit) -> bool {
+        self.printed.remove(&unit);
+        self.removed.insert(unit)
+    }
+
+    pub(super) fn is_removed(&self, unit: Unit) -> bool {
+        self.removed.contains(&unit)
     }
 
     /// Prints each unit from its body, or from its source's. Tells whether any came out differently.
@@ -59,6 +73,7 @@ impl Output {
         });
         let mut has_changed = false;
         for (unit, result) in results {
+            self.removed.remove(&unit);
             has_changed |= self.printed.insert(unit, result.clone()) != Some(result);
         }
         has_changed
@@ -79,7 +94,7 @@ impl Output {
 
     pub(super) fn unit<'a>(&'a self, db: &'a dyn Db, unit: Unit) -> OutputUnit<'a> {
         let printed = self.printed.get(&unit).map(|(content, printed)| (*content, &**printed));
-        OutputUnit { unit, source: unit.source(db), printed }
+        OutputUnit { unit, source: unit.source(db), printed, is_removed: self.is_removed(unit) }
     }
 
     pub(super) fn write(&self, db: &dyn Db, file: File, out: &mut dyn io::Write) -> io::Result<()> {

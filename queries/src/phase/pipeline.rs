@@ -105,7 +105,10 @@ impl<'a> Parser<'a> {
         }
         let is_optional = self.eat('?');
         if let Some(phase) = self.registry.phase(name) {
-            return Ok(Some(Pipeline::Phase(phase.clone())));
+            let Some(text) = &phase.resolves_to() else {
+                return Ok(Some(Pipeline::Phase(phase.clone())));
+            };
+            return Parser { text, rest: text, ..*self }.whole().map(Some);
         }
         match self.registry.pipeline(name) {
             Some(text) => Parser { text, rest: text, ..*self }.whole().map(Some),

@@ -78,12 +78,17 @@ pub(super) struct Cursor {
     /// The current body; `None` is the source's.
     pub(super) body: Option<Arc<Body>>,
     /// Each phase that has changed the unit, in order.
-    changes: Vec<Atom>,
+    pub(super) changes: Vec<Atom>,
     /// The step of the last sweep, and the position after the last phase that changed the body in it.
     settled: Option<(usize, usize)>,
 }
 
 impl Cursor {
+    /// The start of a plan for a unit with this body.
+    pub(super) fn new(body: Option<Arc<Body>>) -> Self {
+        Self { body, ..Self::default() }
+    }
+
     /// Moves on to the next sweep. `None` at the end of the plan; an error if a loop cannot end.
     pub(super) fn next_task(&mut self, plan: &Plan, source: &Body) -> Result<Option<Task>, String> {
         while let Some(step) = plan.steps.get(self.step) {
@@ -138,10 +143,14 @@ impl Cursor {
     }
 
     fn changers_since(&self, since: usize) -> String {
-        let mut names: Vec<String> =
-            self.changes[since..].iter().map(|name| format!("`{name}`")).collect();
-        names.sort();
-        names.dedup();
-        names.join(", ")
+        listed(&self.changes[since..])
     }
+}
+
+/// The names of `phases` for a message, each once.
+pub(super) fn listed(phases: &[Atom]) -> String {
+    let mut names: Vec<String> = phases.iter().map(|name| format!("`{name}`")).collect();
+    names.sort();
+    names.dedup();
+    names.join(", ")
 }

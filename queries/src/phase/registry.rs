@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Rewriter;
+use super::{ModulePhase, Rewriter};
 
-/// A transformation of one unit at a time.
+/// A transformation of one unit at a time, or of [a whole module](Phase::as_module).
 ///
 /// Its result is remembered, so it must depend on nothing but what the [`Rewriter`] gives.
 pub trait Phase: Send + Sync + 'static {
@@ -28,7 +28,17 @@ pub trait Phase: Send + Sync + 'static {
     }
 
     /// Rewrites a valid body into another. Whether it changed is found by comparing them.
-    fn run(&self, rewriter: &mut Rewriter<'_>);
+    fn run(&self, _rewriter: &mut Rewriter<'_>) {}
+
+    /// What runs in place of [`Phase::run`], for a phase that sees the whole module.
+    fn as_module(&self) -> Option<&dyn ModulePhase> {
+        None
+    }
+
+    /// The pipeline that takes this phase's place when one is parsed. The empty one drops it.
+    fn resolves_to(&self) -> Option<String> {
+        None
+    }
 }
 
 /// The phases and pipelines that can be called by name.

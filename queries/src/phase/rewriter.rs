@@ -5,8 +5,10 @@ use std::cell::OnceCell;
 use super::pool::Pools;
 use super::sealed::Sealed;
 use crate::dialect::{ConstantForm, Conventions};
-use crate::ir::{Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value};
-use crate::source::{Db, Version};
+use crate::ir::{
+    Atom, Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value,
+};
+use crate::source::{Db, UnitEnv, Version};
 
 /// One run of a phase on one unit.
 ///
@@ -15,6 +17,7 @@ use crate::source::{Db, Version};
 pub struct Rewriter<'db> {
     db: &'db dyn Db,
     version: Version<'db>,
+    phase: Atom,
     input: &'db Body,
     edited: Option<Body>,
     effects: OnceCell<Table<Op, Effects>>,
@@ -25,11 +28,12 @@ pub struct Rewriter<'db> {
 }
 
 impl<'db> Rewriter<'db> {
-    pub(super) fn new(db: &'db dyn Db, version: Version<'db>) -> Self {
+    pub(super) fn new(db: &'db dyn Db, version: Version<'db>, phase: Atom) -> Self {
         let input = version.body(db);
         Self {
             db,
             version,
+            phase,
             input,
             edited: None,
             effects: OnceCell::new(),
@@ -41,7 +45,25 @@ impl<'db> Rewriter<'db> {
 
     /// The compact result, if it differs from the input.
     pub(super) fn finish(self) -> Option<Body> {
-        Some(self.edited?.compacted()).filter(|output| output != self.input)
+        let output = Some(self.edited?.compacted()).filter(|output| output != self.input)?;
+        self.db.recorder().count(self.phase, "changed", 1);
+        Some(output)
+    }
+
+    pub(super) fn phase(&self) -> Atom {
+        self.phase
+    }
+
+    /// Adds `amount` to the phase's counter `key`. Records and traces list the counters of the
+    /// phases that really ran.
+    #[inline]
+    pub fn count(&self, key: &'static str, amount: usize) {
+        self.db.recorder().count(self.phase, key, amount);
+    }
+
+    /// The names in the slots of the input, and the door to other units' declarations.
+    pub fn env(&self) -> UnitEnv<'db> {
+        UnitEnv::of(self.db, self.version)
     }
 
     /// The database, for asking [`Rewriter::version`] for its analyses.

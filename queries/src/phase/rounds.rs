@@ -5,13 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use salsa::{Durability, Setter};
 
+use super::guard::caught;
 use super::plan::{Cursor, Plan};
-use super::sweep::{Entry, Task, sweep};
-use crate::ir::Body;
+use super::sweep::{Entry, Swept, Task, sweep};
+use crate::ir::{Atom, Body};
 use crate::source::{Db, Unit, in_parallel};
 
-/// The final body of a unit, where `None` is the source's; or why it has none.
-pub(super) type Outcome = Result<Option<Arc<Body>>, String>;
+/// The final body of a unit, where `None` is the source's, and the phases that changed it; or why
+/// it has none.
+pub(super) type Outcome = Result<(Option<Arc<Body>>, Vec<Atom>), String>;
 
 /// The Worlds of one file: for each unit, its input in each round that it has ever needed.
 #[derive(Default)]
@@ -20,7 +22,7 @@ pub(super) struct Worlds {
 }
 
 impl Worlds {
-    /// Takes `units` through `plan`. Returns their outcomes and the number of rounds.
+    /// Takes `units` from their bodies through `plan`. Returns their outcomes and the number of rounds.
     ///
     /// A unit that has come to the end takes no part in later rounds. `progress` hears of each unit
     /// that is done with a round, of that round, and of the number of units in it.
@@ -28,15 +30,15 @@ impl Worlds {
         &mut self,
         db: &mut dyn Db,
         plan: &Plan,
-        units: &[Unit],
+        units: Vec<(Unit, Option<Arc<Body>>)>,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> (Vec<(Unit, Outcome)>, usize) {
         let mut outcomes = Vec::with_capacity(units.len());
         let mut active: Vec<(Unit, Cursor)> =
-            units.iter().map(|&unit| (unit, Cursor::default())).collect();
+            units.into_iter().map(|(unit, body)| (unit, Cursor::new(body))).collect();
         // The sources are held here, since asking for one after a commit would verify it again.
         let sources: FxHashMap<Unit, Arc<Body>> =
-            units.iter().map(|&unit| (unit, unit.version(db).body(db).clone())).collect();
+            active.iter().map(|&(unit, _)| (unit, unit.version(db).body(db).clone())).collect();
         for round in 0.. {
             let mut entries = Vec::with_capacity(active.len());
             active.retain_mut(|(unit, cursor)| {
@@ -44,7 +46,8 @@ impl Worlds {
                 match cursor.next_task(plan, source) {
                     Ok(Some(task)) => entries.push(self.commit(db, *unit, round, task)),
                     Ok(None) => {
-                        outcomes.push((*unit, Ok(cursor.body.take().filter(|body| body != source))))
+                        let body = cursor.body.take().filter(|body| body != source);
+                        outcomes.push((*unit, Ok((body, std::mem::take(&mut cursor.changes)))));
                     }
                     Err(failure) => outcomes.push((*unit, Err(failure))),
                 }
@@ -55,7 +58,8 @@ impl Worlds {
             }
             let _span = tracing::info_span!("round", round, units = entries.len()).entered();
             let results = in_parallel(db, &entries, |db, &entry| {
-                let swept = sweep(db, entry).clone();
+                let swept = caught(|| sweep(db, entry).clone())
+                    .unwrap_or_else(|failure| Swept { failure: Some(failure), ..Swept::default() });
                 progress(round, entries.len());
                 swept
             });

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::guard::blaming;
 use super::{Phase, Rewriter};
 use crate::ir::{Atom, Body};
 use crate::source::{Db, Unit, Version};
@@ -61,8 +62,8 @@ fn apply<'db>(db: &'db dyn Db, application: Application<'db>) -> Option<Version<
     let (name, phase) = &application.stage(db).phases(db)[application.position(db)];
     let unit = version.unit(db);
     let _span = db.recorder().enter_phase(unit, *name);
-    let mut rewriter = Rewriter::new(db, version);
-    phase.run(&mut rewriter);
+    let mut rewriter = Rewriter::new(db, version, *name);
+    blaming(*name, || phase.run(&mut rewriter));
     Some(Version::create(db, unit, Arc::new(rewriter.finish()?)))
 }
 

@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use super::file::Shared;
 use super::index::{Definer, bucket_of, definers_of};
-use super::{Db, Spelling, Unit};
+use super::{Db, Spelling, Unit, Version};
 use crate::ir::{Hole, Name, Slot, Template};
 
 /// The other units of a file, as one unit's query sees them. Each lookup records that unit as a
@@ -69,18 +69,36 @@ impl<'db> Env<'db> {
 pub struct UnitEnv<'db> {
     env: Env<'db>,
     slots: OnceCell<&'db [Name]>,
+    /// The version in question, if its body has slots that the unit's source has not.
+    importing: Option<Version<'db>>,
+}
+
+#[salsa::tracked]
+fn all_slots<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Name> {
+    let unit = version.unit(db);
+    let _span = db.recorder().enter(unit, "slots");
+    [unit.slots(db), version.body(db).imports().names()].concat()
 }
 
 impl<'db> UnitEnv<'db> {
-    /// The environment of `unit`, for use within one query.
+    /// The environment of the source of `unit`, for use within one query.
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { env: Env::new(db, unit), slots: OnceCell::new() }
+        Self { env: Env::new(db, unit), slots: OnceCell::new(), importing: None }
+    }
+
+    /// The environment of `version`, with the slots that its body has [imported](crate::ir::Imports).
+    pub fn of(db: &'db dyn Db, version: Version<'db>) -> Self {
+        let importing = Some(version).filter(|_| !version.body(db).imports().names().is_empty());
+        Self { importing, ..Self::new(db, version.unit(db)) }
     }
 
     /// The name in each slot.
     #[inline]
     pub fn slots(&self) -> &'db [Name] {
-        self.slots.get_or_init(|| self.env.reader.slots(self.env.db))
+        self.slots.get_or_init(|| match self.importing {
+            Some(version) => all_slots(self.env.db, version),
+            None => self.env.reader.slots(self.env.db),
+        })
     }
 
     /// The name in `slot`.

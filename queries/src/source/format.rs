@@ -92,11 +92,16 @@ pub struct OutputUnit<'a> {
     pub source: UnitText<'a>,
     /// What replaces which part of the source, if the unit was printed.
     pub printed: Option<(Span, &'a Printed)>,
+    /// Whether a phase has removed the unit, so that nothing of it is written.
+    pub is_removed: bool,
 }
 
 impl OutputUnit<'_> {
     /// Writes the source, with its content replaced if the unit was printed.
     pub fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        if self.is_removed {
+            return Ok(());
+        }
         let bytes = self.source.bytes;
         let Some((content, printed)) = self.printed else {
             return out.write_all(bytes);
@@ -143,6 +148,11 @@ pub trait Format: Conventions + 'static {
     /// What phases may know of `name`.
     fn facts(&self, _name: Name, _env: &Env<'_>) -> Facts {
         Facts::default()
+    }
+
+    /// The rules for what crosses units. Without them every unit is a root, and no fact crosses.
+    fn linker(&self) -> Option<&dyn super::Linker> {
+        None
     }
 
     /// Whether two different types are spellings of one.

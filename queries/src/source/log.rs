@@ -31,10 +31,14 @@ thread_local! {
     static STARTING: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
+/// For each phase, its counters by name.
+pub type Counters = BTreeMap<&'static str, BTreeMap<&'static str, usize>>;
+
 #[derive(Default)]
 struct State {
     is_on: AtomicBool,
     records: Mutex<Vec<Record>>,
+    counters: Mutex<Counters>,
 }
 
 /// Collects the queries that a database and its clones execute. Its clones share one record.
@@ -63,6 +67,7 @@ impl Recorder {
     /// Starts a new record.
     pub fn start(&self) {
         self.0.records.lock().clear();
+        self.0.counters.lock().clear();
         self.0.is_on.store(true, Ordering::Relaxed);
     }
 
@@ -79,7 +84,21 @@ impl Recorder {
             name: label.and_then(|label| label.unit.name(db)),
             is_phase: label.is_some_and(|label| label.is_phase),
         });
-        Log { executions: executions.collect() }
+        let counters = std::mem::take(&mut *self.0.counters.lock());
+        Log { executions: executions.collect(), counters }
+    }
+
+    /// Adds `amount` to the counter `key` of `phase`, in the record and in any trace.
+    #[inline]
+    pub(crate) fn count(&self, phase: Atom, key: &'static str, amount: usize) {
+        if amount == 0 {
+            return;
+        }
+        tracing::debug!(phase = phase.as_str(), counter = key, amount);
+        if self.0.is_on.load(Ordering::Relaxed) {
+            *self.0.counters.lock().entry(phase.as_str()).or_default().entry(key).or_default() +=
+                amount;
+        }
     }
 
     /// Tells the record, and any trace, that the query which has just started is `query` for `unit`.
@@ -101,8 +120,13 @@ impl Recorder {
         {
             record.label = Some(label);
         }
-        tracing::debug_span!("query", query = label.query, unit = ?label.unit).entered()
+        tracing::debug_span!("query", query = label.query, unit = traced_name(label.unit)).entered()
     }
+}
+
+/// The name of `unit` for a trace. It is asked for only while one is taken.
+fn traced_name(unit: Unit) -> Option<String> {
+    salsa::with_attached_database(|db| Some(unit.head(db).name?.to_string())).flatten()
 }
 
 /// One run of one query.
@@ -123,12 +147,18 @@ pub struct Execution {
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     executions: Vec<Execution>,
+    counters: Counters,
 }
 
 impl Log {
     /// Every execution. Those of one thread are in order.
     pub fn executions(&self) -> &[Execution] {
         &self.executions
+    }
+
+    /// What the phases that ran have counted. `changed` is the number of runs that changed a body.
+    pub fn counters(&self) -> &Counters {
+        &self.counters
     }
 
     /// How often each query ran.

@@ -1,0 +1,232 @@
+//! What the rest of a module needs to know of a unit: its linkage, and how it uses which names.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Body, Const, Name, Op, Role, Shape, Slot, Traits, Type, Value, ValueDef};
+use crate::source::{Db, Inlining, Linker, Symbol, Unit, UnitEnv, UnitKind, Version};
+
+bitflags::bitflags! {
+    /// How a symbol is used.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Ways: u8 {
+        /// It is called directly.
+        const CALL = 1;
+        /// It is the address of a plain load.
+        const LOAD = 1 << 1;
+        /// It is the address of a plain store.
+        const STORE = 1 << 2;
+        /// It is named by an op that only makes its address a value, whose uses count by themselves.
+        const NAME = 1 << 3;
+        /// Its address escapes.
+        const OTHER = 1 << 4;
+    }
+}
+
+/// How one unit uses one name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// All the ways.
+    pub ways: Ways,
+    /// The direct calls.
+    pub calls: u32,
+    /// Those of them that may be inlined.
+    pub inlinable_calls: u32,
+    /// Those of them that are marked to be inlined.
+    pub forced_calls: u32,
+    /// The constant that every store writes, if there is one.
+    pub stored: Option<(Type, Const)>,
+}
+
+/// A unit as other units see it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outline {
+    /// What the unit holds.
+    pub kind: UnitKind,
+    /// The names that it defines.
+    pub defines: Vec<Name>,
+    /// Its linkage.
+    pub symbol: Symbol,
+    /// The symbols that it uses.
+    pub uses: Vec<(Name, Usage)>,
+    /// Whether it has no errors. If it has, nothing else is known of it than what it may use.
+    pub is_valid: bool,
+    /// Whether it is valid and has code, which a declaration has not.
+    pub has_code: bool,
+    /// Whether phases may change that code.
+    pub is_rewritable: bool,
+    /// The number of its ops, without those that cost nothing when it runs.
+    pub size: u32,
+}
+
+impl Outline {
+    pub(super) fn new(db: &dyn Db, version: Version<'_>, is_valid: bool) -> Self {
+        let (unit, body) = (version.unit(db), version.body(db));
+        let defines = unit.parsed(db).names(db).defined.clone();
+        let mut outline = Self { kind: unit.kind(db), defines, is_valid, ..Self::default() };
+        let linker = unit.format(db).linker();
+        let is_symbol = |name: &Name| linker.is_none_or(|linker| linker.is_symbol(*name));
+        outline.defines.retain(is_symbol);
+        let escaping = |&name: &Name| (name, Usage { ways: Ways::OTHER, ..Usage::default() });
+        if !is_valid {
+            outline.uses =
+                unit.references(db).iter().filter(|n| is_symbol(n)).map(escaping).collect();
+            return outline;
+        }
+        let env = UnitEnv::of(db, version);
+        outline.symbol = linker.map(|linker| linker.symbol(body, &env)).unwrap_or_default();
+        outline.has_code = body.all_blocks().len() > 1;
+        outline.is_rewritable = version.is_rewritable(db);
+        outline.size = body.all_ops().filter(|&op| has_cost(body.role(op))).count() as u32;
+        if let Some(kept) = outline.symbol.keeps.take() {
+            outline.uses = kept.iter().map(escaping).collect();
+            return outline;
+        }
+        let names = env.slots().iter().copied();
+        let used = names.zip(Walk::usages(body, &env, linker));
+        outline.uses = used.filter(|(n, usage)| !usage.ways.is_empty() && is_symbol(n)).collect();
+        outline.uses.extend(unplaced_names(db, unit).iter().map(escaping));
+        outline
+    }
+
+    /// Whether the two differ in nothing but size.
+    pub(super) fn links_like(&self, other: &Self) -> bool {
+        *self == Self { size: self.size, ..other.clone() }
+    }
+}
+
+fn has_cost(role: Role) -> bool {
+    !matches!(role, Role::Debug | Role::Constant | Role::Function | Role::Jump | Role::Return)
+}
+
+/// The symbols that the source mentions outside its body, so that no phase can end their use.
+#[salsa::tracked]
+fn unplaced_names(db: &dyn Db, unit: Unit) -> Vec<Name> {
+    let _span = db.recorder().enter(unit, "unplaced-names");
+    let usages = Walk::usages(unit.body(db), &UnitEnv::new(db, unit), None);
+    let (linker, own) = (unit.format(db).linker(), unit.name(db));
+    let unplaced = unit.references(db).iter().enumerate().filter(|&(index, &name)| {
+        usages.get(index).is_none_or(|usage| usage.ways.is_empty())
+            && Some(name) != own
+            && linker.is_none_or(|linker| linker.is_symbol(name))
+    });
+    unplaced.map(|(_, &name)| name).collect()
+}
+
+impl Body {
+    /// The slot of the symbol whose address `value` is.
+    #[inline]
+    pub fn as_symbol(&self, value: Value) -> Option<Slot> {
+        match self.as_const(value)? {
+            Const::Slot(slot) => Some(*slot),
+            _ => None,
+        }
+    }
+
+    /// The slot of the symbol that `op` calls directly.
+    #[inline]
+    pub fn callee(&self, op: Op) -> Option<Slot> {
+        let shape = self.shape(op);
+        let is_call = shape.role() == Role::Call && !shape.has(Traits::SEALED);
+        self.as_symbol(self.operands(op).next().filter(|_| is_call)?)
+    }
+
+    /// The slot of the symbol that is the whole address of the plain load or store `op`.
+    #[inline]
+    pub fn accessed_symbol(&self, op: Op) -> Option<Slot> {
+        let position = match (self.role(op), self.operands(op).len()) {
+            _ if self.shape(op).has(Traits::SEALED) => return None,
+            (Role::Load { .. }, 1) => 0,
+            (Role::Store { value, .. }, 2) => usize::from(value == 0),
+            _ => return None,
+        };
+        self.as_symbol(self.operand(op, position))
+    }
+}
+
+/// Whether the direct `call` of `callee` may be inlined. One that came out of that very callee may
+/// not, or inlining would never end.
+pub fn call_inlining(linker: &dyn Linker, body: &Body, call: Op, env: &UnitEnv<'_>) -> Inlining {
+    let Some(callee) = body.callee(call).map(|slot| env.name(slot)) else { return Inlining::Never };
+    match body.imports().history(body.op_origin(call)).any(|earlier| earlier.callee == callee) {
+        true => Inlining::Never,
+        false => linker.call(body, call, env).inlining,
+    }
+}
+
+struct Walk<'a> {
+    body: &'a Body,
+    usages: Vec<Usage>,
+    shapes: FxHashSet<Shape>,
+}
+
+impl<'a> Walk<'a> {
+    /// The usage of each slot. Calls count as inlinable only if there is a `linker` to say so.
+    fn usages(body: &'a Body, env: &UnitEnv<'_>, linker: Option<&dyn Linker>) -> Vec<Usage> {
+        let usages = vec![Usage::default(); env.slots().len()];
+        let mut walk = Self { body, usages, shapes: FxHashSet::default() };
+        for op in body.all_ops() {
+            walk.shape(body.shape(op));
+            walk.inputs(op);
+            if let (Some(slot), Some(linker)) = (body.callee(op), linker) {
+                let (usage, inlining) =
+                    (&mut walk.usages[slot.index()], call_inlining(linker, body, op, env));
+                usage.calls += 1;
+                usage.inlinable_calls +=
+                    u32::from(matches!(inlining, Inlining::ByCost | Inlining::Always));
+                usage.forced_calls += u32::from(inlining == Inlining::Always);
+            }
+        }
+        for &argument in body.all_blocks().flat_map(|block| body.arguments(block)) {
+            walk.escape(body.ty(argument).spelling().slots());
+            body.argument_shape(argument).into_iter().for_each(|shape| walk.shape(shape));
+        }
+        walk.usages
+    }
+
+    fn escape(&mut self, slots: impl IntoIterator<Item = Slot>) {
+        slots.into_iter().for_each(|slot| self.usages[slot.index()].ways |= Ways::OTHER);
+    }
+
+    fn shape(&mut self, shape: Shape) {
+        if !self.shapes.insert(shape) {
+            return;
+        }
+        let parts = shape.parts();
+        let types = parts.results.iter().chain(&parts.operands).map(|ty| ty.spelling());
+        let attributes = parts.attributes.iter().chain(&parts.hints).map(|found| &found.value);
+        self.escape(types.chain(attributes).chain([&parts.syntax]).flat_map(|text| text.slots()));
+        self.escape(parts.effect_slots.iter().copied());
+    }
+
+    fn inputs(&mut self, op: Op) {
+        let body = self.body;
+        for (position, value) in body.inputs(op).enumerate() {
+            if let Some(slot) = body.as_symbol(value) {
+                self.symbol(op, position, slot);
+            } else if let ValueDef::Const(Const::Text(text)) = body.def(value) {
+                self.escape(text.slots());
+            }
+        }
+    }
+
+    fn symbol(&mut self, op: Op, position: usize, slot: Slot) {
+        let (body, usage) = (self.body, &mut self.usages[slot.index()]);
+        usage.ways |= match body.role(op) {
+            Role::Constant => Ways::NAME,
+            Role::Call if position == 0 && body.callee(op).is_some() => Ways::CALL,
+            Role::Load { .. } if body.accessed_symbol(op).is_some() => Ways::LOAD,
+            Role::Store { value, .. }
+                if position != usize::from(value) && body.accessed_symbol(op).is_some() =>
+            {
+                let value = body.operand(op, value.into());
+                let stored = body.as_const(value).map(|known| (body.ty(value), known.clone()));
+                let is_first = !usage.ways.contains(Ways::STORE);
+                usage.stored = stored.filter(|new| is_first || usage.stored.as_ref() == Some(new));
+                Ways::STORE
+            }
+            _ => Ways::OTHER,
+        };
+    }
+}
