@@ -13,7 +13,7 @@ const MAX_LINES: usize = 100;
 const MAX_COLUMNS: usize = 120;
 
 const PREAMBLE: &str = r##"digraph nestdb {
-graph [fontname="Helvetica", fontsize=11, labeljust=l, nodesep=0.35, ranksep=0.3, newrank=true, pack=16, packmode="array_tu"];
+graph [fontname="Helvetica", fontsize=11, labeljust=l, nodesep=0.35, ranksep=0.3, newrank=true];
 node [shape=plain, fontname="Courier", fontsize=10];
 edge [fontname="Helvetica", fontsize=10, color="#475569", fontcolor="#334155", arrowsize=0.7];
 "##;
@@ -95,7 +95,7 @@ impl Picture {
             Frame::Dashed => ("rounded,filled,dashed", "#f87171", "#fef2f2"),
         };
         let (number, frame, title) = (self.number, self.frames, html(title));
-        let _ = writeln!(self.boxes, "subgraph cluster_{number}_{frame} {{");
+        let _ = writeln!(self.boxes, "subgraph cluster_{number}_{frame} {{ id=u{number}c{frame};");
         let _ = writeln!(
             self.boxes,
             r#"graph [label=<{title}>, style="{style}", color="{border}", fillcolor="{fill}"];"#
@@ -176,19 +176,29 @@ impl Picture {
     }
 }
 
-/// The pictures as one graph, laid out if `style` asks for that.
+/// The pictures as one graph, or as one drawing if `style` asks for that.
 pub(super) fn finish(pictures: &[Picture], style: Style) -> Result<String, RenderError> {
+    if style != Style::Svg {
+        return Ok(graph(pictures));
+    }
+    svg::admit(pictures.iter().map(|picture| picture.size))?;
+    // Graphviz lays many small graphs out much faster than their union.
+    let graphs = pictures.chunks(1).filter(|part| part[0].size.boxes > 0).map(graph);
+    svg::lay_out(&graphs.collect::<String>())
+}
+
+fn graph(pictures: &[Picture]) -> String {
     let mut dot = PREAMBLE.to_owned();
+    if let [only] = pictures {
+        // It prefixes each id in the SVG.
+        let _ = writeln!(dot, "graph [id=u{}];", only.number);
+    }
     for picture in pictures {
         dot.push_str(&picture.boxes);
         dot.push_str(&"}\n".repeat(picture.open_frames as usize));
         dot.push_str(&picture.arrows);
     }
-    dot.push_str("}\n");
-    match style {
-        Style::Svg => svg::lay_out(&dot, pictures.iter().map(|picture| picture.size)),
-        _ => Ok(dot),
-    }
+    dot + "}\n"
 }
 
 fn shortened(lines: &[String]) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Laying a graph out with Graphviz.
+//! Laying graphs out with Graphviz.
 
 use std::io::{self, Write};
 use std::process::{Command, Output, Stdio};
@@ -19,8 +19,8 @@ pub(super) struct Size {
     pub(super) depth: u32,
 }
 
-pub(super) fn lay_out(dot: &str, parts: impl Iterator<Item = Size>) -> Result<String, RenderError> {
-    admit(parts)?;
+/// Draws each graph in `dot`, one below the other.
+pub(super) fn lay_out(dot: &str) -> Result<String, RenderError> {
     let output = run_dot(dot).map_err(|error| {
         RenderError::Graphviz(format!(
             "cannot run Graphviz's `dot`, which SVG needs and DOT does not: {error}"
@@ -34,10 +34,31 @@ pub(super) fn lay_out(dot: &str, parts: impl Iterator<Item = Size>) -> Result<St
             message.trim()
         )));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    stack(&String::from_utf8_lossy(&output.stdout)).ok_or_else(|| {
+        RenderError::Graphviz("Graphviz's `dot` wrote SVG without a size".to_owned())
+    })
 }
 
-fn admit(parts: impl Iterator<Item = Size>) -> Result<(), RenderError> {
+/// Makes one document of the documents that `dot` wrote in a row.
+fn stack(documents: &str) -> Option<String> {
+    let (mut parts, mut width, mut height) = (String::new(), 0.0_f64, 0.0);
+    for document in documents.split("<svg ").skip(1) {
+        let (attributes, rest) = document.split_once('>')?;
+        let (content, _) = rest.rsplit_once("</svg>")?;
+        let points =
+            |name: &str| attributes.split_once(name)?.1.split_once("pt")?.0.parse::<f64>().ok();
+        parts += &format!("<g transform=\"translate(0 {height})\">{content}</g>\n");
+        width = width.max(points("width=\"")?);
+        height += points("height=\"")?;
+    }
+    let namespaces =
+        r#"xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink""#;
+    let size = format!(r#"width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}""#);
+    Some(format!("<svg {size} {namespaces}>\n{parts}</svg>\n"))
+}
+
+/// Refuses what `dot` cannot be expected to finish.
+pub(super) fn admit(parts: impl Iterator<Item = Size>) -> Result<(), RenderError> {
     let all = parts.fold(Size::default(), |all, part| Size {
         boxes: all.boxes + part.boxes,
         arrows: all.arrows.max(part.arrows),

@@ -4,3 +4,5 @@ mod support;
 
 mod pipelines;
 mod regions;
+mod views;
+mod views_llvm;
