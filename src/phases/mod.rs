@@ -4,8 +4,11 @@
 mod cfg_cleanup;
 mod cse;
 mod dce;
+mod debug_ops;
 mod edges;
 mod sccp;
+mod schedule;
+mod seo;
 mod simplify_cfg;
 mod structured;
 
@@ -20,6 +23,8 @@ pub fn registry() -> Registry {
     registry.add_phase(cse::Cse);
     registry.add_phase(dce::Dce);
     registry.add_phase(Cleanup);
+    registry.add_phase(seo::phase());
+    registry.add_phase(schedule::phase());
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
     registry
 }

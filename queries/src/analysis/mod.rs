@@ -3,6 +3,7 @@
 mod cfg;
 mod check;
 mod constants;
+mod defs;
 mod dominance;
 mod link;
 mod solver;
@@ -11,5 +12,9 @@ mod verify;
 pub use cfg::Cfg;
 pub use check::Checker;
 pub use constants::Constants;
+pub use defs::{
+    Def, DefAnalysis, DefGraph, DefKind, Defs, Drain, FreeVars, Lattice, LatticeError, MAX_VISITS,
+    Nest, Normal, Placement, Recursion, Scoping,
+};
 pub use dominance::{Dominance, Dominator};
 pub use solver::{Analysis, Solution, Taken, solve};

@@ -57,6 +57,17 @@ impl Conventions for Llvm {
         Some(parts.finish())
     }
 
+    fn debug_value(&self, declare: Shape, ty: Type) -> Option<Shape> {
+        let mut parts = declare.parts().clone();
+        let address = parts.operands.first()?.spelling().as_str();
+        let rest = parts.syntax.as_str().strip_prefix("#dbg_declare(")?.strip_prefix(address)?;
+        // Any other expression computes the variable's address, and means nothing of a value.
+        rest.contains("!DIExpression()").then_some(())?;
+        parts.syntax = format!("#dbg_value({}{rest}", ty.spelling().as_str()).as_str().into();
+        parts.operands[0] = ty;
+        Some(parts.finish())
+    }
+
     fn parallel_edges(&self) -> ParallelEdges {
         ParallelEdges::EqualArguments
     }

@@ -31,6 +31,8 @@ impl Parser<'_, '_> {
         let ty = self.ty()?;
         let is_debug =
             self.text_of(self.token).starts_with("@llvm.dbg.") && opcode.kind.name() == "call";
+        let is_lifetime =
+            self.text_of(self.token).starts_with("@llvm.lifetime.") && opcode.kind.name() == "call";
         self.callee()?;
         let arguments = self.arguments()?;
         self.draft.result = self.call_result(ty, &arguments, Span::new(start, self.last_end))?;
@@ -44,6 +46,9 @@ impl Parser<'_, '_> {
         if is_debug {
             self.draft.role = Some(Role::Debug);
             self.draft.effects = Some(crate::ir::Effects::empty());
+        } else if is_lifetime && self.draft.result.is_none() {
+            self.draft.role = Some(Role::Lifetime);
+            self.draft.effects = Some(crate::ir::Effects::READ | crate::ir::Effects::WRITE);
         } else if !self.draft.traits.contains(Traits::FIXED_EFFECTS) {
             self.draft.effects = Some(opcode.kind.effects() & facts.allowed | facts.required);
         }

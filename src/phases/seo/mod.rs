@@ -1,0 +1,49 @@
+//! Symbolic expression optimisation: constant propagation, numbering of block arguments and
+//! promotion of stack slots, as one optimistic analysis.
+//!
+//! [`slots`] passes the contents of each slot as virtual block arguments. [`analysis`] then assumes
+//! that no block runs, no argument varies and no slot escapes, until shown otherwise, so that each
+//! assumption can justify the others. [`rewrite`] applies what is left of them.
+
+mod analysis;
+mod arguments;
+mod rewrite;
+mod slots;
+
+use crate::ir::Op;
+use crate::phase::{InplaceRewrite, InplaceRwPhase, Rewriter};
+
+pub(crate) use analysis::Findings;
+use slots::{SlotId, Slots};
+
+/// How often the analysis starts over because it found a slot behind a computed address. Each time
+/// sees through one more pointer to a pointer.
+const MAX_RESTARTS: usize = 6;
+
+pub(super) fn phase() -> InplaceRwPhase {
+    InplaceRwPhase::new("seo", analyze).describe(
+        "Propagates constants, merges equal block arguments and promotes stack slots, all at once",
+    )
+}
+
+fn analyze<'db>(rewriter: &mut Rewriter<'db>) -> Option<Box<dyn InplaceRewrite + 'db>> {
+    let (slots, findings) = solve(rewriter)?;
+    Some(Box::new(rewrite::Rewrite::new(rewriter, slots, findings)))
+}
+
+/// `None` if the lattice does not settle within its limit.
+fn solve(rewriter: &Rewriter<'_>) -> Option<(Slots, Findings)> {
+    let effects = rewriter.version().effects(rewriter.db());
+    let mut indirect: Vec<(Op, SlotId)> = Vec::new();
+    let mut restarts = 0;
+    loop {
+        let slots = Slots::new(rewriter, &indirect);
+        let mut findings =
+            analysis::run(rewriter, &effects, &slots, restarts < MAX_RESTARTS).ok()?;
+        if findings.indirect.is_empty() {
+            return Some((slots, findings));
+        }
+        indirect.append(&mut findings.indirect);
+        restarts += 1;
+    }
+}
