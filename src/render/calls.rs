@@ -150,7 +150,7 @@ fn object(caller: &Caller) -> Object {
 }
 
 fn draw(callers: &[Caller], outsiders: &[String]) -> Picture {
-    let mut picture = Picture::new(0);
+    let mut picture = Picture::call_graph();
     let id = |node: Node| Id('f', node);
     for (node, caller) in (0..).zip(callers) {
         let indirect =

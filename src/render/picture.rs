@@ -18,6 +18,11 @@ node [shape=plain, fontname="Courier", fontsize=10];
 edge [fontname="Helvetica", fontsize=10, color="#475569", fontcolor="#334155", arrowsize=0.7];
 "##;
 
+/// Trades looks for time, in a graph with more arrows than these. Calls cross far more than branches.
+const HURRY: &str = "graph [splines=line, nslimit=1, nslimit1=1, mclimit=0.1];\n";
+const MANY_BRANCHES: usize = 1_500;
+const MANY_CALLS: usize = 300;
+
 /// The border and the fill of frames, which take turns by depth.
 const FRAME_COLOURS: [(&str, &str); 4] = [
     ("#60a5fa", "#eff6ff"),
@@ -77,12 +82,30 @@ pub(super) struct Picture {
     frames: u32,
     open_frames: u32,
     size: svg::Size,
+    is_call_graph: bool,
 }
 
 impl Picture {
     pub(super) fn new(number: usize) -> Self {
         let (boxes, arrows) = Default::default();
-        Self { number, boxes, arrows, frames: 0, open_frames: 0, size: svg::Size::default() }
+        Self {
+            number,
+            boxes,
+            arrows,
+            frames: 0,
+            open_frames: 0,
+            size: svg::Size::default(),
+            is_call_graph: false,
+        }
+    }
+
+    /// A picture that runs from left to right, which suits many small boxes.
+    pub(super) fn call_graph() -> Self {
+        Self { boxes: "graph [rankdir=LR];\n".to_owned(), is_call_graph: true, ..Self::new(0) }
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.size.arrows > if self.is_call_graph { MANY_CALLS } else { MANY_BRANCHES }
     }
 
     /// Starts a frame within `depth` others, and ends any that are in the way.
@@ -192,6 +215,9 @@ fn graph(pictures: &[Picture]) -> String {
     if let [only] = pictures {
         // It prefixes each id in the SVG.
         let _ = writeln!(dot, "graph [id=u{}];", only.number);
+    }
+    if pictures.iter().any(Picture::is_crowded) {
+        dot.push_str(HURRY);
     }
     for picture in pictures {
         dot.push_str(&picture.boxes);

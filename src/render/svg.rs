@@ -1,14 +1,20 @@
 //! Laying graphs out with Graphviz.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::process::{Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use super::RenderError;
 
 /// Beyond these, `dot` runs for many minutes or overflows its stack.
 const MAX_BOXES: usize = 20_000;
-const MAX_CONNECTED_ARROWS: usize = 3_000;
+const MAX_CONNECTED_ARROWS: usize = 4_000;
 const MAX_DEPTH: u32 = 100;
+/// Long arrows can make a smaller graph as slow.
+const MAX_TIME: Duration = Duration::from_secs(60);
+
+const ADVICE: &str = "show one function, or write DOT";
 
 /// How large one part of a graph is.
 #[derive(Clone, Copy, Default)]
@@ -21,10 +27,13 @@ pub(super) struct Size {
 
 /// Draws each graph in `dot`, one below the other.
 pub(super) fn lay_out(dot: &str) -> Result<String, RenderError> {
-    let output = run_dot(dot).map_err(|error| {
+    let output = run_dot(dot, MAX_TIME).map_err(|error| {
         RenderError::Graphviz(format!(
             "cannot run Graphviz's `dot`, which SVG needs and DOT does not: {error}"
         ))
+    })?;
+    let output = output.ok_or_else(|| {
+        RenderError::Limit(format!("Graphviz took longer than the limit of {MAX_TIME:?}; {ADVICE}"))
     })?;
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);
@@ -74,18 +83,33 @@ pub(super) fn admit(parts: impl Iterator<Item = Size>) -> Result<(), RenderError
         return Ok(());
     };
     Err(RenderError::Limit(format!(
-        "the picture has {count} {what}, and the limit for SVG is {limit}; show one function, or write DOT"
+        "the picture has {count} {what}, and the limit for SVG is {limit}; {ADVICE}"
     )))
 }
 
-fn run_dot(dot: &str) -> io::Result<Output> {
+/// What `dot` makes of `graphs`, unless that takes longer than `time`.
+fn run_dot(graphs: &str, time: Duration) -> io::Result<Option<Output>> {
     let mut command = Command::new("dot");
     command.arg("-Tsvg").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
-    let input = child.stdin.take();
+    let (input, out, err) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (out_sender, out_receiver) = mpsc::channel();
     std::thread::scope(|scope| {
         // If `dot` stops reading, its exit status tells why.
-        scope.spawn(|| input.map(|mut input| input.write_all(dot.as_bytes())));
-        child.wait_with_output()
+        scope.spawn(|| input.map(|mut input| input.write_all(graphs.as_bytes())));
+        scope.spawn(move || out_sender.send(drain(out)));
+        let err = scope.spawn(|| drain(err));
+        let Ok(stdout) = out_receiver.recv_timeout(time) else {
+            child.kill()?;
+            return child.wait().map(|_| None);
+        };
+        let (status, stderr) = (child.wait()?, err.join().unwrap_or(Ok(Vec::new()))?);
+        Ok(Some(Output { status, stdout: stdout?, stderr }))
     })
+}
+
+fn drain(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.map(|mut pipe| pipe.read_to_end(&mut bytes)).transpose()?;
+    Ok(bytes)
 }

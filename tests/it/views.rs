@@ -136,6 +136,17 @@ fn graphviz_draws_every_view_without_complaint() {
 }
 
 #[test]
+fn the_functions_of_a_file_are_stacked_in_one_svg() {
+    if tool("dot").is_none() {
+        return;
+    }
+    let svg = shown("a.ll", &case("tangle.ll"), "cfg", Style::Svg).unwrap();
+    assert_eq!((svg.matches("<svg ").count(), svg.matches("</svg>").count()), (1, 1));
+    assert_eq!(svg.matches(r#"<g transform="translate(0 "#).count(), 2);
+    assert_eq!(svg.matches(r#"<g transform="translate(0 0)"#).count(), 1);
+}
+
+#[test]
 fn the_picture_in_the_docs_shows_what_the_command_draws() {
     if tool("dot").is_none() {
         return;
