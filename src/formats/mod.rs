@@ -1,6 +1,7 @@
 //! The built-in formats.
 
 mod llvm;
+pub mod spirv;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,11 +14,19 @@ use crate::source::Format;
 pub enum Language {
     /// LLVM IR as text.
     Llvm,
+    /// A SPIR-V binary.
+    SpirvBinary,
+    /// SPIR-V assembly.
+    SpirvAssembly,
 }
 
 /// Each language with its name, and the extensions of its files. Bitcode is listed so that it gets
 /// a message of its own.
-const LANGUAGES: &[(Language, &str, &[&str])] = &[(Language::Llvm, "llvm", &["ll", "bc"])];
+const LANGUAGES: &[(Language, &str, &[&str])] = &[
+    (Language::Llvm, "llvm", &["ll", "bc"]),
+    (Language::SpirvBinary, "spv", &["spv"]),
+    (Language::SpirvAssembly, "spvasm", &["spvasm"]),
+];
 
 /// How files are read.
 #[derive(Clone, Default)]
@@ -50,6 +59,8 @@ impl Language {
     pub fn format(self, _options: &ReadOptions) -> Arc<dyn Format> {
         match self {
             Self::Llvm => Arc::new(llvm::Llvm),
+            Self::SpirvBinary => Arc::new(spirv::Spirv::Binary),
+            Self::SpirvAssembly => Arc::new(spirv::Spirv::Assembly),
         }
     }
 }

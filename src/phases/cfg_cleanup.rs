@@ -3,6 +3,7 @@
 use crate::dialect::ConstantForm;
 use crate::ir::{Block, Body, Const, Op, Region, Table, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
+use crate::source::Format;
 
 pub(super) struct CfgCleanup;
 
@@ -15,10 +16,20 @@ impl Phase for CfgCleanup {
         "Removes unreachable blocks and their phi entries, and nothing else"
     }
 
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let mut regions = rewriter.regions();
         regions.retain(|&region| rewriter.input().has_many_blocks(region));
-        remove_unreachable(rewriter, &regions);
+        let db = rewriter.db();
+        // Few functions have unreachable blocks, and only those need to depend on their callers.
+        if let Some(reach) = Reach::if_partial(rewriter.body(), &regions)
+            && rewriter.version().unit(db).is_in_use(db)
+        {
+            remove_unreached(rewriter, &regions, reach);
+        }
     }
 }
 
@@ -26,19 +37,14 @@ impl Phase for CfgCleanup {
 ///
 /// Phi entries go with them, since those are the arguments of their edges.
 pub(super) fn remove_unreachable(rewriter: &mut Rewriter<'_>, regions: &[Region]) {
+    if let Some(reach) = Reach::if_partial(rewriter.body(), regions) {
+        remove_unreached(rewriter, regions, reach);
+    }
+}
+
+fn remove_unreached(rewriter: &mut Rewriter<'_>, regions: &[Region], mut reach: Reach) {
     let body = rewriter.body();
     let blocks = || regions.iter().flat_map(|&region| body.blocks(region));
-    let mut reach = Reach {
-        reached: Table::new(body.all_blocks().len(), false),
-        stack: Vec::new(),
-        order: Vec::new(),
-    };
-    regions.iter().filter_map(|&region| body.entry(region)).for_each(|entry| reach.add(entry));
-    reach.follow_edges(body);
-    if blocks().all(|block| reach.reached[block]) {
-        return;
-    }
-
     let running = reach.order.len();
     let must_stay = |&block: &Block| body.is_pinned(block) || !rewriter.can_remove(block);
     blocks().filter(must_stay).for_each(|block| reach.add(block));
@@ -64,6 +70,16 @@ struct Reach {
 }
 
 impl Reach {
+    /// What edges reach from the entries of `regions`, unless that is every block.
+    fn if_partial(body: &Body, regions: &[Region]) -> Option<Self> {
+        let reached = Table::new(body.all_blocks().len(), false);
+        let mut reach = Self { reached, stack: Vec::new(), order: Vec::new() };
+        regions.iter().filter_map(|&region| body.entry(region)).for_each(|entry| reach.add(entry));
+        reach.follow_edges(body);
+        let mut blocks = regions.iter().flat_map(|&region| body.blocks(region));
+        blocks.any(|block| !reach.reached[block]).then_some(reach)
+    }
+
     fn add(&mut self, block: Block) {
         if !std::mem::replace(&mut self.reached[block], true) {
             self.stack.push(block);

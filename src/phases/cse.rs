@@ -13,6 +13,7 @@ use crate::ir::{
     Value,
 };
 use crate::phase::{Phase, Rewriter};
+use crate::source::Format;
 
 pub(super) struct Cse;
 
@@ -23,6 +24,10 @@ impl Phase for Cse {
 
     fn description(&self) -> &str {
         "Reuses the result of an equal op, load or store that dominates"
+    }
+
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {

@@ -1,9 +1,10 @@
 //! Dead code elimination, by marking what is needed. What only feeds itself is never marked.
 
-use super::edges::{Incoming, anchored_blocks, retain_arguments};
+use super::edges::{Incoming, blocks_with_fixed_arguments, retain_arguments};
 use crate::dialect::ConstantForm;
 use crate::ir::{Block, Body, Const, Op, Role, Table, Traits, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
+use crate::source::Format;
 
 pub(super) struct Dce;
 
@@ -14,6 +15,10 @@ impl Phase for Dce {
 
     fn description(&self) -> &str {
         "Removes ops and block arguments that nothing with an effect needs, dead cycles included"
+    }
+
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {
@@ -72,7 +77,7 @@ impl<'a> Liveness<'a> {
             unscanned_blocks: vec![body.top()],
             unscanned_values: Vec::new(),
         };
-        let anchored = anchored_blocks(body);
+        let anchored = blocks_with_fixed_arguments(body);
         loop {
             if let Some(value) = live.unscanned_values.pop() {
                 live.mark_definition(value);

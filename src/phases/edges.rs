@@ -42,9 +42,9 @@ impl Incoming {
     }
 }
 
-/// The blocks that are entered in ways other than by edges that a phase may change. They stay, and
-/// keep their arguments.
-pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
+/// The blocks that are entered in ways other than by edges that a phase may change. They keep their
+/// arguments.
+pub(super) fn blocks_with_fixed_arguments(body: &Body) -> Table<Block, bool> {
     let mut anchored = Table::new(body.all_blocks().len(), false);
     for block in body.all_blocks() {
         anchored[block] |= body.is_pinned(block) || body.previous_block(block).is_none();
@@ -52,6 +52,12 @@ pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
             body.out_edges(block).for_each(|edge| anchored[body.target(edge)] = true);
         }
     }
+    anchored
+}
+
+/// The blocks that must stay: those with fixed arguments, and those that labels refer to.
+pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
+    let mut anchored = blocks_with_fixed_arguments(body);
     for value in body.all_values() {
         if let ValueDef::Label(block) = body.def(value) {
             anchored[block] = true;

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::dialect::{can_fold, fold};
 use crate::ir::{FoldInput, Folded, Op, Role};
 use crate::phase::{Phase, Rewriter};
+use crate::source::Format;
 
 pub(super) struct Sccp;
 
@@ -15,6 +16,10 @@ impl Phase for Sccp {
 
     fn description(&self) -> &str {
         "Replaces values that are constant on every path that can run, and applies identities"
+    }
+
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {
@@ -70,7 +75,7 @@ fn drop_constant_arguments(rewriter: &mut Rewriter<'_>) {
         return;
     }
     let incoming = super::edges::Incoming::new(input, input.all_blocks());
-    let anchored = super::edges::anchored_blocks(input);
+    let anchored = super::edges::blocks_with_fixed_arguments(input);
     for block in input.all_blocks().filter(|&block| !anchored[block]) {
         super::edges::retain_arguments(rewriter, block, incoming.of(block), is_kept);
     }

@@ -120,3 +120,17 @@ impl<'db> Version<'db> {
         body.all_blocks().len() > 1 && !body.ops(body.top()).any(is_off_limits)
     }
 }
+
+/// A query of its own, so that a phase that asks does not run again when names are renumbered.
+#[salsa::tracked(returns(copy))]
+fn is_in_use(db: &dyn Db, unit: Unit) -> bool {
+    let _span = db.recorder().enter(unit, "in-use");
+    unit.name(db).is_none_or(|name| unit.format(db).is_in_use(name, &Env::new(db, unit)))
+}
+
+impl Unit {
+    /// Whether its format thinks that it [can ever run](crate::source::Format::is_in_use).
+    pub fn is_in_use(self, db: &dyn Db) -> bool {
+        is_in_use(db, self)
+    }
+}

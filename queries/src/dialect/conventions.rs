@@ -52,6 +52,15 @@ pub trait Conventions: Send + Sync {
         None
     }
 
+    /// Whether blocks must form nested constructs, as in SPIR-V.
+    ///
+    /// A block heads a construct if the op before its terminator, its *marker*, has a
+    /// [label](crate::ir::ValueDef::Label) as its first operand: that of the merge block, where the
+    /// construct ends. The marker of a loop has a second label, that of its continue target.
+    fn is_structured(&self) -> bool {
+        false
+    }
+
     /// What two edges between the same blocks may pass.
     fn parallel_edges(&self) -> ParallelEdges;
 }

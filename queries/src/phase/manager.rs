@@ -7,12 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layer::{Member, Status};
 use super::output::Output;
+use super::plan::listed;
 use super::program::Program;
 use super::steps::Steps;
 use super::{Pipeline, PipelineError, Registry};
 use crate::analysis::Checker;
-use crate::ir::Body;
-use crate::source::{Db, Diagnostic, File, Span, Unit};
+use crate::ir::{Atom, Body};
+use crate::source::{Db, Diagnostic, File, Severity, Span, Unit};
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +60,20 @@ impl Options {
 pub struct PhaseMan {
     pipeline: Pipeline,
     options: Options,
-    program: Option<Program>,
+    /// The program for each list of phases that some file's format refuses.
+    programs: FxHashMap<Vec<Atom>, Program>,
     runs: FxHashMap<File, Run>,
 }
 
 impl PhaseMan {
     /// A manager for `pipeline`.
     pub fn new(pipeline: Pipeline) -> Self {
-        Self { pipeline, options: Options::default(), program: None, runs: FxHashMap::default() }
+        Self {
+            pipeline,
+            options: Options::default(),
+            programs: FxHashMap::default(),
+            runs: FxHashMap::default(),
+        }
     }
 
     /// A manager for the pipeline that `text` spells.
@@ -104,9 +111,10 @@ impl PhaseMan {
     /// Brings the result for `file` up to date. A unit with errors is left as it is.
     pub fn run(&mut self, db: &mut dyn Db, file: File) -> Report<'_> {
         let options = &self.options;
-        let program = self
-            .program
-            .get_or_insert_with(|| Program::new(db, &self.pipeline, options.verify_each));
+        let mut refused = Vec::new();
+        let pipeline = self.pipeline.safe_on(file.format(db), &mut refused);
+        let program = self.programs.entry(refused.clone());
+        let program = program.or_insert_with(|| Program::new(db, &pipeline, options.verify_each));
         let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file, options));
         run.steps.causes.clear();
         let rounds = run.update(db, program, options).rounds;
@@ -117,6 +125,12 @@ impl PhaseMan {
                 let message = "certification failed: asking for every unit gave another result";
                 diagnostics.push(Diagnostic::error(Span::default(), message));
             }
+        }
+        if !refused.is_empty() {
+            let (phases, format) = (listed(&refused), file.format(db).name());
+            let message =
+                format!("left out, as not known to be safe on the format `{format}`: {phases}");
+            diagnostics.insert(0, Diagnostic::new(Severity::Note, Span::default(), message));
         }
         Report { run, diagnostics, rounds }
     }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::{Phase, Registry};
+use crate::ir::Atom;
+use crate::source::Format;
 
 /// Groups and named pipelines nest at most this deep, which also ends a name that refers to itself.
 const MAX_DEPTH: usize = 64;
@@ -58,6 +60,21 @@ impl Pipeline {
     /// Reads a comma-separated list of names, `name?`, `fix(...)` and `seq(...)`.
     pub fn parse(registry: &Registry, text: &str) -> Result<Self, PipelineError> {
         Parser { registry, text, rest: text, depth: 0 }.whole()
+    }
+
+    /// The pipeline without the phases that are not safe on `format`, which are added to `refused`.
+    pub(super) fn safe_on(&self, format: &dyn Format, refused: &mut Vec<Atom>) -> Self {
+        let mut each =
+            |items: &[Self]| items.iter().map(|item| item.safe_on(format, refused)).collect();
+        match self {
+            Self::Seq(items) => Self::Seq(each(items)),
+            Self::Fix(items) => Self::Fix(each(items)),
+            Self::Phase(phase) if phase.is_safe_on(format) => self.clone(),
+            Self::Phase(phase) => {
+                refused.push(Atom::new(phase.name()));
+                Self::Seq(Vec::new())
+            }
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{CallAnalysis, CallFacts, Known, ModulePhase, Phase, Rewriter, World};
 use crate::graph::Node;
-use crate::source::Root;
+use crate::source::{Format, Root};
 
 /// Removes what no root reaches. Returns the other nodes, each with whether an annex reaches it.
 fn sweep(world: &mut World<'_>) -> Vec<(Node, bool)> {
@@ -26,6 +26,10 @@ impl Phase for Cleanup {
 
     fn description(&self) -> &str {
         "Removes the functions and globals that nothing visible from outside reaches"
+    }
+
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
     }
 
     fn as_module(&self) -> Option<&dyn ModulePhase> {

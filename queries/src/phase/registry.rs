@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{ModulePhase, Rewriter};
+use crate::source::Format;
 
 /// A transformation of one unit at a time, or of [a whole module](Phase::as_module).
 ///
@@ -25,6 +26,13 @@ pub trait Phase: Send + Sync + 'static {
     /// The phase as `argument` changes it, or what is wrong with the argument.
     fn with_argument(&self, _argument: &str) -> Result<Arc<dyn Phase>, String> {
         Err("it takes no argument".to_owned())
+    }
+
+    /// Whether the phase keeps to the rules of `format`. If not, it is left out for files in that
+    /// format, with a note that says so. By default it is, where control flow must stay
+    /// [structured](crate::dialect::Conventions::is_structured).
+    fn is_safe_on(&self, format: &dyn Format) -> bool {
+        !format.is_structured()
     }
 
     /// Rewrites a valid body into another. Whether it changed is found by comparing them.

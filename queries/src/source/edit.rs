@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use super::file::Shared;
 use super::index::Rebinding;
 use super::layout::{Entry, Layout};
 use super::unit::Head;
-use super::{BuiltUnit, Db, Extra, File, Format, Unit, UnitKind};
+use super::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
 use crate::ir::{Atom, Name};
 
 /// A unit that has been cut but has no input yet.
@@ -215,7 +216,7 @@ impl<'a> Recut<'a> {
         let mut layout = shared.layout.write();
         let Layout { entries, spare, .. } = &mut *layout;
         let old = &entries[self.window.clone()];
-        let (matches, unmatched) = match_by_name(old, &self.cuts);
+        let (matches, unmatched) = match_units(&*shared.format, old, &self.cuts, &self.text);
 
         let mut update = Update::new(shared);
         let pairs = self.cuts.iter().zip(&matches).filter_map(|(cut, old)| Some((cut, (*old)?)));
@@ -248,16 +249,51 @@ impl<'a> Recut<'a> {
     }
 }
 
-/// For each cut, the old entry with its name and kind; and the old entries that are left over.
-fn match_by_name<'e>(old: &'e [Entry], cuts: &[Cut]) -> (Vec<Option<&'e Entry>>, Vec<&'e Entry>) {
-    let key = |head: Head| (head.name, head.kind);
-    let mut waiting: FxHashMap<(Option<Name>, UnitKind), VecDeque<usize>> = FxHashMap::default();
-    for (index, entry) in old.iter().enumerate() {
-        waiting.entry(key(entry.head)).or_default().push_back(index);
+/// For each cut, the old entry that it continues; and the old entries that are left over.
+fn match_units<'e>(
+    format: &dyn Format,
+    old: &'e [Entry],
+    cuts: &[Cut],
+    text: &[u8],
+) -> (Vec<Option<&'e Entry>>, Vec<&'e Entry>) {
+    let key = |head: Head| Some((head.name, head.kind));
+    let old_names = || old.iter().map(|entry| key(entry.head));
+    let new_names = || cuts.iter().map(|cut| key(cut.head));
+    let mut matching =
+        Matching { left: old.iter().map(Some).collect(), matches: vec![None; cuts.len()] };
+    if !old_names().eq(new_names()) {
+        let source = |bytes, head: Head| UnitText { bytes, kind: head.kind, state: head.state };
+        let before: Vec<_> = old.iter().map(|entry| source(&*entry.text, entry.head)).collect();
+        let after: Vec<_> =
+            cuts.iter().map(|cut| source(&text[cut.range.clone()], cut.head)).collect();
+        matching.pair(format.fingerprints(&before), format.fingerprints(&after));
     }
-    let mut left: Vec<Option<&Entry>> = old.iter().map(Some).collect();
-    let matches = cuts.iter().map(|cut| left[waiting.get_mut(&key(cut.head))?.pop_front()?].take());
-    (matches.collect(), left.into_iter().flatten().collect())
+    matching.pair(old_names(), new_names());
+    (matching.matches, matching.left.into_iter().flatten().collect())
+}
+
+struct Matching<'e> {
+    left: Vec<Option<&'e Entry>>,
+    matches: Vec<Option<&'e Entry>>,
+}
+
+impl Matching<'_> {
+    /// Pairs, in order, the entries and cuts that have no match yet and have equal keys.
+    fn pair<K: Eq + Hash>(
+        &mut self,
+        old_keys: impl IntoIterator<Item = Option<K>>,
+        new_keys: impl IntoIterator<Item = Option<K>>,
+    ) {
+        let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
+        for (index, (key, entry)) in old_keys.into_iter().zip(&self.left).enumerate() {
+            if let (Some(key), Some(_)) = (key, entry) {
+                waiting.entry(key).or_default().push_back(index);
+            }
+        }
+        for (key, found) in new_keys.into_iter().zip(&mut self.matches) {
+            *found = found.or_else(|| self.left[waiting.get_mut(&key?)?.pop_front()?].take());
+        }
+    }
 }
 
 /// Sets inputs, and collects the units that this may concern.

@@ -117,6 +117,11 @@ pub trait Format: Conventions + 'static {
     /// A short name, such as `llvm`.
     fn name(&self) -> &str;
 
+    /// For a binary format, the size of the words in which positions are counted. Text has lines.
+    fn word_size(&self) -> Option<usize> {
+        None
+    }
+
     /// Why a file that starts with `bytes` is not in this format at all.
     fn refuse(&self, _bytes: &[u8]) -> Option<String> {
         None
@@ -127,6 +132,12 @@ pub trait Format: Conventions + 'static {
     /// Unless it says that it [looked far](Split::looked_far), the answer must depend only on
     /// `state` and on the bytes of this unit and the next.
     fn split(&self, text: &[u8], state: Atom) -> Split;
+
+    /// For formats whose names are mere numbers: a hash of each of these consecutive units that
+    /// renumbering leaves equal. After an edit, units with equal hashes keep their identity.
+    fn fingerprints(&self, _units: &[UnitText<'_>]) -> Vec<Option<u64>> {
+        Vec::new()
+    }
 
     /// What other units may know of this one. When an edit leaves it equal, none of them is asked
     /// again.
@@ -143,6 +154,11 @@ pub trait Format: Conventions + 'static {
     /// How many units may define `name`.
     fn name_rule(&self, _name: Name) -> NameRule {
         NameRule::Once
+    }
+
+    /// Whether the function `name` can ever run. `cfg-cleanup` leaves one that cannot as it is.
+    fn is_in_use(&self, _name: Name, _env: &Env<'_>) -> bool {
+        true
     }
 
     /// What phases may know of `name`.

@@ -1,6 +1,7 @@
 //! The `nestdb` command.
 
 mod check;
+mod emit;
 mod input;
 mod opt;
 mod output;

@@ -11,7 +11,7 @@ use nestdb::source::{Db, File, Format, SourceError, UnitKind};
 use serde_json::json;
 
 use crate::progress::Bar;
-use crate::{Outcome, input, output, report, watch};
+use crate::{Outcome, emit, input, output, report, watch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +33,10 @@ pub struct Arguments {
     /// Print every unit from the IR, copying no unit's text
     #[arg(long)]
     reprint: bool,
+
+    /// For SPIR-V, the encoding of the result [default: by the extension of OUT, else the input's]
+    #[arg(long, value_enum, value_name = "ENCODING")]
+    emit: Option<emit::Encoding>,
 
     /// Stay, and bring the output up to date on every save
     #[arg(long, requires = "output")]
@@ -71,6 +75,7 @@ struct Session<'a> {
     arguments: &'a Arguments,
     db: Database,
     format: Arc<dyn Format>,
+    conversion: Option<emit::Encoding>,
     phases: PhaseMan,
     bar: Option<Bar>,
     file: Option<File>,
@@ -104,10 +109,13 @@ impl<'a> Session<'a> {
             phases = phases.on_progress(move |progress| bar.update(progress));
         }
         let format = arguments.input.format(&arguments.file)?;
+        let language = arguments.input.language(&arguments.file)?;
+        let conversion = emit::conversion(language, arguments.emit, arguments.output.as_deref())?;
         Ok(Self {
             arguments,
             db: Database::new(),
             format,
+            conversion,
             phases,
             bar,
             file: None,
@@ -152,7 +160,9 @@ impl<'a> Session<'a> {
         if tally.errors > 0 {
             return Ok(());
         }
-        output::write(self.arguments.output.as_deref(), |out| result.write(&self.db, out))
+        output::write(self.arguments.output.as_deref(), |out| {
+            emit::write(self.conversion, out, |out| result.write(&self.db, out))
+        })
     }
 
     fn load(&mut self) -> Result<File, SourceError> {

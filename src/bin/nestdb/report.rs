@@ -65,6 +65,9 @@ impl Source<'_> {
     fn group<'a>(&'a self, level: Level<'a>, message: &'a str, span: Option<Span>) -> Group<'a> {
         let group = Group::with_title(level.primary_title(message));
         let Some(span) = span else { return group };
+        if let Some(word) = self.word(span.start) {
+            return group.element(Origin::path(format!("{}: word {word}", self.path)));
+        }
         let (line, column) = self.position(span.start as usize);
         let (text, marked) = self.excerpt(line - 1, span.range());
         let is_from_line_start = text[..marked.start].chars().count() + 1 == column;
@@ -75,6 +78,11 @@ impl Source<'_> {
         }
         // The renderer would count the column from the start of the excerpt.
         group.element(Origin::path(self.path).line(line).char_column(column)).element(snippet)
+    }
+
+    /// The word that holds `offset`, from 0, if the file is a binary.
+    fn word(&self, offset: u32) -> Option<usize> {
+        self.file.format(self.db).word_size().map(|size| offset as usize / size)
     }
 
     fn text(&self, range: Range<usize>) -> String {
@@ -103,6 +111,9 @@ impl Source<'_> {
 
     pub fn to_json(&self, diagnostic: &Diagnostic) -> Value {
         let position = |offset: u32| {
+            if let Some(word) = self.word(offset) {
+                return json!({"line": 1, "column": word + 1, "word": word});
+            }
             let (line, column) = self.position(offset as usize);
             json!({"line": line, "column": column})
         };

@@ -6,8 +6,9 @@ use crate::phases::edges::{Incoming, retain_arguments};
 
 impl Simplifier<'_, '_> {
     pub(super) fn drop_arguments(&mut self) -> bool {
-        let has_arguments =
-            |&block: &_| !self.anchored[block] && !self.body().arguments(block).is_empty();
+        let has_arguments = |&block: &_| {
+            !self.has_fixed_arguments[block] && !self.body().arguments(block).is_empty()
+        };
         let blocks: Vec<_> = self.order.iter().copied().filter(has_arguments).collect();
         if blocks.is_empty() {
             return false;

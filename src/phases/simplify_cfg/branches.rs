@@ -20,8 +20,8 @@ impl Simplifier<'_, '_> {
         has_changed
     }
 
-    /// Folds a branch on a constant, or one whose edges are all alike.
-    fn fold_decided(&mut self, op: Op) -> Option<()> {
+    /// The edge of a branch on a constant, or of one whose edges are all alike.
+    pub(super) fn decided_edge(&self, op: Op) -> Option<Edge> {
         let body = self.body();
         let first = body.edges(op).next()?;
         let is_like_first = |edge| {
@@ -30,7 +30,11 @@ impl Simplifier<'_, '_> {
         };
         let selector = body.as_const(body.operands(op).next()?);
         let taken = selector.and_then(|constant| body.edge_taken(op, constant));
-        let edge = taken.or_else(|| body.edges(op).all(is_like_first).then_some(first))?;
+        taken.or_else(|| body.edges(op).all(is_like_first).then_some(first))
+    }
+
+    fn fold_decided(&mut self, op: Op) -> Option<()> {
+        let (body, edge) = (self.body(), self.decided_edge(op)?);
         let jump = self.rewriter.conventions().jump(body.shape(op))?;
         let (target, arguments) = (body.target(edge), body.edge_arguments(edge).collect());
         self.replace_by_jump(op, jump, target, arguments);
@@ -75,12 +79,18 @@ impl Simplifier<'_, '_> {
     }
 
     /// The jump of the block that `edge` enters, if that block does nothing else; or else `edge`.
-    fn past_empty_block(&self, edge: Edge) -> Edge {
+    pub(super) fn past_empty_block(&self, edge: Edge) -> Edge {
         let block = self.body().target(edge);
         self.only_jump(block).filter(|_| self.body().arguments(block).is_empty()).unwrap_or(edge)
     }
 
-    fn replace_by_jump(&mut self, op: Op, jump: Shape, target: Block, arguments: Values) {
+    pub(super) fn replace_by_jump(
+        &mut self,
+        op: Op,
+        jump: Shape,
+        target: Block,
+        arguments: Values,
+    ) {
         let jump = self.rewriter.insert(jump, &[], op);
         self.rewriter.edit().add_edge(jump, target, &arguments);
         self.rewriter.edit().remove_op(op);

@@ -31,6 +31,7 @@ impl Simplifier<'_, '_> {
         next != block
             && entering[next] == 1
             && !self.anchored[next]
+            && self.marker(block).is_none()
             && self.rewriter.can_remove(next)
             && self
                 .body()

@@ -3,12 +3,14 @@
 mod arguments;
 mod branches;
 mod bypass;
+mod constructs;
 mod merge;
 
 use super::cfg_cleanup::remove_unreachable;
-use super::edges::anchored_blocks;
+use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value};
 use crate::phase::{Phase, Rewriter};
+use crate::source::Format;
 
 pub(super) struct SimplifyCfg;
 
@@ -21,12 +23,22 @@ impl Phase for SimplifyCfg {
         "Folds constant branches, merges and bypasses blocks, drops trivial and dead block arguments"
     }
 
+    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let mut regions = rewriter.regions();
         regions.retain(|&region| rewriter.input().has_many_blocks(region));
         if !regions.is_empty() {
-            let anchored = anchored_blocks(rewriter.input());
-            let mut simplifier = Simplifier { rewriter, regions, anchored, order: Vec::new() };
+            let mut simplifier = Simplifier {
+                anchored: anchored_blocks(rewriter.input()),
+                has_fixed_arguments: blocks_with_fixed_arguments(rewriter.input()),
+                is_structured: rewriter.conventions().is_structured(),
+                rewriter,
+                regions,
+                order: Vec::new(),
+            };
             simplifier.refresh();
             while simplifier.pass() {}
         }
@@ -38,6 +50,8 @@ struct Simplifier<'a, 'db> {
     rewriter: &'a mut Rewriter<'db>,
     regions: Vec<Region>,
     anchored: Table<Block, bool>,
+    has_fixed_arguments: Table<Block, bool>,
+    is_structured: bool,
     /// The blocks that can run, in reverse post-order.
     order: Vec<Block>,
 }
@@ -45,7 +59,10 @@ struct Simplifier<'a, 'db> {
 impl Simplifier<'_, '_> {
     /// Takes each step once. Tells whether any changed something.
     fn pass(&mut self) -> bool {
-        let is_rerouted = self.bypass_empty_blocks() | self.fold_branches();
+        let is_rerouted = match self.is_structured {
+            true => self.fold_constructs(),
+            false => self.bypass_empty_blocks() | self.fold_branches(),
+        };
         if is_rerouted {
             self.refresh();
         }

@@ -1,0 +1,236 @@
+//! SPIR-V, as a binary and as assembly.
+//!
+//! Both encodings are read into, and written from, one form of classified words, so all else is
+//! written once. A module is cut into its head, which is all that precedes the first function, and
+//! its functions. The head's declaration tells functions of types, constants and decorations.
+
+mod assemble;
+mod binary;
+mod code;
+mod convert;
+mod decode;
+mod fingerprint;
+mod function;
+mod globals;
+mod grammar;
+mod lexer;
+mod listing;
+mod made;
+mod module;
+mod names;
+mod notes;
+mod numbers;
+mod op;
+mod order;
+mod outline;
+mod print;
+mod shapes;
+mod text;
+mod verify;
+
+use std::io;
+use std::sync::LazyLock;
+
+use self::code::{ByteOrder, Code, Encoding};
+pub use self::convert::{ConversionError, to_assembly, to_binary};
+use self::decode::Decoded;
+use self::globals::Globals;
+use self::listing::Style;
+use self::names::FunctionId;
+use self::shapes::Recipe;
+use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
+use crate::ir::{Atom, Body, Const, Name, Shape, Traits, Type, TypeKind};
+use crate::source::{
+    Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Root, Split,
+    Symbol, UnitEnv, UnitKind, UnitText,
+};
+
+/// The reader and printer of one of the two encodings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spirv {
+    Binary,
+    Assembly,
+}
+
+/// The states of the units after the first. Only a binary's header tells its byte order.
+static LATER: LazyLock<Atom> = LazyLock::new(|| "later".into());
+static LATER_BIG_ENDIAN: LazyLock<Atom> = LazyLock::new(|| "later, big-endian".into());
+
+fn is_first(state: Atom) -> bool {
+    state == Atom::default()
+}
+
+impl Spirv {
+    /// The encoding of the unit that starts with `bytes` in `state`.
+    fn encoding(self, bytes: &[u8], state: Atom) -> Encoding {
+        match self {
+            Self::Assembly => Encoding::Text,
+            Self::Binary if is_first(state) => {
+                Encoding::Binary(binary::byte_order(bytes).unwrap_or(ByteOrder::Little))
+            }
+            Self::Binary if state == *LATER_BIG_ENDIAN => Encoding::Binary(ByteOrder::Big),
+            Self::Binary => Encoding::Binary(ByteOrder::Little),
+        }
+    }
+
+    fn decode(self, unit: UnitText<'_>, globals: &Globals) -> Decoded {
+        self.encoding(unit.bytes, unit.state).decode(unit.bytes, is_first(unit.state), globals)
+    }
+
+    /// What `unit` declares if it is the head of its module.
+    fn globals(self, unit: UnitText<'_>) -> Option<Globals> {
+        let is_head = is_first(unit.state) && unit.kind != UnitKind::Function;
+        is_head.then(|| Globals::new(&self.decode(unit, &Globals::default()).code))
+    }
+}
+
+impl Encoding {
+    /// Where the instructions of a unit start.
+    fn start(self, is_first: bool) -> usize {
+        if is_first && self != Self::Text { binary::HEADER_SIZE } else { 0 }
+    }
+
+    fn decode(self, bytes: &[u8], is_first: bool, globals: &Globals) -> Decoded {
+        match self {
+            Self::Binary(order) => binary::decode(bytes, self.start(is_first), order, globals),
+            Self::Text => text::decode(bytes, globals),
+        }
+    }
+}
+
+impl Code {
+    fn encoded(&self, encoding: Encoding, style: Style) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        match encoding {
+            Encoding::Binary(order) => binary::write(self, order, &mut bytes),
+            Encoding::Text => listing::write(self, style, &mut bytes),
+        }
+        bytes
+    }
+}
+
+impl Conventions for Spirv {
+    fn constant(&self, ty: Type, constant: &Const, beside: Shape) -> ConstantForm {
+        match (constant, ty.kind()) {
+            (Const::Slot(_), _)
+            | (Const::Int(_), TypeKind::Int(_))
+            | (Const::Float(_), TypeKind::Float(_)) => ConstantForm::Operand,
+            // Under logical addressing, an undefined pointer may be passed to a phi but not followed.
+            (Const::Undef, TypeKind::Pointer(_)) if !beside.has(Traits::TERMINATOR) => {
+                ConstantForm::Unavailable
+            }
+            (Const::Undef, _) if ty != Type::unknown() => ConstantForm::Operand,
+            _ => ConstantForm::Unavailable,
+        }
+    }
+
+    fn jump(&self, _beside: Shape) -> Option<Shape> {
+        Some(Recipe { opcode: op::BRANCH, ..Recipe::default() }.shape())
+    }
+
+    fn parallel_edges(&self) -> ParallelEdges {
+        ParallelEdges::EqualArguments
+    }
+
+    fn is_structured(&self) -> bool {
+        true
+    }
+}
+
+impl Linker for Spirv {
+    fn symbol(&self, body: &Body, env: &UnitEnv<'_>) -> Symbol {
+        let mut symbol = Symbol::default();
+        if body.first_op(body.top()).is_none() {
+            // The slots of the head hold its entry points and exports.
+            symbol.keeps = Some(env.slots().to_vec());
+        } else if env.definition_count(names::any_guess()) == 0 {
+            // An unknown instruction could refer to any function.
+            symbol.root = Root::No;
+        }
+        symbol
+    }
+}
+
+impl Format for Spirv {
+    fn name(&self) -> &str {
+        if *self == Self::Binary { "spv" } else { "spvasm" }
+    }
+
+    fn word_size(&self) -> Option<usize> {
+        (*self == Self::Binary).then_some(4)
+    }
+
+    fn refuse(&self, bytes: &[u8]) -> Option<String> {
+        match self {
+            Self::Binary => binary::fault_of_header(bytes),
+            Self::Assembly => binary::byte_order(bytes)
+                .map(|_| "this is a SPIR-V binary; use `.spv` or `--from spv`".to_owned()),
+        }
+    }
+
+    fn split(&self, text: &[u8], state: Atom) -> Split {
+        let encoding = self.encoding(text, state);
+        let mut split =
+            outline::split(text, encoding.start(is_first(state)), encoding, is_first(state));
+        split.next_state =
+            if encoding == Encoding::Binary(ByteOrder::Big) { *LATER_BIG_ENDIAN } else { *LATER };
+        split
+    }
+
+    fn fingerprints(&self, units: &[UnitText<'_>]) -> Vec<Option<u64>> {
+        let globals = units.first().and_then(|&first| self.globals(first)).unwrap_or_default();
+        let of_function =
+            |&unit| fingerprint::fingerprint(&self.decode(unit, &globals).code, &globals);
+        units
+            .iter()
+            .map(|unit| (unit.kind == UnitKind::Function).then(|| of_function(unit)))
+            .collect()
+    }
+
+    fn declare(&self, unit: UnitText<'_>) -> Extra {
+        if unit.kind != UnitKind::Function {
+            return self.globals(unit).map(Extra::new).unwrap_or_default();
+        }
+        let mut outlines = outline::outlines(unit.bytes, 0, self.encoding(unit.bytes, unit.state));
+        outlines
+            .find_map(|outline| outline.result)
+            .map(|id| Extra::new(FunctionId(id.name())))
+            .unwrap_or_default()
+    }
+
+    fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
+        let (encoding, is_first) = (self.encoding(unit.bytes, unit.state), is_first(unit.state));
+        let none = Globals::default();
+        let globals = if is_first { &none } else { names::globals(env) };
+        let decoded = self.decode(unit, globals);
+        match unit.kind {
+            UnitKind::Function => function::parse(unit.bytes, decoded, encoding, globals, env),
+            _ => module::parse(unit.bytes, decoded, encoding, is_first, env),
+        }
+    }
+
+    fn name_rule(&self, name: Name) -> NameRule {
+        if name.scope() == Atom::default() { NameRule::Once } else { NameRule::Any }
+    }
+
+    fn linker(&self) -> Option<&dyn Linker> {
+        Some(self)
+    }
+
+    fn is_in_use(&self, function: Name, env: &Env<'_>) -> bool {
+        names::is_called(function, env)
+    }
+
+    fn verify(&self, body: &Body, _env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+        verify::verify(body, problems);
+    }
+
+    fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {
+        print::print(body, env)
+    }
+
+    fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
+        let Some(first) = units.first() else { return Ok(()) };
+        assemble::assemble(units, self.encoding(first.source.bytes, first.source.state), out)
+    }
+}

@@ -1,0 +1,77 @@
+//! Reading the instructions outside functions. No phase changes them, so they stay beside the body.
+
+use super::code::{Encoding, Instruction};
+use super::decode::Decoded;
+use super::globals::is_export;
+use super::notes::Notes;
+use super::{grammar, names, op};
+use crate::source::{Diagnostic, Env, Extra, Parsed, UnitBuilder};
+
+/// `is_first` tells whether no function precedes the instructions.
+pub(super) fn parse(
+    bytes: &[u8],
+    decoded: Decoded,
+    encoding: Encoding,
+    is_first: bool,
+    env: &Env<'_>,
+) -> Parsed {
+    let mut unit = UnitBuilder::new(bytes);
+    let (content, mut notes) = Notes::new(bytes, &decoded, encoding);
+    let has_guesses = env.definition_count(names::any_guess()) > 0;
+    let mut is_misplaced = false;
+    for instruction in decoded.code.iter() {
+        let fault = fault_of_place(instruction, is_first);
+        // One report will do for the body of a function that has lost its first line.
+        if let Some(fault) = fault.filter(|_| !std::mem::replace(&mut is_misplaced, true)) {
+            unit.report(Diagnostic::error(
+                decoded.spans[instruction.index],
+                format!("`{}` {fault}", instruction.name()),
+            ));
+        }
+        // A name or a decoration does not keep its target alive.
+        let targets = match instruction.opcode {
+            op::GROUP_DECORATE | op::GROUP_MEMBER_DECORATE => instruction.words.len(),
+            opcode => usize::from(op::describes_target(opcode) && !is_export(instruction)),
+        };
+        let spans = &decoded.word_spans[instruction.first..];
+        for (position, word) in
+            instruction.words.iter().enumerate().filter(|(_, word)| word.is_id())
+        {
+            let (name, span) = (decoded.code.name(word.value), spans[position]);
+            if !word.is_use() {
+                unit.define(name, span);
+                continue;
+            }
+            let name = if has_guesses { names::referent(name, env) } else { name };
+            if position < targets {
+                unit.refer(name, span);
+            } else {
+                unit.slot(name, span);
+            }
+        }
+    }
+    decoded.errors.into_iter().for_each(|error| unit.report(error));
+    notes.whole = Some(decoded.code);
+    unit.finish(content, Extra::new(notes))
+}
+
+fn fault_of_place(instruction: Instruction<'_>, is_first: bool) -> Option<&'static str> {
+    match (instruction.opcode, grammar::instruction(instruction.opcode)?.group) {
+        (_, "Function" | "Control-Flow" | "Arithmetic") | (op::LOAD | op::STORE, _) => {
+            Some("must be within a function")
+        }
+        _ if !is_first && must_precede_functions(instruction.opcode) => {
+            Some("must precede the first function")
+        }
+        _ => None,
+    }
+}
+
+#[inline]
+pub(super) fn must_precede_functions(opcode: u16) -> bool {
+    let group = grammar::instruction(opcode).map_or("", |entry| entry.group);
+    matches!(
+        group,
+        "Type-Declaration" | "Constant-Creation" | "Annotation" | "Mode-Setting" | "Debug"
+    ) && !op::is_line(opcode)
+}
