@@ -6,6 +6,8 @@ mod cse;
 mod dce;
 mod debug_ops;
 mod edges;
+mod inline;
+mod ipsccp;
 mod sccp;
 mod schedule;
 mod seo;
@@ -22,9 +24,15 @@ pub fn registry() -> Registry {
     registry.add_phase(sccp::Sccp);
     registry.add_phase(cse::Cse);
     registry.add_phase(dce::Dce);
+    registry.add_phase(ipsccp::Ipsccp);
+    registry.add_phase(inline::Inline::default());
     registry.add_phase(Cleanup);
     registry.add_phase(seo::phase());
     registry.add_phase(schedule::phase());
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
+    registry.add_pipeline(
+        "full",
+        "fix(cleanup,fix(cfg-cleanup,seo?,sccp,cse,dce,simplify-cfg),ipsccp,inline)",
+    );
     registry
 }

@@ -15,6 +15,8 @@ pub enum Taken {
     All,
     /// Only the one with this index.
     Only(u32),
+    /// None of them, as far as is known yet.
+    None,
 }
 
 /// A forward analysis that gives each value a fact. Its author writes the lattice and the transfer
@@ -218,6 +220,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
         match self.analysis.taken(body, op, &self.solution) {
             Taken::All => body.edges(op).for_each(|edge| self.follow(edge)),
             Taken::Only(index) => self.follow(Edge { op, index }),
+            Taken::None => {}
         }
     }
 

@@ -107,6 +107,13 @@ impl Importer {
         })
     }
 
+    /// The name in `slot`, where the unit has the slots `own`.
+    pub fn name(&self, slot: Slot, own: &[Name]) -> Name {
+        own.get(slot.index())
+            .copied()
+            .unwrap_or_else(|| self.imports.names[slot.index() - own.len()])
+    }
+
     /// Notes that the call with this origin is inlined, and gives its position.
     pub fn call(&mut self, callee: Name, origin: Option<Origin>) -> usize {
         self.imports.calls.push(InlinedCall { callee, origin });

@@ -29,6 +29,7 @@ mod role;
 mod shape;
 mod spec;
 mod structured;
+mod symbols;
 mod template;
 mod types;
 mod uses;

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Body, Const, Name, Op, Role, Shape, Slot, Traits, Type, Value, ValueDef};
-use crate::source::{Db, Inlining, Linker, Symbol, Unit, UnitEnv, UnitKind, Version};
+use crate::ir::{Body, Const, Name, Op, Role, Shape, Slot, Traits, ValueDef};
+use crate::source::{Db, Inlining, Linker, Literal, Symbol, Unit, UnitEnv, UnitKind, Version};
 
 bitflags::bitflags! {
     /// How a symbol is used.
@@ -34,8 +34,10 @@ pub struct Usage {
     pub inlinable_calls: u32,
     /// Those of them that are marked to be inlined.
     pub forced_calls: u32,
+    /// Those of them that stand within the region of an op other than the function.
+    pub nested_calls: u32,
     /// The constant that every store writes, if there is one.
-    pub stored: Option<(Type, Const)>,
+    pub stored: Option<Literal>,
 }
 
 /// A unit as other units see it.
@@ -78,6 +80,11 @@ impl Outline {
         outline.symbol = linker.map(|linker| linker.symbol(body, &env)).unwrap_or_default();
         outline.has_code = body.all_blocks().len() > 1;
         outline.is_rewritable = version.is_rewritable(db);
+        if outline.symbol.inlining != Inlining::Never
+            && !(outline.is_rewritable && is_copyable(body))
+        {
+            outline.symbol.inlining = Inlining::Never;
+        }
         outline.size = body.all_ops().filter(|&op| has_cost(body.role(op))).count() as u32;
         if let Some(kept) = outline.symbol.keeps.take() {
             outline.uses = kept.iter().map(escaping).collect();
@@ -114,35 +121,23 @@ fn unplaced_names(db: &dyn Db, unit: Unit) -> Vec<Name> {
     unplaced.map(|(_, &name)| name).collect()
 }
 
-impl Body {
-    /// The slot of the symbol whose address `value` is.
-    #[inline]
-    pub fn as_symbol(&self, value: Value) -> Option<Slot> {
-        match self.as_const(value)? {
-            Const::Slot(slot) => Some(*slot),
-            _ => None,
+/// Whether the ops of the function in `body` can be copied into another.
+fn is_copyable(body: &Body) -> bool {
+    let Some(function) = body.function() else { return false };
+    let is_copyable = |op: Op| match body.role(op) {
+        _ if body.shape(op).has(Traits::SEALED) => false,
+        // Any other slot is reserved anew by each run, and would not be given back.
+        Role::Alloca => {
+            body.block_of(op) == body.entry(function)
+                && body.operands(op).all(|size| body.as_const(size).is_some())
         }
-    }
-
-    /// The slot of the symbol that `op` calls directly.
-    #[inline]
-    pub fn callee(&self, op: Op) -> Option<Slot> {
-        let shape = self.shape(op);
-        let is_call = shape.role() == Role::Call && !shape.has(Traits::SEALED);
-        self.as_symbol(self.operands(op).next().filter(|_| is_call)?)
-    }
-
-    /// The slot of the symbol that is the whole address of the plain load or store `op`.
-    #[inline]
-    pub fn accessed_symbol(&self, op: Op) -> Option<Slot> {
-        let position = match (self.role(op), self.operands(op).len()) {
-            _ if self.shape(op).has(Traits::SEALED) => return None,
-            (Role::Load { .. }, 1) => 0,
-            (Role::Store { value, .. }, 2) => usize::from(value == 0),
-            _ => return None,
-        };
-        self.as_symbol(self.operand(op, position))
-    }
+        Role::Function => false,
+        Role::Return => body.region_of_op(op) == Some(function),
+        _ => true,
+    };
+    body.all_ops().skip(1).all(is_copyable)
+        && !body.all_blocks().any(|block| body.is_pinned(block))
+        && !body.all_values().any(|value| matches!(body.def(value), ValueDef::Label(_)))
 }
 
 /// Whether the direct `call` of `callee` may be inlined. One that came out of that very callee may
@@ -157,15 +152,17 @@ pub fn call_inlining(linker: &dyn Linker, body: &Body, call: Op, env: &UnitEnv<'
 
 struct Walk<'a> {
     body: &'a Body,
+    names: &'a [Name],
     usages: Vec<Usage>,
     shapes: FxHashSet<Shape>,
 }
 
 impl<'a> Walk<'a> {
     /// The usage of each slot. Calls count as inlinable only if there is a `linker` to say so.
-    fn usages(body: &'a Body, env: &UnitEnv<'_>, linker: Option<&dyn Linker>) -> Vec<Usage> {
+    fn usages(body: &'a Body, env: &UnitEnv<'a>, linker: Option<&dyn Linker>) -> Vec<Usage> {
         let usages = vec![Usage::default(); env.slots().len()];
-        let mut walk = Self { body, usages, shapes: FxHashSet::default() };
+        let mut walk = Self { body, names: env.slots(), usages, shapes: FxHashSet::default() };
+        let function = body.function();
         for op in body.all_ops() {
             walk.shape(body.shape(op));
             walk.inputs(op);
@@ -173,8 +170,8 @@ impl<'a> Walk<'a> {
                 let (usage, inlining) =
                     (&mut walk.usages[slot.index()], call_inlining(linker, body, op, env));
                 usage.calls += 1;
-                usage.inlinable_calls +=
-                    u32::from(matches!(inlining, Inlining::ByCost | Inlining::Always));
+                usage.inlinable_calls += u32::from(inlining.is_allowed());
+                usage.nested_calls += u32::from(body.region_of_op(op) != function);
                 usage.forced_calls += u32::from(inlining == Inlining::Always);
             }
         }
@@ -221,7 +218,10 @@ impl<'a> Walk<'a> {
                 if position != usize::from(value) && body.accessed_symbol(op).is_some() =>
             {
                 let value = body.operand(op, value.into());
-                let stored = body.as_const(value).map(|known| (body.ty(value), known.clone()));
+                let name = |slot: Slot| self.names[slot.index()];
+                let stored = body
+                    .as_const(value)
+                    .and_then(|known| Literal::new(body.ty(value), known, name));
                 let is_first = !usage.ways.contains(Ways::STORE);
                 usage.stored = stored.filter(|new| is_first || usage.stored.as_ref() == Some(new));
                 Ways::STORE

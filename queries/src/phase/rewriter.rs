@@ -61,6 +61,11 @@ impl<'db> Rewriter<'db> {
         self.db.recorder().count(self.phase, key, amount);
     }
 
+    /// The rules of the unit's format for what crosses units.
+    pub fn linker(&self) -> Option<&'db dyn crate::source::Linker> {
+        self.version.unit(self.db).format(self.db).linker()
+    }
+
     /// The names in the slots of the input, and the door to other units' declarations.
     pub fn env(&self) -> UnitEnv<'db> {
         UnitEnv::of(self.db, self.version)
@@ -92,6 +97,11 @@ impl<'db> Rewriter<'db> {
     #[inline]
     pub fn edit(&mut self) -> &mut Body {
         self.edited.get_or_insert_with(|| self.input.clone())
+    }
+
+    /// Makes `body`, an edited copy of the input, the result in place of any edits so far.
+    pub fn set_body(&mut self, body: Body) {
+        (self.edited, self.pools, self.used) = (Some(body), Pools::default(), OnceCell::new());
     }
 
     /// How the unit's format spells what phases make up.

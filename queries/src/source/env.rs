@@ -101,6 +101,11 @@ impl<'db> UnitEnv<'db> {
         })
     }
 
+    /// The name in each slot that the unit's source has.
+    pub fn own_slots(&self) -> &'db [Name] {
+        self.env.reader.slots(self.env.db)
+    }
+
     /// The name in `slot`.
     #[inline]
     pub fn name(&self, slot: Slot) -> Name {

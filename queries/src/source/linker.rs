@@ -1,7 +1,7 @@
 //! What phases that cross functions ask of a format: linkage, initialisers and the rules of calls.
 
 use super::UnitEnv;
-use crate::ir::{Body, Const, Name, Op, Type};
+use crate::ir::{Atom, Body, Const, Edge, Importer, Name, Op, Slot, Type};
 
 /// Why a unit stays although nothing refers to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,51 @@ pub enum Inlining {
     Always,
 }
 
+impl Inlining {
+    /// Whether nothing speaks against it.
+    pub fn is_allowed(self) -> bool {
+        matches!(self, Self::ByCost | Self::Always)
+    }
+}
+
+/// A constant that means the same in every unit: a number, a zero or the address of a symbol.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Literal {
+    ty: Type,
+    content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Content {
+    Plain(Const),
+    Address(Name),
+}
+
+impl Literal {
+    /// The literal for a constant of a body in which `name` gives the name of each slot.
+    pub fn new(ty: Type, constant: &Const, name: impl FnOnce(Slot) -> Name) -> Option<Self> {
+        let content = match constant {
+            Const::Int(_) | Const::Float(_) | Const::Zero => Content::Plain(constant.clone()),
+            Const::Slot(slot) => Content::Address(name(*slot)),
+            _ => return None,
+        };
+        ty.spelling().slots().next().is_none().then_some(Self { ty, content })
+    }
+
+    /// The type.
+    pub fn ty(&self) -> Type {
+        self.ty
+    }
+
+    /// The constant for a body in which `slot` gives the slot of each name.
+    pub fn constant(&self, slot: impl FnOnce(Name) -> Slot) -> Const {
+        match &self.content {
+            Content::Plain(constant) => constant.clone(),
+            Content::Address(name) => Const::Slot(slot(*name)),
+        }
+    }
+}
+
 /// How a unit takes part in its module. The default is a root of which nothing is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,11 +91,26 @@ pub struct Symbol {
     /// Whether it is a variable that is never written.
     pub is_constant: bool,
     /// The value with which a variable starts, if that is certain.
-    pub initial: Option<(Type, Const)>,
+    pub initial: Option<Literal>,
     /// Whether a function may be inlined.
     pub inlining: Inlining,
+    /// What a function's ops assume, such as the target's features. It is inlined only where that is
+    /// the same, unless it is marked to be.
+    pub context: Atom,
+    /// The routine that guides exceptions through a function. No function can have two.
+    pub unwinder: Option<Name>,
+    /// Whether a function may be inlined only into the outermost region of another.
+    pub needs_function_scope: bool,
     /// The names that it keeps alive, where those are not just the names that its body mentions.
     pub keeps: Option<Vec<Name>>,
+}
+
+impl Symbol {
+    /// Whether this function can take in the ops of `callee`, at a call that is marked or not.
+    pub fn accepts(&self, callee: &Self, is_forced: bool) -> bool {
+        (is_forced || callee.inlining == Inlining::Always || self.context == callee.context)
+            && self.unwinder.zip(callee.unwinder).is_none_or(|(own, other)| own == other)
+    }
 }
 
 /// What may be done to one call.
@@ -82,5 +142,22 @@ pub trait Linker: Send + Sync {
     /// and not a copy of what that points to, say.
     fn is_plain_parameter(&self, _body: &Body, _index: usize) -> bool {
         false
+    }
+
+    /// Changes the function in `body` so that its ops mean the same in the place of a call of it.
+    /// Ops keep their indices. `importer` gives slots to any names that are new to the body.
+    fn prepare_callee(&self, _body: &mut Body, _importer: &mut Importer, _env: &UnitEnv<'_>) {}
+
+    /// Gives the function in `body`, which has no [unwinder](Symbol::unwinder), the one in this slot.
+    fn adopt_unwinder(&self, _body: &mut Body, _unwinder: Slot) -> Option<()> {
+        None
+    }
+
+    /// Sends the exceptions that leave `op` along `edge`, the second of the call through which it
+    /// was inlined. `callee` is what it calls, if anything. Returns the op that stands in its place.
+    ///
+    /// A format that lets a call with edges be inlined has to supply this.
+    fn unwind_along(&self, _body: &mut Body, op: Op, _callee: Option<Name>, _edge: Edge) -> Op {
+        op
     }
 }

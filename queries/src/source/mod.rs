@@ -29,7 +29,7 @@ pub use env::{Env, UnitEnv};
 pub use extra::Extra;
 pub use file::{Changes, File, MAX_FILE_SIZE, SourceError};
 pub use format::{Facts, Format, NameRule, OutputUnit, Printed, Split, UnitText};
-pub use linker::{CallRules, Inlining, Linker, Root, Symbol};
+pub use linker::{CallRules, Inlining, Linker, Literal, Root, Symbol};
 pub use log::{Counters, Execution, Log, Recorder};
 pub use map::{Mention, SourceMap, Target};
 pub use spelling::Spelling;

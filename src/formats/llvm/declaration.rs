@@ -1,5 +1,6 @@
 //! What one unit of a module may know of another.
 
+use super::linker::Linking;
 use super::names::block_addresses;
 use super::parser;
 use crate::ir::{Name, Type, TypeKind};
@@ -17,6 +18,7 @@ pub(super) struct Declaration {
     pub(super) slots: Vec<Name>,
     /// The function and label of each block whose address the unit takes.
     pub(super) block_addresses: Vec<(Name, String)>,
+    pub(super) linking: Linking,
 }
 
 pub(super) fn declare(unit: UnitText<'_>) -> Extra {
@@ -25,6 +27,7 @@ pub(super) fn declare(unit: UnitText<'_>) -> Extra {
         _ => parser::declaration(unit.bytes),
     };
     declaration.block_addresses = block_addresses(unit.bytes);
+    declaration.linking = Linking::declare(unit);
     Extra::new(declaration)
 }
 

@@ -7,6 +7,7 @@
 mod declaration;
 mod keywords;
 mod lexer;
+mod linker;
 mod names;
 mod ops;
 mod parser;
@@ -110,6 +111,10 @@ impl Format for Llvm {
         declaration::facts(name, env)
     }
 
+    fn linker(&self) -> Option<&dyn crate::source::Linker> {
+        Some(self)
+    }
+
     fn is_same_type(&self, a: Type, b: Type, env: &UnitEnv<'_>) -> bool {
         let a = ScopedType { ty: a, slots: env.slots() };
         a.is_same(a.with(b), env)
@@ -125,13 +130,13 @@ impl Format for Llvm {
 
     /// A `uselistorder` counts the uses of a global, so any change to the module may falsify it.
     fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
-        let has_changed = units.iter().any(|unit| unit.printed.is_some());
+        let has_changed = units.iter().any(|unit| unit.printed.is_some() || unit.is_removed);
         let is_outdated = |unit: &OutputUnit<'_>| {
             let lexer = lexer::Lexer::new(unit.source.bytes, 0);
             has_changed
                 && unit.source.kind == UnitKind::Other
                 && lexer.text(lexer.peek()).starts_with(b"uselistorder")
         };
-        units.iter().filter(|unit| !is_outdated(unit)).try_for_each(|unit| unit.write(out))
+        linker::assemble(&units.iter().filter(|unit| !is_outdated(unit)).collect::<Vec<_>>(), out)
     }
 }

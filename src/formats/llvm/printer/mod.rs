@@ -4,6 +4,7 @@ mod constants;
 mod numbering;
 
 use self::numbering::Numbering;
+use super::linker::InlinedLocations;
 use super::parser::Layout;
 use crate::ir::{
     Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Template, Value, ValueDef,
@@ -30,6 +31,7 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         spelling,
         layout: spelling.extra().get().unwrap_or(&no_layout),
         numbering: Numbering::new(body, spelling),
+        inlined: InlinedLocations::new(body.imports(), spelling),
         own_name: None,
         out: String::with_capacity(body.all_ops().len() * BYTES_PER_OP),
     };
@@ -42,7 +44,9 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         body.regions(op).iter().for_each(|&region| printer.function_body(region));
     }
     printer.out.shrink_to_fit();
-    Printed::new(printer.out.into_bytes())
+    let mut printed = Printed::new(printer.out.into_bytes());
+    printed.extra = printer.inlined.finish();
+    printed
 }
 
 struct Printer<'a> {
@@ -51,6 +55,7 @@ struct Printer<'a> {
     spelling: &'a Spelling,
     layout: &'a Layout,
     numbering: Numbering<'a>,
+    inlined: InlinedLocations<'a>,
     own_name: Option<Name>,
     out: String,
 }
@@ -121,9 +126,27 @@ impl Printer<'_> {
             self.out.push_str(" = ");
         }
         self.fill(&shape.parts().syntax, op);
+        if self.inlined.covers(self.body.op_origin(op)) {
+            self.inlined_location(op, is_record);
+        }
         let location =
             if is_record { "" } else { self.spelling.op_location(self.body.op_origin(op)) };
         self.attachments(location, Some(shape));
+    }
+
+    /// Completes the instruction `op`, which was written in another function, by its location.
+    fn inlined_location(&mut self, op: Op, is_record: bool) {
+        let (body, origin) = (self.body, self.body.op_origin(op));
+        if !is_record {
+            return self.inlined.attach(origin, &mut self.out);
+        }
+        // A record's location is its last operand.
+        let slot = body.operands(op).last().and_then(|node| body.as_symbol(node));
+        if let Some((slot, start)) = slot.zip(self.out.rfind('!')) {
+            self.out.truncate(start);
+            self.inlined.of_record(origin, self.slots[slot.index()], &mut self.out);
+            self.out.push(')');
+        }
     }
 
     /// Prints the argument of `block` at `position`. `incoming` is ordered by its blocks' origins.
