@@ -32,7 +32,7 @@ pub fn registry() -> Registry {
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
     registry.add_pipeline(
         "full",
-        "fix(cleanup,fix(cfg-cleanup,seo?,sccp,cse,dce,simplify-cfg),ipsccp,inline)",
+        "fix(cleanup,fix(cfg-cleanup,seo,sccp,cse,dce,simplify-cfg),ipsccp,inline)",
     );
     registry
 }
