@@ -17,6 +17,7 @@ struct Caller {
     /// The name by which other units call it.
     symbol: Option<Name>,
     name: Option<String>,
+    title: String,
     /// In the order of their first calls.
     callees: Vec<Callee>,
     indirect: u32,
@@ -28,6 +29,8 @@ struct Callee {
     symbol: Name,
     #[serde(skip)]
     node: Node,
+    #[serde(skip)]
+    title: String,
     callee: String,
     count: u32,
     /// Whether calls of the selected functions lead back to the caller.
@@ -40,7 +43,7 @@ pub(super) fn render(
     selection: &Selection,
     style: Style,
 ) -> Result<String, RenderError> {
-    let callers = for_units(db, selection, |_, subjects| callers(subjects));
+    let callers = for_units(db, selection, |_, subjects| callers(selection, subjects));
     let mut callers: Vec<Caller> = callers.into_iter().flatten().collect();
     let outsiders = link(&mut callers);
     match style {
@@ -51,11 +54,11 @@ pub(super) fn render(
 }
 
 /// The functions of one unit, and anything else in it that makes calls.
-fn callers(subjects: &[Subject<'_>]) -> Vec<Caller> {
+fn callers(selection: &Selection, subjects: &[Subject<'_>]) -> Vec<Caller> {
     let mut scopes: Vec<&Subject<'_>> = subjects.iter().collect();
     scopes.sort_by_key(|subject| subject.scope);
     let callers = scopes.chunk_by(|a, b| a.scope == b.scope).filter_map(|regions| {
-        let caller = Caller::new(regions);
+        let caller = Caller::new(selection, regions);
         let is_function = regions[0].body.role(regions[0].scope) == Role::Function;
         (is_function || caller.indirect > 0 || !caller.callees.is_empty()).then_some(caller)
     });
@@ -63,8 +66,8 @@ fn callers(subjects: &[Subject<'_>]) -> Vec<Caller> {
 }
 
 impl Caller {
-    fn new(regions: &[&Subject<'_>]) -> Self {
-        let &Subject { db, unit, body, scope, ref function, .. } = regions[0];
+    fn new(selection: &Selection, regions: &[&Subject<'_>]) -> Self {
+        let &Subject { db, unit, body, scope, ref function, ref debug_name, .. } = regions[0];
         let blocks = regions.iter().flat_map(|subject| body.blocks(subject.region));
         let ops = blocks.flat_map(|block| body.ops(block));
         let mut calls: Vec<Op> = ops.filter(|&op| body.role(op) == Role::Call).collect();
@@ -83,17 +86,16 @@ impl Caller {
             let symbol = slots[slot.index()];
             let position = *positions.entry(symbol).or_insert_with(|| {
                 let callee = names::symbol(symbol);
-                callees.push(Callee { symbol, node: 0, callee, count: 0, recursive: false });
+                let title = names::with_debug_name(&callee, selection.debug_name(symbol));
+                callees.push(Callee { symbol, node: 0, title, callee, count: 0, recursive: false });
                 callees.len() - 1
             });
             callees[position].count += 1;
         }
         let symbol = unit.name(db).filter(|_| body.block_of(scope) == Some(body.top()));
-        Self { symbol, name: function.as_deref().map(str::to_owned), callees, indirect }
-    }
-
-    fn title(&self) -> &str {
-        self.name.as_deref().unwrap_or("<top level>")
+        let name = function.as_deref();
+        let title = names::with_debug_name(name.unwrap_or("<top level>"), debug_name.as_deref());
+        Self { symbol, name: name.map(str::to_owned), title, callees, indirect }
     }
 }
 
@@ -106,7 +108,7 @@ fn link(callers: &mut [Caller]) -> Vec<String> {
     for (from, caller) in (0..).zip(callers.iter_mut()) {
         for callee in &mut caller.callees {
             callee.node = *nodes.entry(callee.symbol).or_insert_with(|| {
-                outsiders.push(callee.callee.clone());
+                outsiders.push(callee.title.clone());
                 (count + outsiders.len() - 1) as Node
             });
             edges.push((from, callee.node));
@@ -129,10 +131,10 @@ fn times(count: u32) -> String {
 fn text(callers: &[Caller]) -> String {
     let mut outline = Outline::default();
     for caller in callers {
-        outline.row(0, caller.title());
-        for Callee { callee, count, recursive, .. } in &caller.callees {
+        outline.row(0, &caller.title);
+        for Callee { title, count, recursive, .. } in &caller.callees {
             let note = if *recursive { " (recursive)" } else { "" };
-            outline.row(1, format_args!("{callee}{}{note}", times(*count)));
+            outline.row(1, format_args!("{title}{}{note}", times(*count)));
         }
         if caller.indirect > 0 {
             outline.row(1, format_args!("<indirect>{}", times(caller.indirect)));
@@ -155,7 +157,7 @@ fn draw(callers: &[Caller], outsiders: &[String]) -> Picture {
     for (node, caller) in (0..).zip(callers) {
         let indirect =
             (caller.indirect > 0).then(|| format!("indirect call{}", times(caller.indirect)));
-        picture.node(id(node), Tone::Plain, caller.title(), indirect.as_slice());
+        picture.node(id(node), Tone::Plain, &caller.title, indirect.as_slice());
         for callee in &caller.callees {
             let line = if callee.recursive { Line::Back } else { Line::Plain };
             picture.edge(id(node), id(callee.node), line, times(callee.count).trim_start());

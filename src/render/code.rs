@@ -13,6 +13,11 @@ pub(super) fn lines(subject: &Subject<'_>, block: Block) -> Vec<String> {
     let Some(Range { mut start, end }) = extent(body, map, block) else {
         return Vec::new();
     };
+    if let Some(listing) = subject.listing() {
+        // This leaves the label out, since its instruction starts before its name does.
+        let before = |offset| listing.partition_point(|(span, _)| (span.start as usize) < offset);
+        return listing[before(start)..before(end)].iter().map(|(_, line)| line.clone()).collect();
+    }
     // The label has a line of its own, which the title of the box stands for.
     let label = map.block(body.block_origin(block));
     if !label.is_empty() && !has_arguments_in_label(body, map, text, block) {

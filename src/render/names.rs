@@ -15,6 +15,11 @@ pub(super) fn symbol(name: Name) -> String {
     unescaped(&name.plain()).into_owned()
 }
 
+/// A name for people to read, such as `4 (main)`.
+pub(super) fn with_debug_name(name: &str, debug_name: Option<&str>) -> String {
+    debug_name.map_or_else(|| name.to_owned(), |debug_name| format!("{name} ({debug_name})"))
+}
+
 fn unescaped(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return text.into();

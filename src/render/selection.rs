@@ -1,10 +1,11 @@
 //! Which functions to show.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names;
 use super::subject::Subject;
 use crate::analysis::Checker;
+use crate::ir::Name;
 use crate::phase::nearest_name;
 use crate::source::{Db, Diagnostic, File, Unit, UnitKind};
 
@@ -36,33 +37,50 @@ pub struct Selection {
     units: Vec<Unit>,
     /// If the units have other functions too, the name of the one that is meant.
     nested: Option<String>,
+    debug_names: FxHashMap<Name, String>,
 }
 
 impl Selection {
     /// Everything in `file`.
     pub fn all(db: &dyn Db, file: File) -> Self {
-        Self { file, units: file.units(db).to_vec(), nested: None }
+        let mut all = Self {
+            file,
+            units: file.units(db).to_vec(),
+            nested: None,
+            debug_names: FxHashMap::default(),
+        };
+        for (name, text) in all.units.iter().flat_map(|unit| unit.debug_names(db)) {
+            // glslang appends the parameters' types, as in `shade(vf3;`.
+            let text = text.split('(').next().unwrap_or_default();
+            if !text.is_empty() && text != name.plain() {
+                all.debug_names.insert(name, text.to_owned());
+            }
+        }
+        all
     }
 
     /// Everything in one unit of `file`.
     pub fn unit(file: File, unit: Unit) -> Self {
-        Self { file, units: vec![unit], nested: None }
+        Self { file, units: vec![unit], nested: None, debug_names: FxHashMap::default() }
     }
 
-    /// The functions called `name`, with or without its sigil. Unless they lie within other units,
-    /// nothing else is parsed.
+    /// The functions called `name`, with or without its sigil, or so called by debug information.
+    /// Unless they lie within other units, nothing else is parsed.
     pub fn function(db: &dyn Db, file: File, name: &str) -> Result<Self, SelectionError> {
-        let is_named = |unit: &Unit| {
-            unit.name(db).is_some_and(|own| {
-                own.to_string() == name || own.plain() == name || names::symbol(own) == name
-            })
+        let mut selection = Self::all(db, file);
+        selection
+            .units
+            .retain(|unit| matches!(unit.kind(db), UnitKind::Function | UnitKind::Other));
+        let is_called = |own: Name| {
+            own.to_string() == name
+                || names::symbol(own) == name
+                || own.plain() == name
+                || selection.debug_name(own) == Some(name)
         };
-        let holds_code =
-            |unit: &Unit| matches!(unit.kind(db), UnitKind::Function | UnitKind::Other);
-        let candidates: Vec<Unit> = file.units(db).iter().copied().filter(holds_code).collect();
-        let units: Vec<Unit> = candidates.iter().copied().filter(is_named).collect();
+        let named = selection.units.iter().filter(|unit| unit.name(db).is_some_and(is_called));
+        let units: Vec<Unit> = named.copied().collect();
         if units.is_empty() {
-            return Self::nested(db, file, &candidates, name);
+            return selection.narrowed_to_nested(db, name);
         }
         let is_declaration = |&unit: &Unit| {
             Subject::all(db, unit).is_empty()
@@ -71,31 +89,31 @@ impl Selection {
         if units.iter().all(is_declaration) {
             return Err(SelectionError::NoBody(name.to_owned()));
         }
-        Ok(Self { file, units, nested: None })
+        Ok(Self { units, ..selection })
     }
 
-    fn nested(
-        db: &dyn Db,
-        file: File,
-        candidates: &[Unit],
-        name: &str,
-    ) -> Result<Self, SelectionError> {
+    fn narrowed_to_nested(self, db: &dyn Db, name: &str) -> Result<Self, SelectionError> {
         let plain = name.strip_prefix('@').unwrap_or(name);
         let (mut units, mut known) = (Vec::new(), Vec::new());
-        for &unit in candidates {
-            let functions =
-                Subject::all(db, unit).into_iter().filter(|subject| subject.number == 0);
-            let functions: Vec<_> = functions.filter_map(|subject| subject.function).collect();
-            if functions.iter().any(|function| **function == *plain) {
-                units.push(unit);
+        for &unit in &self.units {
+            for subject in self.subjects(db, unit).into_iter().filter(|subject| subject.number == 0)
+            {
+                if subject.function.as_deref() == Some(plain) && units.last() != Some(&unit) {
+                    units.push(unit);
+                }
+                known.extend(subject.function.as_deref().map(str::to_owned));
+                known.extend(subject.debug_name);
             }
-            known.extend(functions);
         }
         if units.is_empty() {
             let nearest = nearest_name(plain, known).map(|name| names::visible(&name).into_owned());
             return Err(SelectionError::Unknown { name: name.to_owned(), nearest });
         }
-        Ok(Self { file, units, nested: Some(plain.to_owned()) })
+        Ok(Self { units, nested: Some(plain.to_owned()), ..self })
+    }
+
+    pub(super) fn debug_name(&self, name: Name) -> Option<&str> {
+        self.debug_names.get(&name).map(String::as_str)
     }
 
     /// The units that hold the functions, in order.
@@ -121,6 +139,11 @@ impl Selection {
         let mut subjects = Subject::all(db, unit);
         if let Some(name) = &self.nested {
             subjects.retain(|subject| subject.function.as_deref() == Some(name));
+        }
+        if let Some(debug_name) = unit.name(db).and_then(|name| self.debug_name(name)) {
+            subjects
+                .iter_mut()
+                .for_each(|subject| subject.debug_name = Some(debug_name.to_owned()));
         }
         subjects
     }

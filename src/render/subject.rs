@@ -1,6 +1,7 @@
 //! One region, with all that a view needs to know of it.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -10,7 +11,7 @@ use crate::graph::{
     Digraph, DominatorTree, Loops, Node, PostDominatorTree, SeseTree, reverse_post_order,
 };
 use crate::ir::{Block, Body, Op, Region};
-use crate::source::{Db, Unit, Version};
+use crate::source::{Db, Span, Unit, Version};
 
 /// A region that has blocks. They are the nodes of its graph, in order.
 pub(super) struct Subject<'db> {
@@ -24,6 +25,9 @@ pub(super) struct Subject<'db> {
     pub(super) number: u32,
     /// The op that defines that symbol, or else the top-level op around the region.
     pub(super) scope: Op,
+    /// What debug information calls that symbol, if it says something else.
+    pub(super) debug_name: Option<String>,
+    listing: OnceCell<Vec<(Span, String)>>,
     entry: Block,
     cfg: Option<Cfg<'db>>,
     names: Vec<Cow<'db, str>>,
@@ -97,6 +101,8 @@ impl<'db> Subject<'db> {
             function: scope.name.clone(),
             number: scope.regions_so_far,
             scope: scope.op,
+            debug_name: None,
+            listing: OnceCell::new(),
             entry,
             cfg: version.cfg(db, region),
             names: body.blocks(region).map(name).collect(),
@@ -123,6 +129,12 @@ impl<'db> Subject<'db> {
         let mut nodes = Vec::from_iter(nodes);
         nodes.sort_unstable();
         nodes.into_iter().map(|node| self.name(node)).collect()
+    }
+
+    /// The instructions of the unit as text, if its format is binary.
+    pub(super) fn listing(&self) -> Option<&[(Span, String)]> {
+        self.unit.format(self.db).word_size()?;
+        Some(self.listing.get_or_init(|| self.unit.listing(self.db)))
     }
 
     pub(super) fn graph(&self) -> &'db Digraph {

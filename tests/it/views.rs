@@ -175,6 +175,22 @@ fn a_file_as_people_save_it_gives_the_same_picture() {
 }
 
 #[test]
+fn a_binary_is_drawn_as_its_assembly_and_its_functions_go_by_their_debug_names() {
+    let assembly = case("count.spvasm");
+    let binary =
+        nestdb(&["opt", "-p", "", "-", "--from", "spvasm", "--emit", "spv"], &assembly).out;
+    let arguments =
+        |from| ["show", "loops", "-", "--from", from, "--function", "count", "--format", "dot"];
+    let picture = nestdb(&arguments("spv"), binary).text();
+    assert!(
+        picture.contains("loops of 2 (count)")
+            && picture.contains(">%22 = OpPhi %5 %7 %20 %24 %23<"),
+        "{picture}"
+    );
+    assert_eq!(picture, nestdb(&arguments("spvasm"), assembly).text());
+}
+
+#[test]
 fn a_deep_tree_stays_linear_as_text_and_past_a_limit_is_refused() {
     let text = nested_loops(5_000);
     let db = Database::new();

@@ -122,6 +122,16 @@ pub trait Format: Conventions + 'static {
         None
     }
 
+    /// For a binary format, each instruction of `unit` as one line of text, with its position.
+    fn listing(&self, _unit: UnitText<'_>, _env: &Env<'_>) -> Vec<(Span, String)> {
+        Vec::new()
+    }
+
+    /// For formats whose names are mere numbers: what `unit` says that people call them.
+    fn debug_names(&self, _unit: UnitText<'_>) -> Vec<(Name, String)> {
+        Vec::new()
+    }
+
     /// Why a file that starts with `bytes` is not in this format at all.
     fn refuse(&self, _bytes: &[u8]) -> Option<String> {
         None

@@ -163,6 +163,16 @@ impl Unit {
         self.parsed(db).map(db)
     }
 
+    /// Its [instructions as text](Format::listing), if its format is binary.
+    pub fn listing(self, db: &dyn Db) -> Vec<(super::Span, String)> {
+        self.format(db).listing(self.source(db), &Env::new(db, self))
+    }
+
+    /// The [names for people](Format::debug_names) that it gives to those of any unit.
+    pub fn debug_names(self, db: &dyn Db) -> Vec<(Name, String)> {
+        self.format(db).debug_names(self.source(db))
+    }
+
     pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {
         let head = self.head(db);
         UnitText { bytes: self.text(db), kind: head.kind, state: head.state }

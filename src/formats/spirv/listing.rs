@@ -44,6 +44,17 @@ pub(super) fn write(code: &Code, style: Style, out: &mut Vec<u8>) {
     }
 }
 
+/// One instruction, without alignment.
+pub(super) fn line(code: &Code, instruction: Instruction<'_>) -> String {
+    let mut out = Vec::new();
+    if let Some(result) = instruction.result() {
+        write_id(code, result, &mut out);
+        out.extend(b" = ");
+    }
+    write_instruction(code, instruction, &mut out);
+    String::from_utf8_lossy(&out).into_owned()
+}
+
 fn write_id(code: &Code, key: Key, out: &mut Vec<u8>) {
     let name = code.name(key);
     out.extend(name.stem().bytes());

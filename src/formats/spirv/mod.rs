@@ -41,7 +41,7 @@ use self::shapes::Recipe;
 use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
 use crate::ir::{Atom, Body, Const, Name, Shape, Traits, Type, TypeKind};
 use crate::source::{
-    Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Root, Split,
+    Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Root, Span, Split,
     Symbol, UnitEnv, UnitKind, UnitText,
 };
 
@@ -158,6 +158,22 @@ impl Format for Spirv {
 
     fn word_size(&self) -> Option<usize> {
         (*self == Self::Binary).then_some(4)
+    }
+
+    fn listing(&self, unit: UnitText<'_>, env: &Env<'_>) -> Vec<(Span, String)> {
+        let Decoded { code, spans, .. } = self.decode(unit, names::globals(env));
+        spans.into_iter().zip(code.iter().map(|one| listing::line(&code, one))).collect()
+    }
+
+    fn debug_names(&self, unit: UnitText<'_>) -> Vec<(Name, String)> {
+        if unit.kind == UnitKind::Function {
+            return Vec::new();
+        }
+        let code = self.decode(unit, &Globals::default()).code;
+        let names = code.iter().filter(|one| one.opcode == op::NAME).filter_map(|one| {
+            Some((code.name(one.id(0)?), String::from_utf8_lossy(&one.string(1)).into_owned()))
+        });
+        names.collect()
     }
 
     fn refuse(&self, bytes: &[u8]) -> Option<String> {
