@@ -1,9 +1,7 @@
 //! Sparse conditional constant propagation.
 
-use smallvec::SmallVec;
-
-use crate::dialect::{can_fold, fold};
-use crate::ir::{FoldInput, Folded, Op, Role};
+use crate::dialect::{can_fold, fold_with};
+use crate::ir::{Folded, Op, Role};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
 
@@ -53,10 +51,7 @@ fn apply_identity(rewriter: &mut Rewriter<'_>, op: Op) {
     if body.role(op) == Role::Constant {
         return;
     }
-    let known: SmallVec<[_; 4]> = body.operands(op).map(|value| body.as_const(value)).collect();
-    let folded = fold(FoldInput::new(body, op, &known));
-    drop(known);
-    let is_replaced = match folded {
+    let is_replaced = match fold_with(body, op, |value| body.as_const(value)) {
         Some(Folded::Value(same)) => rewriter.replace(result, same),
         Some(Folded::Const(constant)) => rewriter.replace_by_constant(result, &constant),
         _ => false,

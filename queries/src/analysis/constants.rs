@@ -1,10 +1,8 @@
 //! The constant lattice: which values are constant, and which blocks can run.
 
-use smallvec::SmallVec;
-
 use super::{Analysis, Solution, Taken, solve};
-use crate::dialect::{can_fold, fold};
-use crate::ir::{Block, Body, Const, FoldInput, Folded, Op, Role, Table, Value, ValueDef};
+use crate::dialect::{can_fold, fold_with};
+use crate::ir::{Block, Body, Const, Folded, Op, Role, Table, Value, ValueDef};
 use crate::source::{Db, Version};
 
 /// What sparse conditional constant propagation finds in one body.
@@ -102,14 +100,16 @@ impl Analysis for Propagation {
         true
     }
 
+    fn is_top(&self, fact: &Fact) -> bool {
+        matches!(fact, Fact::Varying)
+    }
+
     #[inline]
     fn transfer(&self, body: &Body, op: Op, _: Value, facts: &Solution<Fact>) -> Fact {
         if !can_fold(body.shape(op)) {
             return Fact::Varying;
         }
-        let known: SmallVec<[_; 4]> =
-            body.operands(op).map(|value| constant_of(facts, value)).collect();
-        match fold(FoldInput::new(body, op, &known)) {
+        match fold_with(body, op, |value| constant_of(facts, value)) {
             Some(Folded::Const(constant)) => Fact::Known(constant),
             Some(Folded::Value(same)) if body.operands(op).any(|operand| operand == same) => {
                 facts.fact(same).cloned().unwrap_or(Fact::Varying)

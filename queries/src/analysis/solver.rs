@@ -1,11 +1,9 @@
 //! The sparse, optimistic, conditional solver behind every lattice within a unit.
 
-use std::cell::OnceCell;
 use std::collections::VecDeque;
+use std::num::NonZeroU32;
 
-use crate::ir::{
-    Block, Body, Edge, Handover, Op, Region, Role, Table, Traits, Uses, Value, ValueDef,
-};
+use crate::ir::{Block, Body, Edge, Handover, Op, Region, Role, Table, Traits, Value, ValueDef};
 
 /// Which of a terminator's edges, or of an op's [handovers](Body::handovers), may be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +34,11 @@ pub trait Analysis {
 
     /// Raises `fact` to include `other`, and tells whether that changed it.
     fn join(&self, fact: &mut Self::Fact, other: &Self::Fact) -> bool;
+
+    /// Whether `fact` can rise no further. Saying so spares the solver from tracking its readers.
+    fn is_top(&self, _fact: &Self::Fact) -> bool {
+        false
+    }
 
     /// The fact of `result`, which `op` defines. It may read the facts of the op's operands only.
     /// In a graph region, an operand may have none yet.
@@ -97,12 +100,12 @@ struct Solver<'a, A: Analysis> {
     analysis: &'a A,
     body: &'a Body,
     solution: Solution<A::Fact>,
-    /// Built when a fact first changes after it may have been read, which many bodies never see.
-    uses: OnceCell<Uses>,
+    /// For each value whose fact may still rise, the position of its last reader in `readers`.
+    last_reader: Table<Value, Option<NonZeroU32>>,
+    /// Each op that has read such a value, and the position, from one, of the reader before it.
+    readers: Vec<(Op, Option<NonZeroU32>)>,
     /// Whether an op has been visited since its operands last changed.
     is_fresh: Table<Op, bool>,
-    /// Whether a use can be visited before its definition.
-    has_graph_regions: bool,
     /// Whether a region belongs to an op whose handovers are followed.
     is_followed: Table<Region, bool>,
     /// For the first region of such an op, whether the op has been seen to finish.
@@ -120,10 +123,6 @@ impl<'a, A: Analysis> Solver<'a, A> {
                 facts[value] = Some(analysis.initial(body, value));
             }
         }
-        let has_results = |op: Op| body.results(op).len() > 0;
-        let has_graph_regions =
-            body.all_regions().skip(1).any(|region| body.is_graph_region(region))
-                || body.ops(body.top()).any(has_results);
         let mut is_followed = Table::new(body.all_regions().len(), false);
         for region in body.all_regions().filter(|_| A::FOLLOWS_HANDOVERS) {
             let Some(op) = body.parent_op(region) else { continue };
@@ -137,9 +136,9 @@ impl<'a, A: Analysis> Solver<'a, A> {
             analysis,
             body,
             solution: Solution { facts, executable: Table::new(body.all_blocks().len(), false) },
-            uses: OnceCell::new(),
+            last_reader: Table::new(body.all_values().len(), None),
+            readers: Vec::new(),
             is_fresh: Table::new(body.all_ops().len(), false),
-            has_graph_regions,
             is_followed,
             is_left: Table::new(body.all_regions().len(), false),
             reached: VecDeque::new(),
@@ -157,9 +156,27 @@ impl<'a, A: Analysis> Solver<'a, A> {
     fn visit_from(&mut self, first: Op) {
         let mut next = Some(first);
         while let Some(op) = next {
+            self.note_reads(op);
             self.visit(op);
             next = self.body.next_op(op).filter(|_| !self.hands_over(op));
         }
+    }
+
+    /// Makes `op`, which is about to be visited for the first time, a reader of what may still rise.
+    #[inline]
+    fn note_reads(&mut self, op: Op) {
+        let body = self.body;
+        let mut note = |value: Value| {
+            let is_final = self.solution.fact(value).is_some_and(|fact| {
+                self.analysis.is_top(fact) || matches!(body.def(value), ValueDef::Const(_))
+            });
+            if !is_final {
+                self.readers.push((op, self.last_reader[value]));
+                self.last_reader[value] = NonZeroU32::new(self.readers.len() as u32);
+            }
+        };
+        body.operands(op).for_each(&mut note);
+        body.edges(op).for_each(|edge| body.edge_arguments(edge).for_each(&mut note));
     }
 
     #[inline]
@@ -253,18 +270,20 @@ impl<'a, A: Analysis> Solver<'a, A> {
 
     #[inline]
     fn raise(&mut self, value: Value, fact: A::Fact) {
-        let may_have_been_read = match &mut self.solution.facts[value] {
-            Some(known) => self.analysis.join(known, &fact),
-            absent => {
-                *absent = Some(fact);
-                self.has_graph_regions
-            }
-        };
-        if may_have_been_read {
-            for &user in self.uses.get_or_init(|| Uses::new(self.body)).of(value) {
-                if std::mem::replace(&mut self.is_fresh[user], false) {
-                    self.stale.push_back(user);
+        match &mut self.solution.facts[value] {
+            Some(known) => {
+                if !self.analysis.join(known, &fact) {
+                    return;
                 }
+            }
+            absent => *absent = Some(fact),
+        }
+        let mut next = self.last_reader[value];
+        while let Some(position) = next {
+            let reader;
+            (reader, next) = self.readers[position.get() as usize - 1];
+            if std::mem::replace(&mut self.is_fresh[reader], false) {
+                self.stale.push_back(reader);
             }
         }
     }

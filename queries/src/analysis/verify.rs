@@ -11,7 +11,7 @@
 use super::Cfg;
 use crate::graph::{Digraph, DominatorTree};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Type, Value, ValueDef};
-use crate::source::{Anchor, Db, Format, Problem, UnitEnv, Version};
+use crate::source::{Anchor, Db, Format, Problem, Unit, UnitEnv, Version};
 
 #[salsa::tracked]
 fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Problem> {
@@ -24,22 +24,38 @@ fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Problem> {
         body,
         format: unit.format(db),
         env: UnitEnv::of(db, version),
-        is_complete: !unit.parsed(db).diagnostics(db).iter().any(|found| found.is_error()),
+        is_complete: is_complete(db, unit),
         scopes: Vec::new(),
         depths: Table::new(body.all_regions().len(), None),
         problems: Vec::new(),
     };
     verifier.run();
-    if verifier.problems.is_empty() && verifier.is_complete {
-        verifier.format.verify(body, &verifier.env, &mut verifier.problems);
-    }
     verifier.problems
+}
+
+/// Apart from `verify`, since a format's rules may read names, which renumbering changes.
+#[salsa::tracked]
+fn verify_format<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Problem> {
+    let unit = version.unit(db);
+    let _span = db.recorder().enter(unit, "verify-format");
+    let mut problems = Vec::new();
+    if is_complete(db, unit) {
+        unit.format(db).verify(version.body(db), &UnitEnv::of(db, version), &mut problems);
+    }
+    problems
+}
+
+fn is_complete(db: &dyn Db, unit: Unit) -> bool {
+    !unit.parsed(db).diagnostics(db).iter().any(|found| found.is_error())
 }
 
 impl<'db> Version<'db> {
     /// What the verifier finds wrong with the body.
     pub fn problems(self, db: &'db dyn Db) -> &'db [Problem] {
-        verify(db, self)
+        match &verify(db, self)[..] {
+            [] => verify_format(db, self),
+            common => common,
+        }
     }
 }
 

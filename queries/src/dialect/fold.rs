@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use super::{float, identities};
 use crate::ir::{
-    CastOp, Const, FloatOp, FoldInput, Folded, Predicate, Role, Shape, Traits, Type, TypeKind,
+    Body, CastOp, Const, FloatOp, FoldInput, Folded, Op, Predicate, Role, Shape, Traits, Type,
+    TypeKind, Value,
 };
 
 /// Whether [`fold`] can ever succeed on an op of this shape.
@@ -45,6 +46,27 @@ pub fn fold(input: FoldInput<'_>) -> Option<Folded> {
         Folded::Const(_) => true,
     };
     fits.then_some(folded)
+}
+
+/// [Folds](fold) `op`, where `known` gives the constant of each operand that has one.
+#[inline]
+pub fn fold_with<'a>(
+    body: &'a Body,
+    op: Op,
+    known: impl Fn(Value) -> Option<&'a Const>,
+) -> Option<Folded> {
+    let operands = body.operands(op);
+    let mut few = [None; 4];
+    match few.get_mut(..operands.len()) {
+        Some(constants) => {
+            constants
+                .iter_mut()
+                .zip(operands)
+                .for_each(|(constant, value)| *constant = known(value));
+            fold(FoldInput::new(body, op, constants))
+        }
+        None => fold(FoldInput::new(body, op, &operands.map(known).collect::<Vec<_>>())),
+    }
 }
 
 fn evaluate(input: FoldInput<'_>, ty: Type) -> Option<Const> {

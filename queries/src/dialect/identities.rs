@@ -110,7 +110,11 @@ fn comparison(body: &Body, predicate: Predicate, a: Operand<'_>, b: Operand<'_>)
         .map(|cast| body.operand(cast, 0))
         .filter(|&source| body.ty(source).int_width().is_some_and(|width| width < bound.width()));
     let source = narrow.unwrap_or(a.value);
-    if signed && narrow.is_none() {
+    // Without a narrower source, only the ends of the unsigned range or a single bit decide anything.
+    if narrow.is_none() && (signed || !(bound.is_zero() || bound.is_all_ones())) {
+        return None;
+    }
+    if narrow.is_none() && bound.width() > 1 && predicate == predicate.swapped() {
         return None;
     }
     // `a` lies between zero and the largest number of its source's width.

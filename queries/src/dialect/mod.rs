@@ -7,4 +7,4 @@ mod identities;
 
 pub use conventions::{ConstantForm, Conventions, ParallelEdges};
 pub use float::convert_float;
-pub use fold::{can_fold, fold};
+pub use fold::{can_fold, fold, fold_with};

@@ -1,10 +1,11 @@
 //! Interned strings.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::LazyLock;
 
 use dashmap::DashMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::intern::identity_by_address;
 
@@ -18,12 +19,27 @@ static EMPTY: &str = "";
 static ATOMS: LazyLock<DashMap<&'static str, Atom, FxBuildHasher>> =
     LazyLock::new(DashMap::default);
 
+thread_local! {
+    /// Spares threads from contending for the locks of `ATOMS`.
+    static SEEN: RefCell<FxHashMap<&'static str, Atom>> = RefCell::default();
+}
+
 impl Atom {
     /// Interns `text`.
     pub fn new(text: &str) -> Self {
         if text.is_empty() {
             return Self::default();
         }
+        SEEN.with_borrow_mut(|seen| {
+            seen.get(text).copied().unwrap_or_else(|| {
+                let atom = Self::shared(text);
+                seen.insert(atom.as_str(), atom);
+                atom
+            })
+        })
+    }
+
+    fn shared(text: &str) -> Self {
         if let Some(known) = ATOMS.get(text) {
             return *known;
         }

@@ -66,6 +66,13 @@ impl Name {
         unquoted.unwrap_or(text).to_owned()
     }
 
+    /// The name with another number, unless that would run into digits of the stem.
+    #[inline]
+    pub(crate) fn renumbered(self, number: u32) -> Option<Self> {
+        let is_apart = !self.stem().as_bytes().last().is_some_and(u8::is_ascii_digit);
+        (is_apart || self.number == Some(number)).then_some(Self { number: Some(number), ..self })
+    }
+
     /// A name shared by all that differ from this one only in the low `bits` of their number.
     pub(crate) fn rounded(self, bits: u32) -> Self {
         Self { number: self.number.map(|number| number >> bits), ..self }

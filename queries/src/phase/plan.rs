@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use salsa::Durability;
 
-use super::sweep::{Stage, Swept, Task};
-use super::{Phase, Pipeline};
+use super::Pipeline;
+use super::sweep::{Stage, Swept, Task, transformer};
 use crate::ir::{Atom, Body};
-use crate::source::Db;
+use crate::source::{Db, Transformer};
 
 /// A `fix` that still changes a unit after this many rounds is an error.
 pub const MAX_ROUNDS: usize = 1024;
@@ -37,13 +37,13 @@ struct PlanBuilder<'a> {
     db: &'a dyn Db,
     verify_each: bool,
     steps: Vec<Step>,
-    phases: Vec<(Atom, Arc<dyn Phase>)>,
+    phases: Vec<(Atom, Transformer)>,
 }
 
 impl PlanBuilder<'_> {
     fn add(&mut self, pipeline: &Pipeline) {
         match pipeline {
-            Pipeline::Phase(phase) => self.phases.push((Atom::new(phase.name()), phase.clone())),
+            Pipeline::Phase(phase) => self.phases.push(transformer(self.db, phase.clone())),
             Pipeline::Seq(items) => items.iter().for_each(|item| self.add(item)),
             Pipeline::Fix(items) => {
                 self.end_stage();

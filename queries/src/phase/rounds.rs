@@ -57,13 +57,8 @@ impl Worlds {
                 return (outcomes, round);
             }
             let _span = tracing::info_span!("round", round, units = entries.len()).entered();
-            let results = in_parallel(db, &entries, |db, &entry| {
-                let swept = caught(|| sweep(db, entry).clone())
-                    .unwrap_or_else(|failure| Swept { failure: Some(failure), ..Swept::default() });
-                progress(round, entries.len());
-                swept
-            });
-            let mut results = results.into_iter();
+            let mut results =
+                sweep_all(db, &entries, &|| progress(round, entries.len())).into_iter();
             active.retain_mut(|(unit, cursor)| {
                 let swept = results.next().unwrap_or_default();
                 cursor.advance(&swept);
@@ -84,5 +79,31 @@ impl Worlds {
             }
         }
         entries[round]
+    }
+}
+
+/// Each thread sweeps about this many bytes of source before the bodies between phases are dropped.
+const BATCH_SIZE: usize = 600 << 10;
+
+fn sweep_all(db: &mut dyn Db, mut entries: &[Entry], progress: &(dyn Fn() + Sync)) -> Vec<Swept> {
+    let mut results = Vec::with_capacity(entries.len());
+    loop {
+        let mut room = BATCH_SIZE * rayon::current_num_threads();
+        let fitting = entries.iter().take_while(|entry| {
+            let has_room = room > 0;
+            room = room.saturating_sub(entry.unit(db).text(db).len());
+            has_room
+        });
+        let batch;
+        (batch, entries) = entries.split_at(fitting.count());
+        results.extend(in_parallel(db, batch, |db, &entry| {
+            let swept = caught(|| sweep(db, entry).clone());
+            progress();
+            swept.unwrap_or_else(|failure| Swept { failure: Some(failure), ..Swept::default() })
+        }));
+        if entries.is_empty() {
+            return results;
+        }
+        db.trigger_lru_eviction();
     }
 }

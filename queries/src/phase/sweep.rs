@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use salsa::Durability;
+
 use super::guard::blaming;
 use super::{Phase, Rewriter};
 use crate::ir::{Atom, Body};
-use crate::source::{Db, Unit, Version};
+use crate::source::{Db, Transform, Transformer, Unit, Version};
 
 /// Phases that follow each other in a pipeline with no loop starting or ending between them.
 #[salsa::input]
 pub(super) struct Stage {
-    pub(super) phases: Vec<(Atom, Arc<dyn Phase>)>,
+    pub(super) phases: Vec<(Atom, Transformer)>,
     #[returns(copy)]
     pub(super) verify_each: bool,
 }
@@ -44,27 +46,16 @@ pub(super) struct Swept {
     pub(super) failure: Option<String>,
 }
 
-/// One phase and its input. A struct, since salsa would intern several arguments and later reclaim
-/// them, which reruns queries that nothing had invalidated.
-#[salsa::tracked]
-struct Application<'db> {
-    #[returns(copy)]
-    version: Version<'db>,
-    #[returns(copy)]
-    stage: Stage,
-    #[returns(copy)]
-    position: usize,
-}
-
-#[salsa::tracked(returns(copy))]
-fn apply<'db>(db: &'db dyn Db, application: Application<'db>) -> Option<Version<'db>> {
-    let version = application.version(db);
-    let (name, phase) = &application.stage(db).phases(db)[application.position(db)];
-    let unit = version.unit(db);
-    let _span = db.recorder().enter_phase(unit, *name);
-    let mut rewriter = Rewriter::new(db, version, *name);
-    blaming(*name, || phase.run(&mut rewriter));
-    Some(Version::create(db, unit, Arc::new(rewriter.finish()?)))
+/// The query that runs `phase` on a version.
+pub(super) fn transformer(db: &dyn Db, phase: Arc<dyn Phase>) -> (Atom, Transformer) {
+    let name = Atom::new(phase.name());
+    let transform: Transform = Arc::new(move |db, version| {
+        let _span = db.recorder().enter_phase(version.unit(db), name);
+        let mut rewriter = Rewriter::new(db, version, name);
+        blaming(name, || phase.run(&mut rewriter));
+        rewriter.finish()
+    });
+    (name, Transformer::builder(transform).durability(Durability::HIGH).new(db))
 }
 
 #[salsa::tracked]
@@ -76,11 +67,11 @@ pub(super) fn sweep(db: &dyn Db, entry: Entry) -> Swept {
         None => unit.version(db),
     };
     let mut swept = Swept::default();
-    for (position, &(name, _)) in task.stage.phases(db).iter().enumerate() {
+    for (position, &(name, phase)) in task.stage.phases(db).iter().enumerate() {
         if position >= task.settled_from && swept.body.is_none() {
             break;
         }
-        let Some(next) = apply(db, Application::new(db, version, task.stage, position)) else {
+        let Some(next) = version.transformed(db, phase) else {
             continue;
         };
         version = next;

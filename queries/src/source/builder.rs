@@ -1,5 +1,7 @@
 //! What a reader fills in while it reads a unit.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::{Diagnostic, Extra, Mention, SourceMap, Span, Spelling, Target};
@@ -17,11 +19,12 @@ pub(crate) struct Names {
 /// All that was read from one unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed {
-    pub(super) body: Body,
-    pub(super) names: Names,
-    pub(super) spelling: Spelling,
-    pub(super) map: SourceMap,
+    pub(super) body: Arc<Body>,
+    pub(super) names: Arc<Names>,
+    pub(super) spelling: Arc<Spelling>,
+    pub(super) map: Arc<SourceMap>,
     pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) is_renumberable: bool,
 }
 
 /// A body under construction, with the names and positions that are kept beside it.
@@ -36,14 +39,21 @@ pub struct UnitBuilder {
     spelling: Spelling,
     map: SourceMap,
     diagnostics: Vec<Diagnostic>,
+    allows_renumbering: bool,
+    has_unspelled_slots: bool,
 }
 
 #[inline]
-fn set(spans: &mut Vec<Span>, index: usize, span: Span) {
-    if spans.len() <= index {
-        spans.resize(index + 1, Span::default());
+fn set<T: Copy + Default>(entries: &mut Vec<T>, index: usize, entry: T) {
+    if let Some(place) = entries.get_mut(index) {
+        *place = entry;
+        return;
     }
-    spans[index] = span;
+    // Mostly it is the next entry, or nearly.
+    while entries.len() < index {
+        entries.push(T::default());
+    }
+    entries.push(entry);
 }
 
 impl UnitBuilder {
@@ -67,7 +77,7 @@ impl UnitBuilder {
     /// The slot for `name`, which stands at `span`.
     #[inline]
     pub fn slot(&mut self, name: Name, span: Span) -> Slot {
-        let slot = self.slot_without_mention(name);
+        let slot = self.find_slot(name);
         self.map.mentions.push(Mention { span, target: Target::Name(slot.as_u32()) });
         slot
     }
@@ -75,6 +85,12 @@ impl UnitBuilder {
     /// The slot for `name`, which the text does not spell here.
     #[inline]
     pub fn slot_without_mention(&mut self, name: Name) -> Slot {
+        self.has_unspelled_slots = true;
+        self.find_slot(name)
+    }
+
+    #[inline]
+    fn find_slot(&mut self, name: Name) -> Slot {
         *self.slot_index.entry(name).or_insert_with(|| {
             self.slots.push(name);
             Slot::new(self.slots.len() - 1)
@@ -122,14 +138,27 @@ impl UnitBuilder {
     /// Gives `op` a debug location.
     #[inline]
     pub fn locate_op(&mut self, op: Op, location: &str) {
-        let kept = self.spelling.keep(location);
-        set(&mut self.spelling.op_locations, op.index(), kept);
+        let number = self.spelling.locations.add(location);
+        set(&mut self.spelling.op_locations, op.index(), number);
     }
 
     /// Gives the block argument `value` a debug location.
     pub fn locate_value(&mut self, value: Value, location: &str) {
-        let kept = self.spelling.keep(location);
-        self.spelling.value_locations.insert(Origin::new(value.index()), kept);
+        let number = self.spelling.locations.add(location);
+        self.spelling.value_locations.insert(Origin::new(value.index()), number);
+    }
+
+    /// Notes that the location which was just given is a copy of the text at `span`.
+    #[inline]
+    pub fn place_location(&mut self, span: Span) {
+        self.map.locations.push(span);
+    }
+
+    /// Promises that the numbers which end the names of references had no bearing on what was read,
+    /// beyond telling names apart. After an edit that only renumbers them, the unit is then not parsed
+    /// again, provided that each of its locations was [placed](UnitBuilder::place_location).
+    pub fn allow_renumbering(&mut self) {
+        self.allows_renumbering = true;
     }
 
     /// Notes a use of `value`, which may still be a placeholder.
@@ -170,12 +199,18 @@ impl UnitBuilder {
         self.spelling.extra = extra;
         self.trim();
         let defined = self.map.definitions.iter().map(|&(name, _)| name).collect();
+        let is_renumberable = self.allows_renumbering
+            && !self.has_unspelled_slots
+            && self.diagnostics.is_empty()
+            && self.map.locations.len() == self.spelling.locations.ends.len()
+            && self.slots.iter().any(|name| name.number().is_some());
         Parsed {
-            body: self.body.compacted(),
-            names: Names { references: self.slots, slot_count, defined },
-            spelling: self.spelling,
-            map: self.map,
+            body: Arc::new(self.body.compacted()),
+            names: Arc::new(Names { references: self.slots, slot_count, defined }),
+            spelling: Arc::new(self.spelling),
+            map: Arc::new(self.map),
             diagnostics: self.diagnostics,
+            is_renumberable,
         }
     }
 
@@ -191,6 +226,7 @@ impl UnitBuilder {
     }
 
     fn number_other_names(&mut self) {
+        self.slot_index.reserve(self.others.len());
         for (name, span) in std::mem::take(&mut self.others) {
             self.slot(name, span);
         }

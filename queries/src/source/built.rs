@@ -33,7 +33,7 @@ impl UnitBuilder {
     /// Ends a unit that has no text. The spans that it was given are the host's own, and may be empty.
     pub fn build(self, kind: UnitKind) -> BuiltUnit {
         let mut parsed = self.finish(Span::new(1, 1), Extra::default());
-        parsed.spelling.newline = "\n";
+        Arc::make_mut(&mut parsed.spelling).newline = "\n";
         BuiltUnit { kind, parsed: Arc::new(parsed) }
     }
 }

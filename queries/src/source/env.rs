@@ -1,8 +1,11 @@
 //! The one door through which a unit's queries read other units.
 
 use std::any::Any;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::BuildHasher;
 use std::ops::Deref;
+
+use rustc_hash::FxBuildHasher;
 
 use super::file::Shared;
 use super::index::{Definer, bucket_of, definers_of};
@@ -15,27 +18,64 @@ pub struct Env<'db> {
     db: &'db dyn Db,
     reader: Unit,
     shared: &'db Shared,
-    /// The last bucket read, and whether for its declarations. Numbered names come in runs.
-    recent: Cell<Option<(Name, bool, &'db [Definer])>>,
+    /// Buckets that were read lately, since names come in runs and attribute groups again and again.
+    recent: [Cell<Option<Recent<'db>>>; RECENT],
+    /// Each name that was looked up and whether a unit defines it, if anyone wants to know.
+    lookups: Option<RefCell<Vec<(Name, bool)>>>,
+}
+
+const RECENT: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Recent<'db> {
+    key: Name,
+    /// Whether the reader is recorded as one of its declarations.
+    declarations: bool,
+    bucket: &'db [Definer],
 }
 
 impl<'db> Env<'db> {
     pub(crate) fn new(db: &'db dyn Db, reader: Unit) -> Self {
-        Self { db, reader, shared: reader.shared(db), recent: Cell::new(None) }
+        Self { db, reader, shared: reader.shared(db), recent: Default::default(), lookups: None }
     }
 
+    pub(super) fn recording(db: &'db dyn Db, reader: Unit) -> Self {
+        Self { lookups: Some(RefCell::default()), ..Self::new(db, reader) }
+    }
+
+    /// The names that a recording environment was asked for, unless a unit defines any of them.
+    pub(super) fn absent_names(self) -> Option<Vec<Name>> {
+        self.lookups?
+            .into_inner()
+            .into_iter()
+            .map(|(name, is_defined)| (!is_defined).then_some(name))
+            .collect()
+    }
+
+    pub(super) fn is_declared(&self, name: Name) -> bool {
+        !self.definers(name, true).is_empty()
+    }
+
+    #[inline]
     fn definers(&self, name: Name, declarations: bool) -> &'db [Definer] {
         let key = bucket_of(name);
-        let bucket = match self.recent.get() {
-            Some((recent, read, bucket)) if recent == key && (read || !declarations) => bucket,
+        let place = &self.recent[FxBuildHasher.hash_one(key) as usize % RECENT];
+        let bucket = match place.get() {
+            Some(recent) if recent.key == key && (recent.declarations || !declarations) => {
+                recent.bucket
+            }
             _ => {
                 let binding = self.shared.index.read(self.db, name, self.reader, declarations);
                 let bucket: &[Definer] = binding.definers(self.db);
-                self.recent.set(Some((key, declarations, bucket)));
+                place.set(Some(Recent { key, declarations, bucket }));
                 bucket
             }
         };
-        definers_of(bucket, name)
+        let definers = definers_of(bucket, name);
+        if let Some(lookups) = &self.lookups {
+            lookups.borrow_mut().push((name, !definers.is_empty()));
+        }
+        definers
     }
 
     /// How often the file defines `name`.

@@ -7,11 +7,13 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
+use dashmap::DashMap;
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::index::{Index, definers_of};
 use super::layout::Layout;
+use super::renumber::Reading;
 use super::{Db, Diagnostic, Format, Unit, UnitKind, edit};
 use crate::ir::Name;
 
@@ -45,6 +47,8 @@ pub enum SourceError {
 pub struct Shared {
     pub(super) format: Arc<dyn Format>,
     pub(super) index: Index,
+    /// How each unit was last read. It only ever saves time.
+    pub(super) readings: DashMap<Unit, Reading, FxBuildHasher>,
     pub(super) layout: RwLock<Layout>,
     watchers: Mutex<Vec<Weak<Mutex<FxHashSet<Unit>>>>>,
 }
@@ -104,6 +108,7 @@ impl File {
         let shared = Arc::new(Shared {
             format,
             index: Index::default(),
+            readings: DashMap::default(),
             layout,
             watchers: Mutex::default(),
         });

@@ -52,8 +52,14 @@ pub(super) fn bucket_of(name: Name) -> Name {
 }
 
 /// The entries of a bucket that define `name`.
+#[inline]
 pub(super) fn definers_of(bucket: &[Definer], name: Name) -> &[Definer] {
-    let first = bucket.partition_point(|&(number, _)| number < name.number());
+    let is_before = |&(number, _): &Definer| number < name.number();
+    // Numbers are mostly dense, and then each is its own position.
+    let guess = name.number().unwrap_or(0) as usize % (1 << BUCKET_BITS);
+    let is_first = bucket.get(guess).is_some_and(|entry| !is_before(entry))
+        && (guess == 0 || is_before(&bucket[guess - 1]));
+    let first = if is_first { guess } else { bucket.partition_point(is_before) };
     let count = bucket[first..].iter().take_while(|&&(number, _)| number == name.number()).count();
     &bucket[first..first + count]
 }

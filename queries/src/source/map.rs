@@ -34,6 +34,8 @@ pub struct SourceMap {
     pub(super) values: Vec<Span>,
     pub(super) mentions: Vec<Mention>,
     pub(super) definitions: Vec<(Name, Span)>,
+    /// The debug locations that were copied from the text, in order.
+    pub(super) locations: Vec<Span>,
 }
 
 pub(super) fn span_of(spans: &[Span], origin: Option<Origin>) -> Span {

@@ -18,8 +18,10 @@ mod layout;
 mod linker;
 mod log;
 mod map;
+mod renumber;
 mod spelling;
 mod unit;
+mod version;
 
 pub use builder::{Parsed, UnitBuilder};
 pub use built::BuiltUnit;
@@ -33,4 +35,6 @@ pub use linker::{CallRules, Inlining, Linker, Literal, Root, Symbol};
 pub use log::{Counters, Execution, Log, Recorder};
 pub use map::{Mention, SourceMap, Target};
 pub use spelling::Spelling;
-pub use unit::{Unit, UnitKind, Version};
+pub use unit::{Unit, UnitKind};
+pub use version::Version;
+pub(crate) use version::{Transform, Transformer};

@@ -11,12 +11,14 @@ use crate::ir::Origin;
 /// Each getter gives the empty string for an entity that has no such text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
-    /// All the text. The spans below point into it.
+    /// All names. The spans below point into it.
     pub(super) pool: String,
     pub(super) values: Vec<Span>,
     pub(super) blocks: Vec<Span>,
-    pub(super) op_locations: Vec<Span>,
-    pub(super) value_locations: FxHashMap<Origin, Span>,
+    pub(super) locations: Locations,
+    /// The number of each op's location; zero is none.
+    pub(super) op_locations: Vec<u32>,
+    pub(super) value_locations: FxHashMap<Origin, u32>,
     pub(super) newline: &'static str,
     pub(super) extra: Extra,
 }
@@ -37,13 +39,12 @@ impl Spelling {
     /// An op's debug location.
     #[inline]
     pub fn op_location(&self, origin: Option<Origin>) -> &str {
-        &self.pool[span_of(&self.op_locations, origin).range()]
+        self.locations.get(origin.and_then(|origin| self.op_locations.get(origin.index())))
     }
 
     /// A block argument's debug location.
     pub fn value_location(&self, origin: Option<Origin>) -> &str {
-        let span = origin.and_then(|origin| self.value_locations.get(&origin));
-        span.map_or("", |span| &self.pool[span.range()])
+        self.locations.get(origin.and_then(|origin| self.value_locations.get(&origin)))
     }
 
     /// The line ending that the unit's text uses.
@@ -56,10 +57,49 @@ impl Spelling {
         &self.extra
     }
 
+    /// The spelling with its locations taken afresh from these `spans` of `text`.
+    pub(super) fn relocated(&self, text: &[u8], spans: &[Span]) -> Option<Self> {
+        let mut pool = Vec::with_capacity(self.locations.pool.len() + spans.len());
+        let ends = spans.iter().map(|span| {
+            pool.extend_from_slice(&text[span.range()]);
+            pool.len() as u32
+        });
+        let ends = ends.collect();
+        Some(Self {
+            locations: Locations { pool: String::from_utf8(pool).ok()?, ends },
+            ..self.clone()
+        })
+    }
+
     #[inline]
     pub(super) fn keep(&mut self, text: &str) -> Span {
         let start = self.pool.len();
         self.pool.push_str(text);
         Span::new(start, self.pool.len())
+    }
+}
+
+/// The text of debug locations, numbered from one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Locations {
+    pool: String,
+    pub(super) ends: Vec<u32>,
+}
+
+impl Locations {
+    #[inline]
+    pub(super) fn add(&mut self, location: &str) -> u32 {
+        self.pool.push_str(location);
+        self.ends.push(self.pool.len() as u32);
+        self.ends.len() as u32
+    }
+
+    #[inline]
+    fn get(&self, number: Option<&u32>) -> &str {
+        let Some(index) = number.and_then(|&number| (number as usize).checked_sub(1)) else {
+            return "";
+        };
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.pool[start as usize..self.ends[index] as usize]
     }
 }

@@ -9,7 +9,9 @@ use bytes::Bytes;
 
 use super::builder::Names;
 use super::file::Shared;
+use super::renumber::Reading;
 use super::{BuiltUnit, Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
+use super::{Parsed, Version};
 use crate::ir::{Atom, Body, Name};
 
 /// What a unit holds.
@@ -59,28 +61,17 @@ impl std::fmt::Debug for Unit {
     }
 }
 
-/// One state of a unit's body: as read, or as some phase left it. Analyses are queries on it.
-#[salsa::tracked(constructor = create)]
-pub struct Version<'db> {
-    /// The unit whose slot table and names the body goes with.
-    #[returns(copy)]
-    pub unit: Unit,
-    /// The body, which is compact.
-    #[tracked]
-    pub body: Arc<Body>,
-}
-
 /// Each field is a dependency of its own, so a comment, which moves only `map`, reruns nothing else.
 #[salsa::tracked]
 pub(crate) struct ParsedUnit<'db> {
     #[returns(copy)]
     pub(crate) version: Version<'db>,
     #[tracked]
-    pub(crate) names: Names,
+    pub(crate) names: Arc<Names>,
     #[tracked]
-    pub(crate) spelling: Spelling,
+    pub(crate) spelling: Arc<Spelling>,
     #[tracked]
-    pub(crate) map: SourceMap,
+    pub(crate) map: Arc<SourceMap>,
     #[tracked]
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
@@ -88,13 +79,33 @@ pub(crate) struct ParsedUnit<'db> {
 #[salsa::tracked(returns(copy))]
 fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
     let _span = db.recorder().enter(unit, "parse");
+    let earlier = unit.shared(db).readings.remove(&unit).map(|(_, reading)| reading);
     let parsed = match unit.built(db) {
         Some(built) => (*built.parsed).clone(),
-        None if unit.is_live(db) => unit.format(db).parse(unit.source(db), &Env::new(db, unit)),
+        None if unit.is_live(db) => read(db, unit, earlier),
         None => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
     };
-    let version = Version::create(db, unit, Arc::new(parsed.body));
+    let version = Version::create(db, unit, parsed.body);
     ParsedUnit::new(db, version, parsed.names, parsed.spelling, parsed.map, parsed.diagnostics)
+}
+
+/// Parses the text of `unit`, or renumbers its `earlier` reading if that gives the same.
+fn read(db: &dyn Db, unit: Unit, earlier: Option<Reading>) -> Parsed {
+    let (source, env) = (unit.source(db), Env::recording(db, unit));
+    let renumbered = earlier
+        .filter(|earlier| earlier.head == unit.head(db))
+        .and_then(|earlier| earlier.renumbered(source.bytes, &env));
+    let parsed = renumbered.unwrap_or_else(|| unit.format(db).parse(source, &env));
+    if let Some(absent) = env.absent_names().filter(|_| parsed.is_renumberable) {
+        let reading = Reading {
+            text: unit.bytes(db).clone(),
+            head: unit.head(db),
+            parsed: parsed.clone(),
+            absent,
+        };
+        unit.shared(db).readings.insert(unit, reading);
+    }
+    parsed
 }
 
 #[salsa::tracked]

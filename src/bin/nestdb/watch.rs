@@ -83,15 +83,16 @@ fn advance(save: Save, event: &Event, paths: &[PathBuf]) -> Save {
         return save;
     }
     match event.kind {
-        EventKind::Access(AccessKind::Close(AccessMode::Write))
-        | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Any)) => Save::Complete,
+        // A handle that something inherited may be closed long after its writes were seen.
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) if save != Save::Nothing => {
+            Save::Complete
+        }
+        EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Any)) => Save::Complete,
         EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
             Save::Nothing
         }
         // A rename is told once more as a pair, and reading the file is no save.
-        EventKind::Modify(ModifyKind::Name(_) | ModifyKind::Metadata(_)) | EventKind::Access(_) => {
-            save
-        }
+        EventKind::Modify(ModifyKind::Name(_)) | EventKind::Access(_) => save,
         _ => Save::Begun,
     }
 }

@@ -89,6 +89,7 @@ pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
     let mut parser = Parser::new(bytes, &text, Some(env));
     let start = parser.token.start;
     parser.entities();
+    parser.unit.allow_renumbering();
     let content = Span::new(start, parser.last_end.max(start));
     parser.unit.finish(content, Extra::new(parser.layout))
 }

@@ -93,6 +93,7 @@ impl Parser<'_, '_> {
         }
         if let Some(location) = self.draft.location {
             self.unit.locate_value(argument, &self.text[location.range()]);
+            self.unit.place_location(location);
         }
         let entries = self.phis.first_entry..self.phis.entries.len();
         self.phis.phis.push(Phi { block, argument, span, entries });

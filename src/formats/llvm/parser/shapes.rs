@@ -171,6 +171,7 @@ impl Parser<'_, '_> {
         }
         if let Some(location) = self.draft.location {
             self.unit.locate_op(op, &self.text[location.range()]);
+            self.unit.place_location(location);
         }
         op
     }
