@@ -2,6 +2,7 @@
 
 mod check;
 mod emit;
+mod explain;
 mod input;
 mod opt;
 mod output;
@@ -9,6 +10,7 @@ mod phases;
 mod progress;
 mod report;
 mod show;
+mod trace;
 mod watch;
 
 use std::io;

@@ -7,11 +7,11 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
-use nestdb::source::{Db, File, Format, SourceError, UnitKind};
+use nestdb::source::{Db, File, Format, Log, SourceError, UnitKind};
 use serde_json::json;
 
 use crate::progress::Bar;
-use crate::{Outcome, emit, input, output, report, watch};
+use crate::{Outcome, emit, explain, input, output, report, trace, watch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,6 +46,14 @@ pub struct Arguments {
     #[arg(long)]
     stats: bool,
 
+    /// After each run, say which units were redone, and why
+    #[arg(long)]
+    explain: bool,
+
+    /// Write a Chrome trace of queries and phases, with their counters
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
     /// Verify after every phase, and name the phase that broke a unit
     #[arg(long)]
     verify_each: bool,
@@ -61,10 +69,15 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     arguments.input.start_threads()?;
     let mut session = Session::new(arguments)?;
+    let trace = arguments.trace.as_deref().map(trace::Trace::start).transpose()?;
+    let mut rebuild = || {
+        let outcome = session.rebuild();
+        trace.iter().try_for_each(|trace| trace.write()).and(outcome)
+    };
     if let (true, Some(output)) = (arguments.watch, &arguments.output) {
-        return watch::run(&arguments.file, output, || session.rebuild());
+        return watch::run(&arguments.file, output, rebuild);
     }
-    let outcome = session.rebuild();
+    let outcome = rebuild();
     // The process is about to end, which frees it faster.
     std::mem::forget(session);
     outcome
@@ -89,6 +102,8 @@ struct Session<'a> {
 struct Tally {
     errors: usize,
     rounds: usize,
+    /// The queries that ran, if the record has been ended.
+    log: Option<Log>,
 }
 
 impl<'a> Session<'a> {
@@ -102,6 +117,7 @@ impl<'a> Session<'a> {
         }
         let mut phases = PhaseMan::parse(&registry, &arguments.pipeline)?
             .verify_each(arguments.verify_each)
+            .explain(arguments.explain)
             .reprint(arguments.reprint)
             .certify(arguments.certify);
         let bar = Bar::on_terminal();
@@ -128,14 +144,14 @@ impl<'a> Session<'a> {
     fn rebuild(&mut self) -> Result<Outcome> {
         let start = Instant::now();
         self.revision += 1;
-        if self.arguments.stats {
+        if self.arguments.stats || self.arguments.explain {
             self.db.recorder().start();
         }
         let mut tally = Tally::default();
         let result = self.optimise(&mut tally);
         if self.arguments.stats {
             tally.errors += usize::from(result.is_err());
-            self.print_stats(start, &tally);
+            self.print_stats(start, &mut tally);
         }
         result.map(|()| if tally.errors == 0 { Outcome::Done } else { Outcome::BadInput })
     }
@@ -143,6 +159,7 @@ impl<'a> Session<'a> {
     fn optimise(&mut self, tally: &mut Tally) -> Result<()> {
         let path = input::name(&self.arguments.file);
         self.bar.iter().for_each(Bar::start);
+        let is_first = self.file.is_none();
         let file =
             match input::read(&self.arguments.file, &mut self.buffer)?.and_then(|()| self.load()) {
                 Ok(file) => file,
@@ -157,6 +174,10 @@ impl<'a> Session<'a> {
         report::Source { db: &self.db, file, path: &path }.print(result.diagnostics());
         tally.errors = result.diagnostics().iter().filter(|found| found.is_error()).count();
         tally.rounds = result.rounds();
+        if self.arguments.explain {
+            let log = tally.log.insert(self.db.recorder().stop(&self.db));
+            report::tell(&explain::explain(&self.db, file, &result, log, is_first));
+        }
         if tally.errors > 0 {
             return Ok(());
         }
@@ -176,9 +197,9 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn print_stats(&self, start: Instant, tally: &Tally) {
+    fn print_stats(&self, start: Instant, tally: &mut Tally) {
         let milliseconds = start.elapsed().as_micros() as f64 / 1000.0;
-        let log = self.db.recorder().stop(&self.db);
+        let log = tally.log.take().unwrap_or_else(|| self.db.recorder().stop(&self.db));
         let units = self.file.map_or(&[][..], |file| file.units(&self.db));
         let functions = units.iter().filter(|unit| unit.kind(&self.db) == UnitKind::Function);
         let stats = json!({
@@ -191,6 +212,7 @@ impl<'a> Session<'a> {
             "units_rewritten": log.units_rewritten(),
             "rounds": tally.rounds,
             "queries": log.counts(),
+            "counters": log.counters(),
         });
         report::tell(&stats.to_string());
     }
