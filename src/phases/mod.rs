@@ -1,16 +1,20 @@
 //! The built-in phases. They ask about ops' roles, traits and effects, never their names, so each
 //! serves every format.
 
+mod beta;
 mod cfg_cleanup;
+mod closures;
 mod cse;
 mod dce;
 mod debug_ops;
 mod edges;
+mod eta;
+mod fold;
 mod inline;
 mod ipsccp;
 mod sccp;
 mod schedule;
-mod seo;
+pub(crate) mod seo;
 mod simplify_cfg;
 mod structured;
 
@@ -29,6 +33,9 @@ pub fn registry() -> Registry {
     registry.add_phase(Cleanup);
     registry.add_phase(seo::phase());
     registry.add_phase(schedule::phase());
+    registry.add_phase(beta::Beta);
+    registry.add_phase(eta::phase());
+    registry.add_phase(fold::phase());
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
     registry.add_pipeline(
         "full",

@@ -14,15 +14,18 @@
 mod calls;
 mod cfg;
 mod code;
+mod defs;
 mod json;
 mod loops;
 mod names;
+mod nest;
 mod outline;
 mod picture;
 mod regions;
 mod selection;
 mod subject;
 mod svg;
+mod terms;
 mod trees;
 
 use std::cmp::Reverse;
@@ -50,6 +53,12 @@ pub enum View {
     Regions,
     /// Natural loops and irreducible cycles.
     Loops,
+    /// Each block under the deepest binder of its free variables.
+    Nest,
+    /// Each block's variables and free variables, and the Def and places of each pure op.
+    Defs,
+    /// The abstract values that `seo` finds.
+    Lattice,
     /// Which function calls which.
     Calls,
 }
@@ -60,6 +69,9 @@ const VIEWS: &[(View, &str)] = &[
     (View::PostDom, "postdom"),
     (View::Regions, "regions"),
     (View::Loops, "loops"),
+    (View::Nest, "nest"),
+    (View::Defs, "defs"),
+    (View::Lattice, "lattice"),
     (View::Calls, "calls"),
 ];
 
@@ -82,6 +94,9 @@ impl View {
             Self::PostDom => Some(&trees::PostDominators),
             Self::Regions => Some(&regions::Regions),
             Self::Loops => Some(&loops::NaturalLoops),
+            Self::Nest => Some(&nest::NestView),
+            Self::Defs => Some(defs::DEFS),
+            Self::Lattice => Some(defs::LATTICE),
             Self::Calls => None,
         }
     }

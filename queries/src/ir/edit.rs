@@ -70,6 +70,11 @@ impl Body {
         }
     }
 
+    /// Gives `block` the name of a block of the source, which no other may keep.
+    pub fn set_block_origin(&mut self, block: Block, origin: Option<Origin>) {
+        self.blocks[block].origin = origin.into();
+    }
+
     /// Marks `block` as referred to from outside the body.
     pub fn pin(&mut self, block: Block) {
         self.blocks[block].pinned = true;

@@ -3,7 +3,8 @@
 use super::{Phase, Rewriter};
 use crate::analysis::{Def, DefGraph, DefKind, Nest};
 use crate::graph::reverse_post_order;
-use crate::ir::{Block, Op, Table, Value};
+use crate::ir::{Atom, Block, Op, Table, Value};
+use crate::source::{Db, Version};
 
 /// The state and the hooks of one run of an [`InplaceRwPhase`].
 pub trait InplaceRewrite {
@@ -69,7 +70,12 @@ impl Phase for InplaceRwPhase {
     }
 }
 
-impl Rewriter<'_> {
+impl<'db> Rewriter<'db> {
+    /// A rewriter whose edits go nowhere, for running the analysis of a phase on its own.
+    pub fn dry_run(db: &'db dyn Db, version: Version<'db>) -> Self {
+        Self::new(db, version, Atom::default())
+    }
+
     /// Calls `hooks` for the blocks of the input that may change: each reachable one after its
     /// dominators, then the others.
     pub fn rewrite_in_place(&mut self, hooks: &mut dyn InplaceRewrite) {

@@ -11,11 +11,11 @@ use crate::ir::{Block, Body, Edge, Effects, Op, Role, Table, Traits, Type, Value
 use crate::phase::Rewriter;
 
 /// The fixed point.
-pub(crate) struct Findings {
-    pub(crate) graph: DefGraph,
+pub(super) struct Findings {
+    pub(super) graph: DefGraph,
     /// The abstract value of each value, the virtual ones included.
-    pub(crate) values: Vec<Def>,
-    pub(crate) is_reached: Vec<bool>,
+    pub(super) values: Vec<Def>,
+    pub(super) is_reached: Vec<bool>,
     /// The edges that each block's terminator may take.
     pub(super) taken: Table<Block, Option<Taken>>,
     pub(super) arrivals: Table<Block, SmallVec<[Arrival; 2]>>,

@@ -7,13 +7,16 @@
 
 mod analysis;
 mod arguments;
+mod query;
 mod rewrite;
 mod slots;
 
 use crate::ir::Op;
 use crate::phase::{InplaceRewrite, InplaceRwPhase, Rewriter};
 
-pub(crate) use analysis::Findings;
+use analysis::Findings;
+pub(super) use analysis::is_structured;
+pub(crate) use query::lattice;
 use slots::{SlotId, Slots};
 
 /// How often the analysis starts over because it found a slot behind a computed address. Each time

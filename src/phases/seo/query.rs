@@ -1,0 +1,56 @@
+//! The lattice of `seo` as a query, for showing it.
+
+use crate::analysis::{Def, DefGraph};
+use crate::ir::{Block, Value};
+use crate::phase::Rewriter;
+use crate::source::{Db, Version};
+
+/// What `seo` would find in a body.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct SeoLattice {
+    pub(crate) graph: DefGraph,
+    /// The abstract value of each value.
+    pub(crate) values: Vec<Def>,
+    pub(crate) is_reached: Vec<bool>,
+    /// The addresses of the slots that it would promote, in order.
+    pub(crate) promoted: Vec<Value>,
+    /// Each virtual argument, in order, with the address of its slot and its block.
+    virtual_arguments: Vec<(Value, Value, Block)>,
+}
+
+impl SeoLattice {
+    /// The address of the slot whose contents `value` passes, and the block to which.
+    pub(crate) fn virtual_argument(&self, value: Value) -> Option<(Value, Block)> {
+        let found = self.virtual_arguments.binary_search_by_key(&value, |entry| entry.0).ok()?;
+        let (_, address, block) = self.virtual_arguments[found];
+        Some((address, block))
+    }
+}
+
+/// `None` for a body with errors, and for one whose lattice does not settle.
+#[salsa::tracked]
+pub(crate) fn lattice<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<SeoLattice> {
+    let _span = db.recorder().enter(version.unit(db), "lattice");
+    if !version.problems(db).is_empty()
+        || version
+            .body(db)
+            .all_values()
+            .any(|value| version.body(db).def(value) == crate::ir::ValueDef::Missing)
+    {
+        return None;
+    }
+    let (slots, findings) = super::solve(&Rewriter::dry_run(db, version))?;
+    let promoted = slots.list.iter().zip(&findings.is_promoted).filter(|&(_, &is)| is);
+    let virtual_arguments = slots.body.iter().flat_map(|body| {
+        body.all_values().filter_map(|value| {
+            Some((value, slots.list[slots.owner(value)?].address, body.defining_block(value)?))
+        })
+    });
+    Some(SeoLattice {
+        promoted: promoted.map(|(slot, _)| slot.address).collect(),
+        virtual_arguments: virtual_arguments.collect(),
+        graph: findings.graph,
+        values: findings.values,
+        is_reached: findings.is_reached,
+    })
+}
