@@ -215,19 +215,29 @@ impl File {
         Some(layout.line_start(line)?..layout.line_start(line + 1).unwrap_or(layout.size()))
     }
 
-    /// Moves diagnostics from the start of their units to the start of the file, and orders them.
+    /// Moves diagnostics from the start of their units to the start of the file, adds those of the
+    /// format's [survey](Format::survey), and orders them.
     pub(crate) fn place(
         self,
         db: &dyn Db,
         found: &rustc_hash::FxHashMap<Unit, Vec<Diagnostic>>,
     ) -> Vec<Diagnostic> {
+        let mut surveyed =
+            self.format(db).survey(&mut self.units(db).iter().map(|unit| unit.source(db)));
+        surveyed.sort_by_key(|diagnostic| diagnostic.span.start);
         if found.is_empty() {
-            return Vec::new();
+            return surveyed;
         }
         let starts = self.starts(db, |unit| found.contains_key(&unit));
         let placed = starts.into_iter().flat_map(|(unit, start)| {
             found[&unit].iter().map(move |diagnostic| unit.place(db, diagnostic.clone(), start))
         });
-        placed.collect()
+        let mut all: Vec<Diagnostic> = placed.collect();
+        if !surveyed.is_empty() {
+            all.append(&mut surveyed);
+            all.sort_by_key(|diagnostic| diagnostic.span.start);
+            all.dedup();
+        }
+        all
     }
 }

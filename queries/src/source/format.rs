@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Env, Extra, Parsed, Problem, Span, Unit, UnitEnv, UnitKind};
+use super::{Diagnostic, Env, Extra, Parsed, Problem, Span, Unit, UnitEnv, UnitKind};
 use crate::dialect::Conventions;
 use crate::ir::{Atom, Body, Effects, Name, Type};
 
@@ -160,6 +160,12 @@ pub trait Format: Conventions + 'static {
 
     /// Reads a unit, as far as it can be read.
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed;
+
+    /// Checks the rules that span all `units` of a file, counting positions from its start. It is no
+    /// query, and runs in full after every edit, so it must be no more than a quick pass.
+    fn survey(&self, _units: &mut dyn Iterator<Item = UnitText<'_>>) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 
     /// How many units may define `name`.
     fn name_rule(&self, _name: Name) -> NameRule {

@@ -190,7 +190,7 @@ fn without_orphans(
 ) -> Vec<u8> {
     let code = &decoded.code;
     let is_gone = |instruction: Instruction<'_>, position: usize| {
-        let spelled = || &head[decoded.word_spans[instruction.first + position].range()];
+        let spelled = || &head[decoded.word_span(instruction, position).range()];
         instruction.id(position).is_some_and(|key| !defined.has(code.name(key), spelled()))
     };
     let (mut kept, mut copied) = (Vec::with_capacity(head.len()), 0);

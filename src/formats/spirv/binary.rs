@@ -3,7 +3,6 @@
 use super::code::{ByteOrder, Class, Code};
 use super::decode::{Decoded, Decoder, Fault, Operands};
 use super::globals::Globals;
-use super::grammar;
 use super::numbers::Number;
 use crate::source::{Diagnostic, Span};
 
@@ -39,18 +38,8 @@ pub(super) fn fault_of_header(module: &[u8]) -> Option<String> {
     if version & 0xffff_00ff != 0x1_0000 {
         return Some(format!("word 1 holds {version:#010x}, which is not a version 1.x of SPIR-V"));
     }
-    if bound > MAX_BOUND {
-        return Some(format!("the id bound {bound} at word 3 is past the limit of {MAX_BOUND}"));
-    }
-    // This is the one rule that needs the bound. Were it checked by each function, they would all
-    // be read again whenever the bound grows.
-    Frames::new(module, HEADER_SIZE, order).find_map(|frame| {
-        let id = frame.result().filter(|id| !(1..bound).contains(id))?;
-        Some(format!(
-            "the id {id} at word {} is not between 0 and the id bound {bound}",
-            frame.start / 4
-        ))
-    })
+    (bound > MAX_BOUND)
+        .then(|| format!("the id bound {bound} at word 3 is past the limit of {MAX_BOUND}"))
 }
 
 /// The bytes of one whole instruction.
@@ -73,9 +62,8 @@ impl Frame<'_> {
         self.order.read(self.operands, position * 4)
     }
 
-    #[inline]
-    pub(super) fn result(self) -> Option<u32> {
-        self.operand(grammar::instruction(self.opcode)?.result_position()?)
+    pub(super) fn operand_span(self, position: usize) -> Span {
+        Span::new(0, 4).shifted(self.start + 4 + position * 4)
     }
 }
 
@@ -125,7 +113,7 @@ pub(super) fn decode(bytes: &[u8], start: usize, order: ByteOrder, globals: &Glo
     let mut decoder = Decoder::new(globals, bytes.len() / 4);
     let mut frames = Frames::new(bytes, start, order);
     for frame in &mut frames {
-        let mut words = Words { bytes: frame.operands, position: frame.start + 4, order };
+        let mut words = Words { bytes: frame.operands, order };
         decoder.read(frame.opcode, frame.span(), &mut words);
     }
     decoder.out.errors.extend(frames.fault());
@@ -134,7 +122,6 @@ pub(super) fn decode(bytes: &[u8], start: usize, order: ByteOrder, globals: &Glo
 
 struct Words<'a> {
     bytes: &'a [u8],
-    position: usize,
     order: ByteOrder,
 }
 
@@ -142,8 +129,8 @@ impl Words<'_> {
     #[inline]
     fn take(&mut self, class: Class, out: &mut Decoded) -> Result<u32, Fault> {
         let word = self.order.read(self.bytes, 0).ok_or(Fault::Missing)?;
-        out.push(class, word, Span::new(self.position, self.position + 4));
-        (self.bytes, self.position) = (&self.bytes[4..], self.position + 4);
+        out.code.push(class, word);
+        self.bytes = &self.bytes[4..];
         Ok(word)
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Decoded {
     pub(super) code: Code,
     /// The position of each instruction.
     pub(super) spans: Vec<Span>,
-    /// The position of each word.
+    /// In assembly, the position of each word.
     pub(super) word_spans: Vec<Span>,
     pub(super) errors: Vec<Diagnostic>,
     /// Whether some instruction holds words that the grammar does not explain.
@@ -27,6 +27,14 @@ impl Decoded {
     pub(super) fn push(&mut self, class: Class, value: u32, span: Span) {
         self.code.push(class, value);
         self.word_spans.push(span);
+    }
+
+    /// Where the operand of `instruction` at `position` stands.
+    #[inline]
+    pub(super) fn word_span(&self, instruction: Instruction<'_>, position: usize) -> Span {
+        let in_binary =
+            || Span::new(4, 8).shifted(self.spans[instruction.index].start as usize + position * 4);
+        self.word_spans.get(instruction.first + position).copied().unwrap_or_else(in_binary)
     }
 
     /// The instruction that is being read.
@@ -104,7 +112,6 @@ impl<'a> Decoder<'a> {
         out.code.starts.reserve(words / 3);
         out.spans.reserve(words / 3);
         out.code.words.reserve(words);
-        out.word_spans.reserve(words);
         let (numbers, sets, types) = Default::default();
         Self { out, globals, numbers, sets, types, typed: 0 }
     }
@@ -201,7 +208,7 @@ impl<'a> Decoder<'a> {
             Kind::Operation => {
                 let opcode = operands.named(Class::Operation, out)? as u16;
                 let entry = grammar::instruction(opcode).filter(|_| opcode != op::SPEC_CONSTANT_OP);
-                let expected = entry.filter(|entry| entry.result_position() == Some(1));
+                let expected = entry.filter(|entry| entry.result_position == Some(1));
                 self.walk(&expected.ok_or(Fault::Unknown)?.operands[2..], operands)
             }
             Kind::Enum(table) => {

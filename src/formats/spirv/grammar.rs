@@ -50,6 +50,10 @@ pub(super) struct Entry {
     pub(super) number: u32,
     pub(super) group: &'static str,
     pub(super) operands: Vec<Operand>,
+    /// The position of the result id among the operands.
+    pub(super) result_position: Option<usize>,
+    /// Whether its group belongs before the first function.
+    pub(super) is_module_level: bool,
 }
 
 impl Entry {
@@ -59,12 +63,6 @@ impl Entry {
 
     pub(super) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.names.split('|')
-    }
-
-    /// The position of the result id among the operands.
-    #[inline]
-    pub(super) fn result_position(&self) -> Option<usize> {
-        self.operands.iter().take(2).position(|operand| operand.kind == Kind::Result)
     }
 }
 
@@ -118,8 +116,6 @@ struct Grammar {
     tables: Vec<Table>,
     /// The core instructions, then the extended sets.
     sets: Vec<TableId>,
-    /// The position of each opcode among the core instructions.
-    positions: Vec<Option<u16>>,
 }
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::read(include_str!("grammar.txt")));
@@ -132,8 +128,15 @@ pub(super) fn core() -> &'static Table {
 
 #[inline]
 pub(super) fn instruction(opcode: u16) -> Option<&'static Entry> {
-    let position = (*GRAMMAR.positions.get(usize::from(opcode))?)?;
-    Some(&core().entries[usize::from(position)])
+    static BY_OPCODE: LazyLock<Vec<Option<&Entry>>> = LazyLock::new(|| {
+        let mut by_opcode = Vec::new();
+        for entry in &core().entries {
+            by_opcode.resize(entry.number as usize, None);
+            by_opcode.push(Some(entry));
+        }
+        by_opcode
+    });
+    *BY_OPCODE.get(usize::from(opcode))?
 }
 
 /// The extended set that a module imports as `name`.
@@ -167,13 +170,7 @@ impl Grammar {
             entries.sort_by_key(|entry| entry.number);
             Table { name, is_mask: form == "mask", entries, by_name: OnceLock::new() }
         });
-        let tables: Vec<Table> = tables.collect();
-        let mut positions = Vec::new();
-        for (position, entry) in tables[usize::from(sets[0].0)].entries.iter().enumerate() {
-            positions.resize(entry.number as usize + 1, None);
-            positions[entry.number as usize] = Some(position as u16);
-        }
-        Self { tables, sets, positions }
+        Self { tables: tables.collect(), sets }
     }
 }
 
@@ -207,5 +204,11 @@ fn read_entry(
         };
         Some(Operand { kind, count })
     });
-    Some(Entry { names, number, group, operands: operands.collect::<Option<_>>()? })
+    let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
+    let result_position = operands.iter().position(|operand| operand.kind == Kind::Result);
+    let is_module_level = matches!(
+        group,
+        "Type-Declaration" | "Constant-Creation" | "Annotation" | "Mode-Setting" | "Debug"
+    );
+    Some(Entry { names, number, group, operands, result_position, is_module_level })
 }

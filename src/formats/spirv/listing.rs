@@ -68,7 +68,7 @@ fn write_integer(number: u32, out: &mut Vec<u8>) {
 fn write_instruction(code: &Code, instruction: Instruction<'_>, out: &mut Vec<u8>) {
     let entry = grammar::instruction(instruction.opcode);
     let entry =
-        entry.filter(|entry| entry.result_position().is_some() == instruction.result().is_some());
+        entry.filter(|entry| entry.result_position.is_some() == instruction.result().is_some());
     match entry {
         Some(entry) => out.extend(entry.name().bytes()),
         None => out.extend(

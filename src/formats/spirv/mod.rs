@@ -25,6 +25,7 @@ mod order;
 mod outline;
 mod print;
 mod shapes;
+mod survey;
 mod text;
 mod verify;
 
@@ -41,8 +42,8 @@ use self::shapes::Recipe;
 use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
 use crate::ir::{Atom, Body, Const, Name, Shape, Traits, Type, TypeKind};
 use crate::source::{
-    Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Root, Span, Split,
-    Symbol, UnitEnv, UnitKind, UnitText,
+    Diagnostic, Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Root,
+    Span, Split, Symbol, UnitEnv, UnitKind, UnitText,
 };
 
 /// The reader and printer of one of the two encodings.
@@ -85,6 +86,12 @@ impl Spirv {
 }
 
 impl Encoding {
+    /// Whether the result of such an instruction of a function is in the file's index of names.
+    #[inline]
+    fn indexes(self, opcode: u16) -> bool {
+        self == Self::Text || opcode == op::FUNCTION
+    }
+
     /// Where the instructions of a unit start.
     fn start(self, is_first: bool) -> usize {
         if is_first && self != Self::Text { binary::HEADER_SIZE } else { 0 }
@@ -223,6 +230,10 @@ impl Format for Spirv {
             UnitKind::Function => function::parse(unit.bytes, decoded, encoding, globals, env),
             _ => module::parse(unit.bytes, decoded, encoding, is_first, env),
         }
+    }
+
+    fn survey(&self, units: &mut dyn Iterator<Item = UnitText<'_>>) -> Vec<Diagnostic> {
+        (*self == Self::Binary).then(|| survey::survey(units)).flatten().unwrap_or_default()
     }
 
     fn name_rule(&self, name: Name) -> NameRule {

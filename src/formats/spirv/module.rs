@@ -29,24 +29,22 @@ pub(super) fn parse(
             ));
         }
         // A name or a decoration does not keep its target alive.
-        let targets = match instruction.opcode {
-            op::GROUP_DECORATE | op::GROUP_MEMBER_DECORATE => instruction.words.len(),
-            opcode => usize::from(op::describes_target(opcode) && !is_export(instruction)),
-        };
-        let spans = &decoded.word_spans[instruction.first..];
+        let targets =
+            if is_export(instruction) { 0 } else { op::described_operands(instruction.opcode) };
         for (position, word) in
             instruction.words.iter().enumerate().filter(|(_, word)| word.is_id())
         {
-            let (name, span) = (decoded.code.name(word.value), spans[position]);
+            let (name, span) =
+                (decoded.code.name(word.value), decoded.word_span(instruction, position));
             if !word.is_use() {
                 unit.define(name, span);
                 continue;
             }
             let name = if has_guesses { names::referent(name, env) } else { name };
-            if position < targets {
-                unit.refer(name, span);
-            } else {
+            if position >= targets {
                 unit.slot(name, span);
+            } else if encoding == Encoding::Text {
+                unit.refer(name, span);
             }
         }
     }
@@ -69,9 +67,5 @@ fn fault_of_place(instruction: Instruction<'_>, is_first: bool) -> Option<&'stat
 
 #[inline]
 pub(super) fn must_precede_functions(opcode: u16) -> bool {
-    let group = grammar::instruction(opcode).map_or("", |entry| entry.group);
-    matches!(
-        group,
-        "Type-Declaration" | "Constant-Creation" | "Annotation" | "Mode-Setting" | "Debug"
-    ) && !op::is_line(opcode)
+    grammar::instruction(opcode).is_some_and(|entry| entry.is_module_level) && !op::is_line(opcode)
 }

@@ -1,7 +1,7 @@
 //! How units find each other.
 //!
-//! Every id is a module-level name, since names and decorations point into functions. Names in a
-//! scope are not in the text: by defining one, a unit lets others learn something about it.
+//! In assembly every id is a module-level name, since names and decorations point into functions.
+//! Names in a scope are not in the text: by defining one, a unit lets others learn something about it.
 
 use std::sync::LazyLock;
 

@@ -27,7 +27,6 @@ pub(super) const STORE: u16 = 62;
 pub(super) const DECORATE: u16 = 71;
 pub(super) const MEMBER_DECORATE: u16 = 72;
 pub(super) const GROUP_DECORATE: u16 = 74;
-pub(super) const GROUP_MEMBER_DECORATE: u16 = 75;
 pub(super) const PHI: u16 = 245;
 pub(super) const LOOP_MERGE: u16 = 246;
 pub(super) const SELECTION_MERGE: u16 = 247;
@@ -72,4 +71,9 @@ pub(super) fn describes_target(opcode: u16) -> bool {
         opcode,
         NAME | MEMBER_NAME | DECORATE | MEMBER_DECORATE | DECORATE_ID | DECORATE_STRING
     )
+}
+
+/// At most how many leading operands the instruction only names or decorates.
+pub(super) fn described_operands(opcode: u16) -> usize {
+    if opcode == GROUP_DECORATE { usize::MAX } else { describes_target(opcode).into() }
 }

@@ -42,7 +42,7 @@ impl<'a> Outline<'a> {
         let entry = grammar::instruction(frame.opcode);
         Self {
             opcode: frame.opcode,
-            result: entry.and_then(|entry| id(entry.result_position()?)),
+            result: entry.and_then(|entry| id(entry.result_position?)),
             callee: if frame.opcode == op::FUNCTION_CALL { id(2) } else { None },
             guesses: entry.is_none().then(|| [id(0), id(1)]),
             end: frame.span().end as usize,
@@ -101,7 +101,9 @@ pub(super) fn split(bytes: &[u8], start: usize, encoding: Encoding, is_first: bo
             }
             split.kind = UnitKind::Function;
         }
-        split.defines.extend(outline.result.map(Id::name));
+        if split.kind != UnitKind::Function || encoding.indexes(outline.opcode) {
+            split.defines.extend(outline.result.map(Id::name));
+        }
         if let Some(callee) = outline.callee {
             others.push(names::call_of(callee.name()));
         }

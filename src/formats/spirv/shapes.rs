@@ -13,7 +13,7 @@ use super::numbers::Number;
 use super::op;
 use crate::ir::{
     CastOp, Const, Effects, FloatOp, FoldInput, Folded, Int, IntOp, OpKind, OpSpec, Predicate,
-    Role, Shape, ShapeBuilder, Template, Traits, Type,
+    Role, Shape, ShapeBuilder, Slot, Template, Traits, Type, TypeKind,
 };
 
 /// A word that is not an id, and its position among those that follow the result.
@@ -109,6 +109,18 @@ impl Recipe {
             _ => {}
         }
     }
+}
+
+/// The type whose id is in `slot`.
+pub(super) fn slot_type(kind: TypeKind, slot: Slot) -> Type {
+    thread_local! {
+        static KNOWN: RefCell<FxHashMap<(TypeKind, Slot), Type>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        *known
+            .entry((kind, slot))
+            .or_insert_with_key(|(kind, _)| Type::new(kind.clone(), Template::slot(slot)))
+    })
 }
 
 fn extended_effects(instruction: Word, takes_pointer: bool) -> Option<Effects> {

@@ -6,8 +6,8 @@ use super::Reader;
 use crate::formats::spirv::code::{Encoding, Instruction, Key};
 use crate::formats::spirv::globals::Global;
 use crate::formats::spirv::names::{self, FunctionId};
-use crate::formats::spirv::op;
-use crate::ir::{Block, Const, Int, Name, Template, Type, TypeKind, Value};
+use crate::formats::spirv::{op, shapes};
+use crate::ir::{Block, Const, Int, Name, Type, TypeKind, Value};
 use crate::source::Span;
 
 /// What an id stands for.
@@ -17,8 +17,8 @@ pub(super) enum Entity {
     Ahead(Option<Value>),
     Value(Value),
     Block(Block),
-    /// A module-level id that has a slot.
-    Slot(Value, Name),
+    /// A module-level id that has a slot, and the name to mention where it is used.
+    Slot(Value, Option<Name>),
     /// A module-level id that became a number. Which id that was is no part of the body's meaning.
     Scalar(Value),
 }
@@ -35,7 +35,9 @@ impl Reader<'_, '_> {
         for instruction in self.code.iter() {
             let Some(position) = instruction.result_position() else { continue };
             let key = instruction.words[position].value;
-            self.unit.define(self.code.name(key), self.word_span(instruction, position));
+            if self.notes.encoding.indexes(instruction.opcode) {
+                self.unit.define(self.code.name(key), self.word_span(instruction, position));
+            }
             match (instruction.opcode, self.ids.entry(key)) {
                 (op::FUNCTION, _) | (_, Entry::Occupied(_)) => {}
                 (op::LABEL, Entry::Vacant(place)) => {
@@ -137,7 +139,7 @@ impl Reader<'_, '_> {
                 value
             }
             Entity::Slot(value, name) => {
-                self.unit.slot(name, span);
+                self.mention(name, span);
                 value
             }
             Entity::Scalar(value) => {
@@ -169,7 +171,7 @@ impl Reader<'_, '_> {
     /// Resolves an id that the function does not define as a value or a label.
     fn import(&mut self, name: Name, span: Span) -> Entity {
         let global = self.globals.get(name);
-        let ty = global.and_then(Global::ty).map_or(Type::unknown(), |ty| self.type_named(ty).0);
+        let ty = global.and_then(Global::ty).map_or(Type::unknown(), |ty| self.type_named(ty));
         if let Some(&Global::Scalar { bits, .. }) = global {
             let constant = match ty.float_kind() {
                 Some(kind) => Const::Float(Int::from_u128(kind.width(), bits.into())),
@@ -180,45 +182,58 @@ impl Reader<'_, '_> {
             return Entity::Scalar(self.unit.body.constant(ty, constant));
         }
         if global.is_none()
+            && self.is_text()
             && self.env.declaration::<FunctionId>(name).is_some_and(|function| function.0 != name)
         {
             self.error(span, format!("`{name}` is defined in another function"));
         }
         let name = if global.is_none() { names::referent(name, self.env) } else { name };
         let slot = self.unit.slot_without_mention(name);
-        Entity::Slot(self.unit.body.constant(ty, Const::Slot(slot)), name)
+        Entity::Slot(
+            self.unit.body.constant(ty, Const::Slot(slot)),
+            Some(name).filter(|_| self.is_text() || global.is_none()),
+        )
     }
 
-    /// The type with this id, and the name in its slot.
-    fn type_named(&mut self, name: Name) -> (Type, Name) {
-        if let Some(&known) = self.types.get(&name) {
-            return known;
+    #[inline]
+    fn mention(&mut self, name: Option<Name>, span: Span) {
+        if let Some(name) = name {
+            self.unit.slot(name, span);
         }
-        let (kind, referent) = match self.globals.get(name) {
-            Some(Global::Type { kind, .. }) => (kind.clone(), name),
-            _ => (TypeKind::Other, names::referent(name, self.env)),
-        };
-        let ty = Type::new(kind, Template::slot(self.unit.slot_without_mention(referent)));
-        *self.types.entry(name).or_insert((ty, referent))
+    }
+
+    fn type_named(&mut self, name: Name) -> Type {
+        *self.types.entry(name).or_insert_with(|| {
+            let (kind, referent) = match self.globals.get(name) {
+                Some(Global::Type { kind, .. }) => (kind.clone(), name),
+                _ => (TypeKind::Other, names::referent(name, self.env)),
+            };
+            shapes::slot_type(kind, self.unit.slot_without_mention(referent))
+        })
     }
 
     #[inline]
     pub(super) fn result_type(&mut self, instruction: Instruction<'_>) -> Option<Type> {
-        let (name, span) =
-            (self.code.name(instruction.result_type()?), self.word_span(instruction, 0));
-        let (ty, referent) = self.type_named(name);
-        let is_type = || match self.globals.get(name) {
-            Some(global) => matches!(global, Global::Type { .. }),
-            // An id without any definition is reported as that.
-            None => self.env.definition_count(name) == 0,
-        };
-        let is_doubtful = *ty.kind() == TypeKind::Other;
-        if is_doubtful && !is_type() {
-            self.error(span, format!("`{name}` is not a type"));
-        }
-        if is_doubtful || self.is_text() {
-            self.unit.slot(referent, span);
-        }
+        let (key, span) = (instruction.result_type()?, self.word_span(instruction, 0));
+        let (ty, name) =
+            self.result_types.get(&key).copied().unwrap_or_else(|| self.import_type(key, span));
+        self.mention(name, span);
         Some(ty)
+    }
+
+    fn import_type(&mut self, key: Key, span: Span) -> (Type, Option<Name>) {
+        let name = self.code.name(key);
+        let mentioned = match self.globals.get(name) {
+            Some(Global::Type { .. }) => Some(name).filter(|_| self.is_text()),
+            _ => {
+                // An id without any definition is reported as that.
+                if self.env.definition_count(name) > 0 {
+                    self.error(span, format!("`{name}` is not a type"));
+                }
+                Some(names::referent(name, self.env))
+            }
+        };
+        let ty = self.type_named(name);
+        *self.result_types.entry(key).or_insert((ty, mentioned))
     }
 }

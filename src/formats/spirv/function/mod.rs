@@ -28,6 +28,8 @@ type Values = SmallVec<[Value; 8]>;
 /// The storage classes that only the invocation itself writes: UniformConstant, Private, Function.
 const UNSHARED_STORAGE: [u32; 3] = [0, 6, 7];
 
+const TYPICAL_TYPES: usize = 14;
+
 pub(super) fn parse(
     bytes: &[u8],
     decoded: Decoded,
@@ -47,7 +49,8 @@ pub(super) fn parse(
         unit,
         notes,
         ids: FxHashMap::with_capacity_and_hasher(decoded.code.len(), Default::default()),
-        types: FxHashMap::default(),
+        types: FxHashMap::with_capacity_and_hasher(TYPICAL_TYPES, Default::default()),
+        result_types: FxHashMap::with_capacity_and_hasher(TYPICAL_TYPES, Default::default()),
         block: None,
         line: None,
         follows_line: false,
@@ -72,7 +75,9 @@ struct Reader<'a, 'db> {
     notes: Notes,
     region: Region,
     ids: FxHashMap<Key, Entity>,
-    types: FxHashMap<Name, (Type, Name)>,
+    types: FxHashMap<Name, Type>,
+    /// The type for each id that stands as one, and the name to mention where it does.
+    result_types: FxHashMap<Key, (Type, Option<Name>)>,
     block: Option<Block>,
     /// The line marks in force.
     line: Option<Range<usize>>,
@@ -119,7 +124,7 @@ impl<'a> Reader<'a, '_> {
 
     #[inline]
     fn word_span(&self, instruction: Instruction<'_>, position: usize) -> Span {
-        self.decoded.word_spans[instruction.first + position]
+        self.decoded.word_span(instruction, position)
     }
 
     fn line_mark(&mut self, instruction: Instruction<'_>) {
