@@ -39,7 +39,7 @@ pub fn registry() -> Registry {
     registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
     registry.add_pipeline(
         "full",
-        "fix(cleanup,fix(cfg-cleanup,seo,sccp,cse,dce,simplify-cfg),ipsccp,inline)",
+        "fix(ipsccp,inline,cleanup,fix(cfg-cleanup,seo,sccp,cse,dce,simplify-cfg))",
     );
     registry
 }

@@ -2,6 +2,9 @@
 
 mod support;
 
+mod ipo;
+mod ipo_framework;
+mod ipo_reuse;
 mod pipelines;
 mod regions;
 mod views;

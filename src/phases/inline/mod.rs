@@ -20,7 +20,7 @@ pub(super) struct Inline {
 
 impl Default for Inline {
     fn default() -> Self {
-        Self { threshold: 30 }
+        Self { threshold: 15 }
     }
 }
 
@@ -34,7 +34,7 @@ impl Phase for Inline {
     }
 
     fn arguments(&self) -> &[(&str, &str)] {
-        &[("threshold=N", "Inline functions of fewer than N ops; 30 by default")]
+        &[("threshold=N", "Inline functions of fewer than N ops; 15 by default")]
     }
 
     fn with_argument(&self, argument: &str) -> Result<Arc<dyn Phase>, String> {

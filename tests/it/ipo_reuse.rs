@@ -1,0 +1,227 @@
+//! What an edit redoes where facts cross functions, and that it ends as a cold run does.
+
+use nestdb::Database;
+use nestdb::phase::PhaseMan;
+use nestdb::source::{File, Log};
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
+
+use crate::support::{optimised, result, run, tool};
+
+const MODULE: &str = "\
+@limit = internal global i32 5
+declare void @sink(i32)
+
+define internal i32 @leaf(i32 %x) noinline {
+  call void @sink(i32 100)
+  ret i32 3
+}
+define internal i32 @takes(i32 %x) noinline {
+  call void @sink(i32 %x)
+  ret i32 %x
+}
+define internal void @small() {
+  call void @sink(i32 200)
+  ret void
+}
+define i32 @reader(i32 %x) {
+  %r = call i32 @leaf(i32 %x)
+  ret i32 %r
+}
+define void @passer() {
+  %r = call i32 @takes(i32 300)
+  ret void
+}
+define void @host() {
+  call void @small()
+  ret void
+}
+define i32 @bystander() {
+  %r = load i32, ptr @limit
+  ret i32 %r
+}
+";
+
+struct Session {
+    db: Database,
+    file: File,
+    phases: PhaseMan,
+    text: String,
+}
+
+impl Session {
+    fn new(text: &str) -> Self {
+        let mut db = Database::new();
+        let file = db.load("a.ll", text.to_owned()).unwrap();
+        let mut phases = PhaseMan::parse(db.phases(), "full").unwrap().explain(true);
+        result(&mut db, &mut phases, file);
+        Self { db, file, phases, text: text.to_owned() }
+    }
+
+    /// Makes an edit, and returns what ran and the cause that is given for the unit `asked`.
+    fn edit(&mut self, old: &str, new: &str, asked: &str) -> (Log, Option<String>) {
+        let start = self.text.find(old).unwrap();
+        self.text.replace_range(start..start + old.len(), new);
+        let (mut output, mut cause) = (Vec::new(), None);
+        let log = self.db.record(|db| {
+            db.edit(self.file, start..start + old.len(), new).unwrap();
+            let report = self.phases.run(db, self.file);
+            cause = report.cause(self.file.unit(db, asked).unwrap()).map(str::to_owned);
+            report.write(db, &mut output).unwrap();
+        });
+        assert_eq!(String::from_utf8(output).unwrap(), optimised("a.ll", &self.text, "full"));
+        (log, cause)
+    }
+}
+
+/// The units for which any query ran.
+fn touched(log: &Log) -> Vec<String> {
+    let names = log.executions().iter().filter_map(|execution| execution.name);
+    let mut names: Vec<String> = names.map(|name| name.plain()).collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+#[test]
+fn a_body_that_keeps_its_summary_concerns_no_caller() {
+    let (log, cause) = Session::new(MODULE).edit("i32 100", "i32 101", "leaf");
+    assert_eq!(touched(&log), ["leaf"], "{log}");
+    assert_eq!(cause.unwrap(), "its text was edited");
+}
+
+#[test]
+fn another_result_redoes_just_its_readers() {
+    let (log, cause) = Session::new(MODULE).edit("ret i32 3", "ret i32 4", "reader");
+    assert_eq!(touched(&log), ["leaf", "reader"], "{log}");
+    log.assert_ran("ipsccp", "reader");
+    log.assert_did_not_run("parse", "reader");
+    assert_eq!(cause.unwrap(), "what `call-constants` knows of `@leaf` changed");
+}
+
+#[test]
+fn another_argument_redoes_just_the_callee() {
+    let (log, cause) = Session::new(MODULE).edit("i32 300", "i32 301", "takes");
+    assert_eq!(touched(&log), ["passer", "takes"], "{log}");
+    assert_eq!(cause.unwrap(), "what `call-constants` knows of its callers changed");
+}
+
+#[test]
+fn another_initialiser_redoes_just_its_readers() {
+    let (log, _) = Session::new(MODULE).edit("global i32 5", "global i32 6", "limit");
+    assert_eq!(touched(&log), ["bystander", "limit"], "{log}");
+}
+
+#[test]
+fn an_inlined_body_redoes_its_hosts_and_a_comment_does_not() {
+    let mut session = Session::new(MODULE);
+    let (log, cause) = session.edit("i32 200", "i32 201", "host");
+    assert_eq!(touched(&log), ["host", "small"], "{log}");
+    assert_eq!(cause.unwrap(), "what `inline` knows of `@small` changed");
+    let (log, cause) = session.edit("i32 201)", "i32 201) ; a note", "host");
+    assert_eq!((log.units_rewritten(), cause), (0, None), "{log}");
+}
+
+#[test]
+fn an_attribute_of_an_inlined_call_reaches_the_host() {
+    let mut session = Session::new(MODULE);
+    let pure = "declare void @sink(i32) nounwind willreturn memory(none)";
+    let (log, cause) = session.edit("declare void @sink(i32)", pure, "leaf");
+    log.assert_ran("dce", "host");
+    assert_eq!(cause.unwrap(), "it reads `@sink`, which was edited");
+}
+
+const FUNCTIONS: usize = 7;
+
+/// A function that ends, since each call gets less fuel.
+fn function(rng: &mut SmallRng, index: usize) -> String {
+    let operand = |rng: &mut SmallRng, count: usize| match rng.random_range(0..count + 3) {
+        0 | 1 => rng.random_range(1..3).to_string(),
+        2 => "%x".to_owned(),
+        value => format!("%v{}", value - 3),
+    };
+    let mut code = String::new();
+    let count = rng.random_range(0..4);
+    for value in 0..count {
+        let (a, b) = (operand(rng, value), operand(rng, value));
+        let (callee, global) = (rng.random_range(0..FUNCTIONS), rng.random_range(0..2));
+        code += &match rng.random_range(0..12) {
+            0 => format!("  store i32 {a}, ptr @g{global}\n  %v{value} = or i32 {a}, 0\n"),
+            1 => format!("  %v{value} = load i32, ptr @g{global}\n"),
+            2 => format!("  %v{value} = add i32 {a}, {b}\n"),
+            3 => format!("  store ptr @f{callee}, ptr @hook\n  %v{value} = or i32 {a}, 0\n"),
+            _ => format!("  %v{value} = call i32 @f{callee}(i32 %less, i32 {a})\n"),
+        };
+    }
+    let linkage =
+        ["", "linkonce_odr ", "internal ", "internal ", "internal "][rng.random_range(0..5)];
+    let mark = ["", "noinline ", "noinline "][rng.random_range(0..3)];
+    let (early, late) = (operand(rng, 0), operand(rng, count));
+    format!(
+        "define {linkage}i32 @f{index}(i32 %fuel, i32 %x) {mark}{{\n  %empty = icmp eq i32 %fuel, 0\n  \
+         br i1 %empty, label %stop, label %go\nstop:\n  ret i32 {early}\ngo:\n  %less = sub i32 %fuel, 1\n\
+         {code}  ret i32 {late}\n}}\n"
+    )
+}
+
+fn module(functions: &[(usize, String)], initial: u8) -> String {
+    let globals = format!("@g0 = internal global i32 {initial}\n@g1 = internal global i32 2\n");
+    let main = "@hook = global ptr null\ndefine i32 @main(i32 %count) {\n  %fuel = add i32 %count, 3\n  \
+                %r = call i32 @f0(i32 %fuel, i32 1)\n  ret i32 %r\n}\n";
+    functions.iter().fold(globals + main, |text, (_, function)| text + function)
+}
+
+fn random_functions(rng: &mut SmallRng) -> Vec<(usize, String)> {
+    (0..FUNCTIONS).map(|index| (index, function(rng, index))).collect()
+}
+
+/// The edits lower and raise facts, add and remove calls, and so merge and split components.
+#[test]
+fn any_history_of_edits_ends_as_a_cold_run_does() {
+    for (seed, pipeline) in
+        (0..12).zip(["full", "ipsccp", "full", "fix(inline,dce),local,cleanup"].iter().cycle())
+    {
+        let mut rng = SmallRng::seed_from_u64(seed);
+        let (mut functions, mut initial) = (random_functions(&mut rng), 1);
+        let mut db = Database::new();
+        let file = db.load("a.ll", module(&functions, initial)).unwrap();
+        let mut phases = PhaseMan::parse(db.phases(), pipeline).unwrap().certify(seed % 3 == 0);
+        for step in 0..15 {
+            let chosen = rng.random_range(0..FUNCTIONS);
+            match rng.random_range(0..8) {
+                0 => initial = rng.random_range(1..3),
+                1 => functions.shuffle(&mut rng),
+                2 => {
+                    db.replace(
+                        file,
+                        module(&functions[chosen..], initial).replace("%less,", "%lost,"),
+                    )
+                    .unwrap();
+                    phases.run(&mut db, file);
+                }
+                _ => functions[chosen].1 = function(&mut rng, functions[chosen].0),
+            }
+            let text = module(&functions, initial);
+            db.replace(file, &text).unwrap();
+            let cold = optimised("a.ll", &text, pipeline);
+            assert_eq!(
+                result(&mut db, &mut phases, file),
+                cold,
+                "seed {seed}, step {step}:\n{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn random_modules_compute_what_they_did() {
+    let Some(lli) = tool("lli-22") else { return };
+    for seed in 100..115 {
+        let text = module(&random_functions(&mut SmallRng::seed_from_u64(seed)), 1);
+        let interpreted = |text: &str| run(&lli, &["-force-interpreter"], text);
+        let expected = interpreted(&text);
+        assert_eq!(expected.err, "");
+        assert_eq!(interpreted(&optimised("a.ll", &text, "full")), expected, "{text}");
+    }
+}
