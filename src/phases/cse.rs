@@ -204,10 +204,13 @@ impl Walk<'_> {
         let graph = cfg.graph(rewriter.db());
         let order = reverse_post_order(graph, 0);
         let mut ends = vec![None; crate::graph::Graph::node_count(graph)];
+        // A closure runs at some later time, with whatever memory there is then.
+        let closures = self.body.region_ops(region).filter_map(|op| self.body.closure_block(op));
+        let closures: rustc_hash::FxHashSet<Block> = closures.collect();
         for node in order {
             let block = cfg.block(node);
             let mut incoming = graph.sources(node).iter().map(|&source| ends[source as usize]);
-            if let Some(first) = incoming.next() {
+            if let Some(first) = incoming.next().filter(|_| !closures.contains(&block)) {
                 self.starts[block] = first.filter(|_| incoming.all(|other| other == first));
             }
             let backwards =

@@ -227,6 +227,9 @@ impl<'a, A: Analysis> Solver<'a, A> {
         for entry in body.regions(op).iter().filter_map(|&region| body.entry(region)) {
             self.enter_from_outside(entry);
         }
+        if let Some(block) = body.closure_block(op) {
+            self.enter_from_outside(block);
+        }
         if body.edges(op).len() == 0 {
             return;
         }

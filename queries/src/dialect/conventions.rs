@@ -46,6 +46,12 @@ pub trait Conventions: Send + Sync {
         shape.without_hints()
     }
 
+    /// Whether values of type `contents` may stand in for a [stack slot](crate::ir::Role::Alloca)
+    /// that has this many operands.
+    fn can_promote(&self, _contents: Type, _operands: usize) -> bool {
+        true
+    }
+
     /// If the [debug op](crate::ir::Role::Debug) `declare` says that a variable lives at an address,
     /// the op that says instead that it has a value of type `ty`, given in place of the address.
     fn debug_value(&self, _declare: Shape, _ty: Type) -> Option<Shape> {

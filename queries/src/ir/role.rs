@@ -190,7 +190,7 @@ pub enum Role {
     Freeze,
     /// Its first operand, an address, moved by the others. It is that address if they are all zero.
     Offset,
-    /// Reserves a stack slot, whose contents start undefined. Any operands give its size.
+    /// Reserves a stack slot.
     Alloca,
     /// Says that the life of the stack slot in its last operand starts or ends. It goes with the slot.
     Lifetime,

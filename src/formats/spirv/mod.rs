@@ -139,6 +139,11 @@ impl Conventions for Spirv {
         ParallelEdges::EqualArguments
     }
 
+    /// A variable's operand is its first value, and a phi may not select a pointer or an image.
+    fn can_promote(&self, contents: Type, operands: usize) -> bool {
+        operands == 0 && matches!(contents.scalar().kind(), TypeKind::Int(_) | TypeKind::Float(_))
+    }
+
     fn is_structured(&self) -> bool {
         true
     }

@@ -123,6 +123,7 @@ impl Slots {
         };
         let contents = (addressing, body.ty(value));
         body.region_of_op(op) == body.region_of_op(slot.alloca)
+            && rewriter.conventions().can_promote(contents.1, body.operands(slot.alloca).len())
             && *slot.contents.get_or_insert(contents) == contents
     }
 
