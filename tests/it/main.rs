@@ -2,10 +2,14 @@
 
 mod support;
 
+mod def_phases;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod nests_invariants;
+mod nests_random;
 mod pipelines;
 mod regions;
+mod seo;
 mod views;
 mod views_llvm;

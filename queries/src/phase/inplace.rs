@@ -1,5 +1,7 @@
 //! Phases that change a body where it stands, op by op.
 
+use std::sync::Arc;
+
 use super::{Phase, Rewriter};
 use crate::analysis::{Def, DefGraph, DefKind, Nest};
 use crate::graph::reverse_post_order;
@@ -33,6 +35,9 @@ pub struct InplaceRwPhase {
     name: String,
     description: String,
     analyze: Box<Analyze>,
+    arguments: Vec<(&'static str, &'static str)>,
+    /// The phase that each argument selects.
+    variants: Vec<Arc<dyn Phase>>,
 }
 
 impl InplaceRwPhase {
@@ -45,12 +50,25 @@ impl InplaceRwPhase {
         + Sync
         + 'static,
     ) -> Self {
-        Self { name: name.to_owned(), description: String::new(), analyze: Box::new(analyze) }
+        Self {
+            name: name.to_owned(),
+            description: String::new(),
+            analyze: Box::new(analyze),
+            arguments: Vec::new(),
+            variants: Vec::new(),
+        }
     }
 
     /// Gives the phase one line on what it does.
     pub fn describe(self, description: &str) -> Self {
         Self { description: description.to_owned(), ..self }
+    }
+
+    /// Lets the phase take `argument`, which `help` describes and which selects `variant`.
+    pub fn variant(mut self, argument: &'static str, help: &'static str, variant: Self) -> Self {
+        self.arguments.push((argument, help));
+        self.variants.push(Arc::new(variant));
+        self
     }
 }
 
@@ -61,6 +79,23 @@ impl Phase for InplaceRwPhase {
 
     fn description(&self) -> &str {
         &self.description
+    }
+
+    fn arguments(&self) -> &[(&str, &str)] {
+        &self.arguments
+    }
+
+    fn with_argument(&self, argument: &str) -> Result<Arc<dyn Phase>, String> {
+        let position = self.arguments.iter().position(|&(known, _)| known == argument);
+        position.map(|position| self.variants[position].clone()).ok_or_else(|| {
+            let known: Vec<_> =
+                self.arguments.iter().map(|(name, _)| format!("`{name}`")).collect();
+            if known.is_empty() {
+                "it takes no argument".to_owned()
+            } else {
+                format!("it takes only {}", known.join(", "))
+            }
+        })
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {

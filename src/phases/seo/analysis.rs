@@ -4,10 +4,8 @@ use smallvec::SmallVec;
 
 use super::arguments::{Arguments, Arrival};
 use super::slots::{SlotId, Slots, plain_access};
-use crate::analysis::{
-    Def, DefAnalysis, DefGraph, DefKind, Drain, Lattice, LatticeError, Normal, Taken,
-};
-use crate::ir::{Block, Body, Edge, Effects, Op, Role, Table, Traits, Type, Value, ValueDef};
+use crate::analysis::{Def, DefAnalysis, DefGraph, DefKind, Lattice, LatticeError, Normal, Taken};
+use crate::ir::{Block, Body, Edge, Op, Role, Table, Traits, Type, Value, ValueDef};
 use crate::phase::Rewriter;
 
 /// The fixed point.
@@ -20,18 +18,18 @@ pub(super) struct Findings {
     pub(super) taken: Table<Block, Option<Taken>>,
     pub(super) arrivals: Table<Block, SmallVec<[Arrival; 2]>>,
     pub(super) is_promoted: Vec<bool>,
+    pub(super) visits: usize,
     /// Accesses that turned out to go to a slot. If there are any, the rest is void.
     pub(super) indirect: Vec<(Op, SlotId)>,
 }
 
 pub(super) fn run(
     rewriter: &Rewriter<'_>,
-    effects: &Table<Op, Effects>,
+    mut lattice: Lattice<'_>,
     slots: &Slots,
     may_restart: bool,
 ) -> Result<Findings, LatticeError> {
-    let body = slots.body.as_ref().unwrap_or(rewriter.input());
-    let mut lattice = Lattice::new(body, effects, Drain::ReversePostOrder);
+    let body = lattice.body();
     let mut seo = Seo::new(rewriter, slots, &mut lattice, may_restart);
     lattice.solve(&mut seo)?;
 
@@ -46,6 +44,7 @@ pub(super) fn run(
         indirect: indirect.collect(),
         values: body.all_values().map(|value| lattice.value(value)).collect(),
         is_reached: body.all_blocks().map(|block| lattice.is_reached(block)).collect(),
+        visits: lattice.visits(),
         graph: lattice.into_graph(),
         taken: seo.taken,
         arrivals: seo.arguments.arrivals,

@@ -11,6 +11,7 @@ mod query;
 mod rewrite;
 mod slots;
 
+use crate::analysis::{Drain, Lattice};
 use crate::ir::Op;
 use crate::phase::{InplaceRewrite, InplaceRwPhase, Rewriter};
 
@@ -24,25 +25,45 @@ use slots::{SlotId, Slots};
 const MAX_RESTARTS: usize = 6;
 
 pub(super) fn phase() -> InplaceRwPhase {
-    InplaceRwPhase::new("seo", analyze).describe(
-        "Propagates constants, merges equal block arguments and promotes stack slots, all at once",
-    )
+    let description =
+        "Propagates constants, merges equal block arguments and promotes stack slots, all at once";
+    let with = |rounds| {
+        InplaceRwPhase::new("seo", move |rewriter| analyze(rewriter, rounds)).describe(description)
+    };
+    let help = "Visit every block in every round, which must give the same result";
+    with(Rounds::Sparse).variant("dense", help, with(Rounds::Dense))
 }
 
-fn analyze<'db>(rewriter: &mut Rewriter<'db>) -> Option<Box<dyn InplaceRewrite + 'db>> {
-    let (slots, findings) = solve(rewriter)?;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rounds {
+    Sparse,
+    Dense,
+}
+
+fn analyze<'db>(
+    rewriter: &mut Rewriter<'db>,
+    rounds: Rounds,
+) -> Option<Box<dyn InplaceRewrite + 'db>> {
+    let (slots, findings) = solve(rewriter, rounds)?;
+    rewriter.count("visits", findings.visits);
+    rewriter.count("promoted", findings.is_promoted.iter().filter(|&&is| is).count());
     Some(Box::new(rewrite::Rewrite::new(rewriter, slots, findings)))
 }
 
 /// `None` if the lattice does not settle within its limit.
-fn solve(rewriter: &Rewriter<'_>) -> Option<(Slots, Findings)> {
+fn solve(rewriter: &Rewriter<'_>, rounds: Rounds) -> Option<(Slots, Findings)> {
     let effects = rewriter.version().effects(rewriter.db());
     let mut indirect: Vec<(Op, SlotId)> = Vec::new();
     let mut restarts = 0;
     loop {
         let slots = Slots::new(rewriter, &indirect);
+        let body = slots.body.as_ref().unwrap_or(rewriter.input());
+        let mut lattice = Lattice::new(body, &effects, Drain::ReversePostOrder);
+        if rounds == Rounds::Dense {
+            lattice.make_dense();
+        }
         let mut findings =
-            analysis::run(rewriter, &effects, &slots, restarts < MAX_RESTARTS).ok()?;
+            analysis::run(rewriter, lattice, &slots, restarts < MAX_RESTARTS).ok()?;
         if findings.indirect.is_empty() {
             return Some((slots, findings));
         }

@@ -39,7 +39,7 @@ pub(crate) fn lattice<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Seo
     {
         return None;
     }
-    let (slots, findings) = super::solve(&Rewriter::dry_run(db, version))?;
+    let (slots, findings) = super::solve(&Rewriter::dry_run(db, version), super::Rounds::Sparse)?;
     let promoted = slots.list.iter().zip(&findings.is_promoted).filter(|&(_, &is)| is);
     let virtual_arguments = slots.body.iter().flat_map(|body| {
         body.all_values().filter_map(|value| {
