@@ -1,5 +1,7 @@
 //! Tests of the library and the command, in one binary so that they link once.
 
+mod spirv;
+mod spirv_random;
 mod support;
 
 mod def_phases;
