@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use crate::dialect::Dialect;
+use crate::dialects::Dialects;
 use crate::formats::{Language, ReadOptions};
 use crate::phase::{Phase, Registry};
 use crate::source::{Db, File, Log, Recorder, SourceError};
@@ -32,6 +34,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     recorder: Recorder,
     phases: Arc<Registry>,
+    options: ReadOptions,
 }
 
 #[salsa::db]
@@ -62,7 +65,7 @@ impl Database {
 
     /// Starts a database with the built-in phases, to which more can be added.
     pub fn builder() -> DatabaseBuilder {
-        DatabaseBuilder { phases: crate::phases::registry() }
+        DatabaseBuilder { phases: crate::phases::registry(), options: ReadOptions::default() }
     }
 
     /// The phases and pipelines that can be called by name.
@@ -73,7 +76,7 @@ impl Database {
     /// Adds a file in the format that the extension of `path` names. Nothing is read from disk.
     pub fn load(&self, path: impl AsRef<Path>, text: impl Into<Bytes>) -> Result<File, LoadError> {
         let language = Language::of_path(path.as_ref()).ok_or(LoadError::UnknownExtension)?;
-        Ok(File::new(self, language.format(&ReadOptions::default()), text)?)
+        Ok(File::new(self, language.format(&self.options), text)?)
     }
 
     /// Replaces the bytes of `file` in `range` by `text`.
@@ -102,12 +105,25 @@ impl Database {
 /// A [`Database`] that is being set up.
 pub struct DatabaseBuilder {
     phases: Registry,
+    options: ReadOptions,
 }
 
 impl DatabaseBuilder {
     /// Registers `phase`, in place of any that has its name.
     pub fn phase(mut self, phase: impl Phase) -> Self {
         self.phases.add_phase(phase);
+        self
+    }
+
+    /// Makes the ops of `dialect` known in MLIR files. See [`Dialects::add`].
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.options.dialects.add(&dialect);
+        self
+    }
+
+    /// Makes `dialects` all that is known of MLIR ops, in place of what was known before.
+    pub fn dialects(mut self, dialects: Dialects) -> Self {
+        self.options.dialects = dialects;
         self
     }
 
@@ -121,6 +137,6 @@ impl DatabaseBuilder {
     pub fn build(self) -> Database {
         let recorder = Recorder::default();
         let storage = salsa::Storage::new(Some(recorder.callback()));
-        Database { storage, recorder, phases: Arc::new(self.phases) }
+        Database { storage, recorder, phases: Arc::new(self.phases), options: self.options }
     }
 }

@@ -20,6 +20,7 @@
 //! ```
 
 mod database;
+pub mod dialects;
 pub mod formats;
 pub mod phases;
 pub mod render;

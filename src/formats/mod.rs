@@ -1,11 +1,13 @@
 //! The built-in formats.
 
 mod llvm;
+mod mlir;
 pub mod spirv;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::dialects::Dialects;
 use crate::source::Format;
 
 /// A built-in format.
@@ -14,16 +16,19 @@ use crate::source::Format;
 pub enum Language {
     /// LLVM IR as text.
     Llvm,
+    /// MLIR as text.
+    Mlir,
     /// A SPIR-V binary.
     SpirvBinary,
     /// SPIR-V assembly.
     SpirvAssembly,
 }
 
-/// Each language with its name, and the extensions of its files. Bitcode is listed so that it gets
-/// a message of its own.
+/// Each language with its name, and the extensions of its files. Bitcode and bytecode are listed so
+/// that each gets a message of its own.
 const LANGUAGES: &[(Language, &str, &[&str])] = &[
     (Language::Llvm, "llvm", &["ll", "bc"]),
+    (Language::Mlir, "mlir", &["mlir", "mlirbc"]),
     (Language::SpirvBinary, "spv", &["spv"]),
     (Language::SpirvAssembly, "spvasm", &["spvasm"]),
 ];
@@ -34,6 +39,8 @@ const LANGUAGES: &[(Language, &str, &[&str])] = &[
 pub struct ReadOptions {
     /// Whether MLIR's `// -----` separates independent modules.
     pub split_input_file: bool,
+    /// The MLIR ops that are known.
+    pub dialects: Dialects,
 }
 
 impl Language {
@@ -56,9 +63,13 @@ impl Language {
     }
 
     /// The reader and printer of the language.
-    pub fn format(self, _options: &ReadOptions) -> Arc<dyn Format> {
+    pub fn format(self, options: &ReadOptions) -> Arc<dyn Format> {
         match self {
             Self::Llvm => Arc::new(llvm::Llvm),
+            Self::Mlir => Arc::new(mlir::Mlir {
+                dialects: options.dialects.clone(),
+                splits: options.split_input_file,
+            }),
             Self::SpirvBinary => Arc::new(spirv::Spirv::Binary),
             Self::SpirvAssembly => Arc::new(spirv::Spirv::Assembly),
         }

@@ -119,6 +119,15 @@ impl OpSpec {
         Self { fold: Some(Arc::new(fold)), ..self }
     }
 
+    /// The same under the name `dialect.name`, unless it has that prefix already.
+    pub(crate) fn qualified(self, dialect: &str) -> Self {
+        let (name, prefix) = (self.name.as_str(), format!("{dialect}."));
+        Self {
+            name: Atom::new(&[&prefix, name.strip_prefix(&prefix).unwrap_or(name)].concat()),
+            ..self
+        }
+    }
+
     /// Gives the description an identity, for the life of the process.
     pub fn register(self) -> OpKind {
         OpKind(Box::leak(Box::new(self)))

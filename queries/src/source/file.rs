@@ -238,6 +238,7 @@ impl File {
             all.sort_by_key(|diagnostic| diagnostic.span.start);
             all.dedup();
         }
+        self.format(db).merge_diagnostics(&mut all);
         all
     }
 }

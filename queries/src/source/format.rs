@@ -167,6 +167,9 @@ pub trait Format: Conventions + 'static {
         Vec::new()
     }
 
+    /// Replaces those of a file's ordered `diagnostics` that say the same of many units by one.
+    fn merge_diagnostics(&self, _diagnostics: &mut Vec<Diagnostic>) {}
+
     /// How many units may define `name`.
     fn name_rule(&self, _name: Name) -> NameRule {
         NameRule::Once

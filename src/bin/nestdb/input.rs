@@ -3,11 +3,12 @@
 use std::fs;
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
+use nestdb::dialects::Dialects;
 use nestdb::formats::{Language, ReadOptions};
 use nestdb::source::{Format, MAX_FILE_SIZE, SourceError};
 
@@ -20,6 +21,10 @@ pub struct Options {
     /// Read the parts between MLIR's `// -----` lines as separate modules
     #[arg(long)]
     split_input_file: bool,
+
+    /// A file that describes MLIR ops [default: the nearest nestdb.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     /// The number of threads [default: one for each core]
     #[arg(short = 'j', long = "jobs", value_name = "N")]
@@ -46,7 +51,13 @@ impl Options {
     pub fn format(&self, path: &Path) -> Result<Arc<dyn Format>> {
         let mut options = ReadOptions::default();
         options.split_input_file = self.split_input_file;
-        Ok(self.language(path)?.format(&options))
+        let language = self.language(path)?;
+        if language == Language::Mlir
+            && let Some(config) = self.config.clone().or_else(|| Dialects::find_config(path))
+        {
+            options.dialects.load(&config)?;
+        }
+        Ok(language.format(&options))
     }
 }
 

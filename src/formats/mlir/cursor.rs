@@ -1,0 +1,384 @@
+//! Tokens, and the grammar of builtin types and attributes.
+
+use super::lex::{self, byte};
+use crate::source::Span;
+
+/// How deeply attributes and types may nest.
+const NESTING_LIMIT: u32 = 200;
+
+/// What should have stood somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Token(&'static str),
+    Thing(&'static str),
+    ShallowerNesting,
+}
+
+/// Where and why the text does not fit the grammar.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stop {
+    pub(super) at: usize,
+    pub(super) wanted: Wanted,
+}
+
+impl Stop {
+    pub(super) fn message(self) -> String {
+        match self.wanted {
+            Wanted::Token(token) => format!("expected `{token}`"),
+            Wanted::Thing(thing) => format!("expected {thing}"),
+            Wanted::ShallowerNesting => {
+                format!("attributes and types nest deeper than the limit of {NESTING_LIMIT}")
+            }
+        }
+    }
+}
+
+pub(super) type Read<T = ()> = Result<T, Stop>;
+
+/// One entry of a dictionary. A unit attribute has an empty value.
+#[derive(Clone, Copy)]
+pub(super) struct DictionaryEntry {
+    pub(super) key: Span,
+    pub(super) value: Span,
+}
+
+/// A place between two tokens. To go back, keep a copy.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub(super) text: &'a [u8],
+    /// The start of the next token.
+    pub(super) at: usize,
+    /// The end of the previous token.
+    pub(super) last: usize,
+    depth: u32,
+}
+
+fn is_scalar_type(word: &[u8]) -> bool {
+    let width = [&b"si"[..], b"ui", b"i"].into_iter().find_map(|sign| word.strip_prefix(sign));
+    width.is_some_and(|width| !width.is_empty() && width.iter().all(u8::is_ascii_digit))
+        || matches!(
+            word,
+            b"index" | b"none" | b"f16" | b"bf16" | b"tf32" | b"f32" | b"f64" | b"f80" | b"f128"
+        )
+        || matches!(word, [b'f', b'4' | b'6' | b'8', b'E', _, b'M', ..])
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a [u8], at: usize) -> Self {
+        Self { text, at: lex::next_token(text, at), last: at, depth: 0 }
+    }
+
+    #[inline]
+    pub(super) fn peek(&self) -> u8 {
+        byte(self.text, self.at)
+    }
+
+    #[inline]
+    pub(super) fn is_done(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// Takes the text up to `end` as one token.
+    #[inline]
+    pub(super) fn take(&mut self, end: usize) -> Span {
+        let span = Span::new(self.at, end);
+        (self.last, self.at) = (end, lex::next_token(self.text, end));
+        span
+    }
+
+    /// The tokens from `start` up to here.
+    pub(super) fn since(&self, start: usize) -> Span {
+        Span::new(start.min(self.last), self.last)
+    }
+
+    pub(super) fn stop<T>(&self, thing: &'static str) -> Read<T> {
+        Err(Stop { at: self.at, wanted: Wanted::Thing(thing) })
+    }
+
+    /// Takes this keyword or punctuation, if it is next.
+    #[inline]
+    pub(super) fn eat(&mut self, token: &str) -> bool {
+        let end = self.at + token.len();
+        let is_next = self.text[self.at..].starts_with(token.as_bytes())
+            && !(lex::starts_word(self.peek()) && lex::is_in_word(byte(self.text, end)));
+        if is_next {
+            self.take(end);
+        }
+        is_next
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, token: &'static str) -> Read {
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(Stop { at: self.at, wanted: Wanted::Token(token) })
+        }
+    }
+
+    /// Reads items separated by commas, up to and with `closer`.
+    pub(super) fn list(
+        &mut self,
+        closer: &'static str,
+        mut item: impl FnMut(&mut Self) -> Read,
+    ) -> Read {
+        if self.eat(closer) {
+            return Ok(());
+        }
+        item(self)?;
+        while self.eat(",") {
+            item(self)?;
+        }
+        self.expect(closer)
+    }
+
+    pub(super) fn word(&mut self) -> Read<Span> {
+        if !lex::starts_word(self.peek()) {
+            return self.stop("a keyword");
+        }
+        Ok(self.take(lex::word_end(self.text, self.at)))
+    }
+
+    pub(super) fn string(&mut self) -> Read<Span> {
+        if self.peek() != b'"' {
+            return self.stop("a string");
+        }
+        match lex::closed_string_end(self.text, self.at) {
+            Ok(end) => Ok(self.take(end)),
+            Err(_) => self.stop("a string that is closed on its line"),
+        }
+    }
+
+    #[inline]
+    fn named(
+        &mut self,
+        sigil: u8,
+        end: fn(&[u8], usize) -> usize,
+        thing: &'static str,
+    ) -> Read<Span> {
+        match (self.peek() == sigil).then(|| end(self.text, self.at)) {
+            Some(end) if end > self.at + 1 => Ok(self.take(end)),
+            _ => self.stop(thing),
+        }
+    }
+
+    /// A use of a value.
+    pub(super) fn value(&mut self) -> Read<Span> {
+        self.named(b'%', lex::use_end, "a value")
+    }
+
+    /// The name of a value that is being defined.
+    #[inline]
+    pub(super) fn value_name(&mut self) -> Read<Span> {
+        self.named(b'%', lex::name_end, "the name of a value")
+    }
+
+    pub(super) fn label(&mut self) -> Read<Span> {
+        self.named(b'^', lex::name_end, "a block")
+    }
+
+    pub(super) fn symbol(&mut self) -> Read<Span> {
+        if self.peek() == b'@' && byte(self.text, self.at + 1) == b'"' {
+            Self { at: self.at + 1, ..*self }.string()?;
+        }
+        self.named(b'@', lex::symbol_end, "a symbol")
+    }
+
+    pub(super) fn integer(&mut self) -> Read<Span> {
+        let mut cursor = *self;
+        let span = cursor.number().ok().filter(|span| !self.text[span.range()].contains(&b'.'));
+        span.inspect(|_| *self = cursor).map_or_else(|| self.stop("an integer"), Ok)
+    }
+
+    pub(super) fn number(&mut self) -> Read<Span> {
+        let text = self.text;
+        let first = if self.peek() == b'-' { lex::next_token(text, self.at + 1) } else { self.at };
+        let mut end = lex::digits_end(text, first);
+        if end == first {
+            return self.stop("a number");
+        }
+        if text[first..].starts_with(b"0x") && byte(text, end + 1).is_ascii_hexdigit() {
+            end += 1 + text[end + 1..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        } else if byte(text, end) == b'.' {
+            end = lex::digits_end(text, end + 1);
+            let digits = end + 1 + usize::from(matches!(byte(text, end + 1), b'+' | b'-'));
+            if matches!(byte(text, end), b'e' | b'E') && byte(text, digits).is_ascii_digit() {
+                end = lex::digits_end(text, digits);
+            }
+        }
+        Ok(self.take(end))
+    }
+
+    /// Brackets that open with one of `openers`, and whatever is in them.
+    pub(super) fn brackets(&mut self, openers: &'static str) -> Read<Span> {
+        if !openers.as_bytes().contains(&self.peek()) {
+            let wanted =
+                if openers.len() == 1 { Wanted::Token(openers) } else { Wanted::Thing("brackets") };
+            return Err(Stop { at: self.at, wanted });
+        }
+        match lex::brackets_end(self.text, self.at) {
+            Ok(end) => Ok(self.take(end)),
+            Err(_) => self.stop("brackets and quotes that are closed"),
+        }
+    }
+
+    /// A trailing `loc(..)`, or an empty span.
+    #[inline]
+    pub(super) fn location(&mut self) -> Read<Span> {
+        let mut cursor = *self;
+        if self.peek() != b'l' || !cursor.eat("loc") {
+            return Ok(Span::new(self.last, self.last));
+        }
+        cursor.brackets("(")?;
+        let span = cursor.since(self.at);
+        *self = cursor;
+        Ok(span)
+    }
+
+    fn nested(&mut self, read: fn(&mut Self) -> Read) -> Read<Span> {
+        if self.depth == NESTING_LIMIT {
+            return Err(Stop { at: self.at, wanted: Wanted::ShallowerNesting });
+        }
+        let start = self.at;
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result.map(|()| self.since(start))
+    }
+
+    /// An alias, or a dialect's type or attribute.
+    fn extended(&mut self) -> Read {
+        let end = lex::name_end(self.text, self.at);
+        if end == self.at + 1 {
+            return self.stop("a name after the sigil");
+        }
+        self.take(end);
+        if byte(self.text, end) == b'<' {
+            self.brackets("<")?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn ty(&mut self) -> Read<Span> {
+        self.nested(Self::type_body)
+    }
+
+    fn type_body(&mut self) -> Read {
+        if self.peek() == b'!' {
+            return self.extended();
+        }
+        if self.eat("(") {
+            self.types(")")?;
+            self.expect("->")?;
+            return if self.eat("(") { self.types(")") } else { self.ty().map(drop) };
+        }
+        let end = lex::word_end(self.text, self.at);
+        match &self.text[self.at..end] {
+            word @ (b"tensor" | b"memref" | b"vector" | b"complex" | b"tuple") => {
+                self.take(end);
+                self.expect("<")?;
+                if word == b"tuple" {
+                    return self.types(">");
+                }
+                self.dimensions()?;
+                self.ty()?;
+                while self.eat(",") {
+                    self.attribute()?;
+                }
+                self.expect(">")
+            }
+            word if is_scalar_type(word) => {
+                self.take(end);
+                Ok(())
+            }
+            _ => self.stop("a type"),
+        }
+    }
+
+    fn types(&mut self, closer: &'static str) -> Read {
+        self.list(closer, |cursor| cursor.ty().map(drop))
+    }
+
+    /// The `4x?x[8]x` of a shaped type.
+    pub(super) fn dimensions(&mut self) -> Read {
+        loop {
+            match self.peek() {
+                b'?' | b'*' => self.take(self.at + 1),
+                b'[' => self.brackets("[")?,
+                b'0'..=b'9' => self.take(lex::digits_end(self.text, self.at)),
+                _ => return Ok(()),
+            };
+            if self.peek() != b'x' {
+                return Err(Stop { at: self.at, wanted: Wanted::Token("x") });
+            }
+            self.take(self.at + 1);
+        }
+    }
+
+    /// An attribute, with the type that may follow it.
+    pub(super) fn attribute(&mut self) -> Read<Span> {
+        let start = self.at;
+        self.untyped_attribute()?;
+        if self.eat(":") {
+            self.ty()?;
+        }
+        Ok(self.since(start))
+    }
+
+    pub(super) fn untyped_attribute(&mut self) -> Read<Span> {
+        self.nested(Self::attribute_body)
+    }
+
+    fn attribute_body(&mut self) -> Read {
+        match self.peek() {
+            b'"' => self.string().map(drop),
+            b'-' | b'0'..=b'9' => self.number().map(drop),
+            b'#' => self.extended(),
+            b'{' => self.dictionary(|_| {}),
+            b'[' => {
+                self.take(self.at + 1);
+                self.list("]", |cursor| cursor.attribute().map(drop))
+            }
+            b'@' => {
+                self.symbol()?;
+                while self.eat("::") {
+                    self.symbol()?;
+                }
+                Ok(())
+            }
+            _ => self.keyword_attribute(),
+        }
+    }
+
+    fn keyword_attribute(&mut self) -> Read {
+        let (start, end) = (self.at, lex::word_end(self.text, self.at));
+        let brackets: &[&str] = match &self.text[start..end] {
+            b"true" | b"false" | b"unit" => &[],
+            b"loc" => &["("],
+            b"distinct" => &["[", "<"],
+            b"dense" | b"dense_resource" | b"sparse" | b"array" | b"strided" | b"affine_map"
+            | b"affine_set" => &["<"],
+            _ => {
+                return self.type_body().or_else(|stop| {
+                    if stop.at == start { self.stop("an attribute") } else { Err(stop) }
+                });
+            }
+        };
+        self.take(end);
+        brackets.iter().try_for_each(|opener| self.brackets(opener).map(drop))
+    }
+
+    pub(super) fn dictionary(&mut self, mut each: impl FnMut(DictionaryEntry)) -> Read {
+        self.expect("{")?;
+        self.list("}", |cursor| {
+            let key = match cursor.peek() {
+                b'"' => cursor.string()?,
+                _ => cursor.word().or_else(|_| cursor.stop("the name of an attribute"))?,
+            };
+            let value =
+                if cursor.eat("=") { cursor.attribute()? } else { cursor.since(cursor.last) };
+            each(DictionaryEntry { key, value });
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,237 @@
+//! Where single tokens end. Each function takes an offset and gives another.
+
+use memchr::{memchr, memchr3};
+use smallvec::SmallVec;
+
+const WORD: u8 = 1;
+const NAME: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.') {
+            classes[byte as usize] = WORD | NAME;
+        }
+        byte += 1;
+    }
+    classes[b'-' as usize] = NAME;
+    classes
+};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The byte at `at`, or zero past the end.
+#[inline]
+pub(super) fn byte(text: &[u8], at: usize) -> u8 {
+    text.get(at).copied().unwrap_or(0)
+}
+
+#[inline]
+pub(super) fn starts_word(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+#[inline]
+pub(super) fn is_in_word(byte: u8) -> bool {
+    CLASSES[byte as usize] & WORD != 0
+}
+
+/// The end of a keyword, an op's name or a number.
+#[inline]
+pub(super) fn word_end(text: &[u8], mut at: usize) -> usize {
+    while is_in_word(byte(text, at)) {
+        at += 1;
+    }
+    at
+}
+
+/// The end of the name whose sigil, one of `%^#!`, is at `at`.
+#[inline]
+pub(super) fn name_end(text: &[u8], mut at: usize) -> usize {
+    at += 1;
+    if byte(text, at).is_ascii_digit() {
+        return digits_end(text, at);
+    }
+    while CLASSES[byte(text, at) as usize] & NAME != 0 {
+        at += 1;
+    }
+    // In `%a->`, the dash belongs to the arrow.
+    at - usize::from(byte(text, at) == b'>' && text[at - 1] == b'-')
+}
+
+#[inline]
+pub(super) fn digits_end(text: &[u8], mut at: usize) -> usize {
+    while byte(text, at).is_ascii_digit() {
+        at += 1;
+    }
+    at
+}
+
+/// The end of a use of a value, with its result number.
+#[inline]
+pub(super) fn use_end(text: &[u8], at: usize) -> usize {
+    let end = name_end(text, at);
+    let has_number = byte(text, end) == b'#' && byte(text, end + 1).is_ascii_digit();
+    if has_number { digits_end(text, end + 1) } else { end }
+}
+
+/// The end of the symbol whose `@` is at `at`.
+#[inline]
+pub(super) fn symbol_end(text: &[u8], at: usize) -> usize {
+    if byte(text, at + 1) == b'"' { string_end(text, at + 1) } else { word_end(text, at + 1) }
+}
+
+/// The end of the string whose quote is at `at`; or else the end of the line on which it stays open.
+pub(super) fn closed_string_end(text: &[u8], at: usize) -> Result<usize, usize> {
+    let mut at = at + 1;
+    while let Some(offset) = memchr3(b'"', b'\\', b'\n', &text[at..]) {
+        at += offset;
+        match text[at] {
+            b'"' => return Ok(at + 1),
+            b'\n' => return Err(at),
+            _ => at += if matches!(byte(text, at + 1), b'"' | b'\\') { 2 } else { 1 },
+        }
+    }
+    Err(text.len())
+}
+
+pub(super) fn string_end(text: &[u8], at: usize) -> usize {
+    closed_string_end(text, at).unwrap_or_else(|end| end)
+}
+
+/// The offset of the next line feed, or the end.
+#[inline]
+pub(super) fn line_end(text: &[u8], at: usize) -> usize {
+    memchr(b'\n', &text[at..]).map_or(text.len(), |offset| at + offset)
+}
+
+/// Whether the comment at `at` parts two independent modules. A longer rule of dashes does not.
+pub(super) fn is_separator(text: &[u8], at: usize) -> bool {
+    text[at..].strip_prefix(b"// -----").is_some_and(|rest| !rest.starts_with(b"-"))
+}
+
+/// The start of the next token, or of the next separator if those count.
+#[inline]
+pub(super) fn skip_trivia(text: &[u8], mut at: usize, stops_at_separator: bool) -> usize {
+    loop {
+        match byte(text, at) {
+            b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+            b'/' if byte(text, at + 1) == b'/' => {
+                if stops_at_separator && is_separator(text, at) {
+                    return at;
+                }
+                at = line_end(text, at);
+            }
+            0xef if text[at..].starts_with(BYTE_ORDER_MARK) => at += BYTE_ORDER_MARK.len(),
+            _ => return at,
+        }
+    }
+}
+
+#[inline]
+pub(super) fn next_token(text: &[u8], at: usize) -> usize {
+    skip_trivia(text, at, false)
+}
+
+/// How far the token at `at` is indented, if it is the first of its line.
+pub(super) fn indentation(text: &[u8], at: usize) -> Option<usize> {
+    let blanks = text[..at].iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let before = &text[..at - blanks];
+    (matches!(before.last(), None | Some(b'\n')) || before == BYTE_ORDER_MARK).then_some(blanks)
+}
+
+/// The closing brackets that are still to come.
+#[derive(Default)]
+pub(super) struct Brackets(SmallVec<[u8; 16]>);
+
+impl Brackets {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes in the punctuation at `at`. Tells whether it fits what came before.
+    #[inline]
+    pub(super) fn step(&mut self, text: &[u8], at: usize) -> bool {
+        match text[at] {
+            b'(' => self.0.push(b')'),
+            b'[' => self.0.push(b']'),
+            b'{' => self.0.push(b'}'),
+            b'<' if byte(text, at + 1) != b'=' => self.0.push(b'>'),
+            b'>' if self.0.last() == Some(&b'>') && text[at - 1] != b'-' => drop(self.0.pop()),
+            closer @ (b')' | b']' | b'}') => {
+                // An angle that is still open was a comparison.
+                while self.0.last() == Some(&b'>') {
+                    self.0.pop();
+                }
+                return self.0.pop() == Some(closer);
+            }
+            _ => {}
+        }
+        true
+    }
+}
+
+/// The end of the brackets that open at `at`; or else where they go wrong.
+pub(super) fn brackets_end(text: &[u8], mut at: usize) -> Result<usize, usize> {
+    let mut open = Brackets::default();
+    while at < text.len() {
+        match text[at] {
+            b'"' => at = closed_string_end(text, at).map_err(|_| at)?,
+            b'/' if byte(text, at + 1) == b'/' => at = line_end(text, at),
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' => {
+                if !open.step(text, at) {
+                    return Err(at);
+                }
+                at += 1;
+                if open.is_empty() {
+                    return Ok(at);
+                }
+            }
+            _ => at += 1,
+        }
+    }
+    Err(text.len())
+}
+
+/// The braces of some text that are in no string or comment, and the separators of modules.
+pub(super) struct Braces<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// There is no slash between `at` and this offset.
+    slash_free: usize,
+}
+
+impl<'a> Braces<'a> {
+    pub(super) fn new(text: &'a [u8], at: usize) -> Self {
+        Self { text, at, slash_free: at }
+    }
+}
+
+impl Iterator for Braces<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        /// How far one search for comments looks, since the caller may stop long before the end.
+        const STRIDE: usize = 512;
+        let text = self.text;
+        while self.at < text.len() {
+            if self.slash_free <= self.at {
+                let ahead = &text[self.at..text.len().min(self.at + STRIDE)];
+                self.slash_free = self.at + memchr(b'/', ahead).unwrap_or(ahead.len());
+            }
+            let found = memchr3(b'{', b'}', b'"', &text[self.at..self.slash_free]);
+            let at = found.map_or(self.slash_free, |offset| self.at + offset);
+            self.at = match byte(text, at) {
+                b'"' => string_end(text, at),
+                b'/' if byte(text, at + 1) == b'/' => line_end(text, at),
+                _ => at + 1,
+            };
+            if matches!(byte(text, at), b'{' | b'}') || (at < text.len() && is_separator(text, at))
+            {
+                return Some(at);
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,104 @@
+//! MLIR as text, in any dialect.
+//!
+//! An op is read in generic form, by the syntax that [`Dialects`] has for it, or else by inference.
+//! Whichever it was, its shape keeps its text as a template, so it is printed in the same form.
+//!
+//! What a body holds, for those who write phases:
+//!
+//! - A constant op has one constant operand. A direct callee, or the symbol whose address an op takes,
+//!   is a `Const::Slot` first operand. Every other symbol and alias is a slot in a template.
+//! - An op that defines a symbol has the attribute `sym_name`, which is its slot. The attributes
+//!   `sym_visibility` and `linkage` are plain words, and a function has a `function_type`.
+//! - Other short attributes keep their names and spellings. They are only for reading.
+//! - An op with an empty syntax is a terminator that the text leaves out.
+//! - An inferred op is `Traits::SEALED`, and its results have `Type::unknown()`.
+//! - Aliases are units outside every module, so a symbol that one mentions is in the outermost scope.
+
+mod conventions;
+mod cursor;
+mod custom;
+mod draft;
+mod generic;
+mod inferred;
+mod items;
+mod kinds;
+mod lex;
+mod lines;
+mod literal;
+mod meaning;
+mod names;
+mod note;
+mod ops;
+mod outline;
+mod print;
+mod reader;
+mod scopes;
+mod split;
+mod state;
+mod text;
+mod types;
+mod verify;
+
+use crate::dialects::Dialects;
+use crate::ir::{Atom, Body, Name, Type};
+use crate::source::{
+    Diagnostic, Env, Extra, Format, NameRule, Parsed, Printed, Problem, Split, UnitEnv, UnitText,
+};
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
+pub(super) struct Mlir {
+    pub(super) dialects: Dialects,
+    /// Whether `// -----` separates independent modules.
+    pub(super) splits: bool,
+}
+
+/// The blanks before a unit's first token, which its other lines get too.
+#[derive(Debug, PartialEq, Eq)]
+struct Indentation(String);
+
+impl Format for Mlir {
+    fn name(&self) -> &str {
+        "mlir"
+    }
+
+    fn refuse(&self, bytes: &[u8]) -> Option<String> {
+        let message = "this is MLIR bytecode; turn it into text with `mlir-opt FILE -o FILE.mlir`";
+        bytes.starts_with(BYTECODE_MAGIC).then(|| message.to_owned())
+    }
+
+    fn split(&self, text: &[u8], state: Atom) -> Split {
+        let (dialects, splits) = (&self.dialects, self.splits);
+        split::split(outline::Outliner { text, dialects, splits, has_bare_ops: false }, state)
+    }
+
+    fn declare(&self, unit: UnitText<'_>) -> Extra {
+        Extra::new(items::declare(unit, &self.dialects))
+    }
+
+    fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
+        items::parse(unit, &self.dialects, env)
+    }
+
+    /// An inferred op may name a symbol without defining it, and any attribute may name one that does
+    /// not exist. So [`verify`] checks the symbols for which that is certain.
+    fn name_rule(&self, name: Name) -> NameRule {
+        if name.stem().starts_with(['#', '!']) { NameRule::Once } else { NameRule::Any }
+    }
+
+    fn is_same_type(&self, a: Type, b: Type, _env: &UnitEnv<'_>) -> bool {
+        types::may_be_equal(types::spelled(a), types::spelled(b))
+    }
+
+    fn verify(&self, body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+        verify::verify(body, env, &self.dialects, problems);
+    }
+
+    fn merge_diagnostics(&self, diagnostics: &mut Vec<Diagnostic>) {
+        note::merge(diagnostics);
+    }
+
+    fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {
+        Printed::new(print::print(body, env).into_bytes())
+    }
+}

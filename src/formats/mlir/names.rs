@@ -1,0 +1,222 @@
+//! Choosing the names of values and blocks for printing.
+//!
+//! Each keeps its name from the source, unless a phase has moved things so that the name would mean
+//! another. Those and the new ones are numbered past the highest number in use.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Block, Body, Op, Region, Table, Traits, Value, ValueDef};
+use crate::source::Spelling;
+
+/// The name of a value or block, without its sigil.
+#[derive(Clone, Copy)]
+pub(super) enum Local<'a> {
+    Kept(&'a str),
+    Fresh(u64),
+}
+
+pub(super) struct Names<'a> {
+    pub(super) values: Table<Value, Local<'a>>,
+    pub(super) blocks: Table<Block, Local<'a>>,
+}
+
+/// The `x` of `x` and of `x#1`.
+pub(super) fn group_of(name: &str) -> &str {
+    name.split_once('#').map_or(name, |(group, _)| group)
+}
+
+/// A number that is higher than any of `names`.
+fn first_free<'a>(names: impl Iterator<Item = &'a str>) -> u64 {
+    let numbers = names.filter_map(|name| group_of(name).parse::<u64>().ok());
+    numbers.filter(|&number| number < u64::MAX / 2).max().map_or(0, |highest| highest + 1)
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn choose(body: &Body, spelling: &'a Spelling) -> Self {
+        let mut values = Table::new(body.all_values().len(), "");
+        body.all_values()
+            .for_each(|value| values[value] = spelling.value(body.value_origin(value)));
+        body.all_ops()
+            .filter(|&op| body.results(op).len() > 1)
+            .for_each(|op| drop_broken_groups(body, op, &mut values));
+        if body.all_regions().len() > 2 {
+            Scoping { body, names: &mut values, open: FxHashMap::default(), history: Vec::new() }
+                .run();
+        }
+        Self { values: number_values(body, &values), blocks: number_blocks(body, spelling) }
+    }
+}
+
+/// Takes the names from the results of `op` if those of a group are not all there, in order.
+fn drop_broken_groups(body: &Body, op: Op, names: &mut Table<Value, &str>) {
+    let mut previous = ("", 0);
+    let is_whole = body.results(op).all(|value| {
+        let Some((group, number)) = names[value].split_once('#') else {
+            previous = ("", 0);
+            return true;
+        };
+        let number: u32 = number.parse().unwrap_or(0);
+        let follows = number == 0 || previous == (group, number - 1);
+        previous = (group, number);
+        follows
+    });
+    if !is_whole {
+        body.results(op).for_each(|value| names[value] = "");
+    }
+}
+
+fn number_values<'a>(body: &Body, names: &Table<Value, &'a str>) -> Table<Value, Local<'a>> {
+    let mut locals = Table::new(body.all_values().len(), Local::Kept(""));
+    let mut next = None;
+    for (value, &name) in names.iter() {
+        locals[value] = Local::Kept(name);
+        if name.is_empty() && matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_))
+        {
+            let next = next.get_or_insert_with(|| first_free(names.iter().map(|(_, &name)| name)));
+            locals[value] = Local::Fresh(*next);
+            *next += 1;
+        }
+    }
+    locals
+}
+
+fn number_blocks<'a>(body: &Body, spelling: &'a Spelling) -> Table<Block, Local<'a>> {
+    let mut locals = Table::new(body.all_blocks().len(), Local::Kept(""));
+    let name = |block| spelling.block(body.block_origin(block));
+    let mut seen = rustc_hash::FxHashSet::default();
+    for region in body.all_regions() {
+        let mut next = None;
+        // Only a block that came from another region can have the name of one that is here.
+        let may_repeat = body.all_regions().len() > 2;
+        for block in body.blocks(region) {
+            let is_usable =
+                !name(block).is_empty() && (!may_repeat || seen.insert((region, name(block))));
+            locals[block] = if is_usable {
+                Local::Kept(name(block))
+            } else {
+                let numbered =
+                    body.blocks(region).filter_map(|block| name(block).strip_prefix("bb"));
+                let is_entry = body.previous_block(block).is_none();
+                let next = match is_entry && !body.blocks(region).any(|block| name(block) == "bb0")
+                {
+                    true => &mut 0,
+                    false => next.get_or_insert_with(|| first_free(numbered).max(1)),
+                };
+                *next += 1;
+                Local::Fresh(*next - 1)
+            };
+        }
+    }
+    locals
+}
+
+enum Step {
+    Region(Region, usize),
+    Block(Block, usize),
+    Op(Op, usize),
+    Results(Op, usize),
+    /// Keep only this many definitions.
+    Forget(usize),
+}
+
+/// A walk in the order of the text, which takes the name from each value that a reader would mistake.
+struct Scoping<'s, 'a> {
+    body: &'s Body,
+    names: &'s mut Table<Value, &'a str>,
+    /// The position in `history` of the definition that each name has here.
+    open: FxHashMap<&'a str, usize>,
+    /// Each definition: its name, its value and the one that it hides.
+    history: Vec<(&'a str, Value, Option<usize>)>,
+}
+
+impl Scoping<'_, '_> {
+    /// Each step carries its horizon: the first definition that its own may not hide.
+    fn run(&mut self) {
+        let body = self.body;
+        let mut counts: FxHashMap<&str, u32> = FxHashMap::default();
+        let is_first = |name: &str| {
+            !name.is_empty() && name.split_once('#').is_none_or(|(_, number)| number == "0")
+        };
+        for (_, &name) in self.names.iter().filter(|(_, name)| is_first(name)) {
+            *counts.entry(group_of(name)).or_default() += 1;
+        }
+        if counts.values().all(|&count| count == 1) {
+            return;
+        }
+        let mut is_defined = Table::new(body.all_values().len(), false);
+        let mut steps = vec![Step::Region(body.root(), 0)];
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Region(region, horizon) => {
+                    steps.push(Step::Forget(self.history.len()));
+                    steps.extend(body.entry(region).map(|entry| Step::Block(entry, horizon)));
+                }
+                Step::Block(block, horizon) => {
+                    steps.extend(body.next_block(block).map(|next| Step::Block(next, horizon)));
+                    steps.extend(body.first_op(block).map(|op| Step::Op(op, horizon)));
+                    body.arguments(block)
+                        .iter()
+                        .for_each(|&value| self.define(value, horizon, &mut is_defined));
+                }
+                Step::Op(op, horizon) => {
+                    for value in body.inputs(op) {
+                        let name = group_of(self.names[value]);
+                        let is_ambiguous = match self.open.get(name) {
+                            Some(&position) => !self.is_same_group(self.history[position].1, value),
+                            None => {
+                                !is_defined[value]
+                                    && counts.get(name).is_some_and(|&count| count > 1)
+                            }
+                        };
+                        if is_ambiguous && !body.shape(op).has(Traits::SEALED) {
+                            self.drop_name(value);
+                        }
+                    }
+                    steps.extend(body.next_op(op).map(|next| Step::Op(next, horizon)));
+                    steps.push(Step::Results(op, horizon));
+                    let hides = body.shape(op).has(Traits::ISOLATED | Traits::SEALED);
+                    let horizon = if hides { self.history.len() } else { horizon };
+                    steps.extend(
+                        body.regions(op).iter().rev().map(|&region| Step::Region(region, horizon)),
+                    );
+                }
+                Step::Results(op, horizon) => {
+                    body.results(op).for_each(|value| self.define(value, horizon, &mut is_defined))
+                }
+                Step::Forget(count) => {
+                    for (name, _, hidden) in self.history.drain(count..).rev() {
+                        match hidden {
+                            Some(hidden) => self.open.insert(name, hidden),
+                            None => self.open.remove(name),
+                        };
+                    }
+                }
+            }
+        }
+    }
+
+    fn is_same_group(&self, a: Value, b: Value) -> bool {
+        a == b || self.body.producer(a).is_some_and(|op| self.body.producer(b) == Some(op))
+    }
+
+    fn drop_name(&mut self, value: Value) {
+        match self.body.producer(value).filter(|_| self.names[value].contains('#')) {
+            Some(op) => self.body.results(op).for_each(|result| self.names[result] = ""),
+            None => self.names[value] = "",
+        }
+    }
+
+    fn define(&mut self, value: Value, horizon: usize, is_defined: &mut Table<Value, bool>) {
+        is_defined[value] = true;
+        let name = group_of(self.names[value]);
+        match self.open.get(name).copied() {
+            _ if name.is_empty() => {}
+            Some(position) if self.is_same_group(self.history[position].1, value) => {}
+            Some(position) if position >= horizon => self.drop_name(value),
+            hidden => {
+                self.open.insert(name, self.history.len());
+                self.history.push((name, value, hidden));
+            }
+        }
+    }
+}

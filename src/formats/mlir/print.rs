@@ -1,0 +1,411 @@
+//! Printing a body by filling the holes of each op's template.
+
+use super::draft::holes;
+use super::names::{Local, Names, group_of};
+use super::{Indentation, literal, types};
+use crate::dialects::syntax::HINTS;
+use crate::ir::{
+    Block, Body, Const, Edge, Hole, Op, Piece, Region, Role, Slot, Template, Traits, Type, Value,
+    ValueDef,
+};
+use crate::source::{Spelling, UnitEnv};
+
+/// Deeper regions are not indented further, or the output would grow with the square of the depth.
+const DEEPEST_INDENTATION: usize = 64;
+
+/// What is left to print, the next thing last.
+enum Step<Pieces> {
+    /// An op, and those that follow it in its block.
+    Op(Op),
+    /// The rest of an op's template, after one of its regions.
+    Rest(Op, Pieces),
+    /// A block, and those that follow it in its region.
+    Block(Block),
+    CloseRegion,
+}
+
+pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> String {
+    let spelling = env.spelling();
+    let mut printer = Printer {
+        body,
+        env,
+        spelling,
+        names: Names::choose(body, spelling),
+        margin: spelling.extra().get::<Indentation>().map_or("", |margin| &margin.0),
+        depth: 0,
+        out: String::with_capacity(body.all_ops().len() * 96),
+        is_quoting: false,
+        last_argument: None,
+    };
+    printer.run();
+    printer.out
+}
+
+struct Printer<'a, 'db> {
+    body: &'a Body,
+    env: &'a UnitEnv<'db>,
+    spelling: &'a Spelling,
+    names: Names<'a>,
+    /// The indentation of the unit.
+    margin: &'a str,
+    depth: usize,
+    out: String,
+    /// Whether the next symbol is written as a string.
+    is_quoting: bool,
+    last_argument: Option<Value>,
+}
+
+fn is_generic(body: &Body, op: Op) -> bool {
+    body.shape(op).parts().syntax.as_str().starts_with('"')
+}
+
+impl Printer<'_, '_> {
+    fn run(&mut self) {
+        let body = self.body;
+        let mut steps = Vec::from_iter(body.first_op(body.top()).map(Step::Op));
+        while let Some(step) = steps.pop() {
+            let (op, mut pieces) = match step {
+                Step::Op(op) => {
+                    steps.extend(body.next_op(op).map(Step::Op));
+                    let syntax = &body.shape(op).parts().syntax;
+                    // The custom form of its holder leaves such a terminator out.
+                    if syntax.as_str().is_empty() {
+                        continue;
+                    }
+                    let mut pieces = syntax.pieces();
+                    self.start_op(op, &mut pieces);
+                    (op, pieces)
+                }
+                Step::Rest(op, pieces) => (op, pieces),
+                Step::Block(block) => {
+                    steps.extend(body.next_block(block).map(Step::Block));
+                    steps.extend(body.first_op(block).map(Step::Op));
+                    self.label(block);
+                    continue;
+                }
+                Step::CloseRegion => {
+                    self.depth -= 1;
+                    self.new_line(self.depth);
+                    self.out.push('}');
+                    continue;
+                }
+            };
+            match self.fill(op, &mut pieces) {
+                Some(region) => {
+                    self.out.push('{');
+                    self.depth += 1;
+                    steps.extend([Step::Rest(op, pieces), Step::CloseRegion]);
+                    steps.extend(body.entry(region).map(Step::Block));
+                }
+                None => self.location(self.spelling.op_location(body.op_origin(op))),
+            }
+        }
+    }
+
+    #[inline]
+    fn new_line(&mut self, depth: usize) {
+        self.out.push_str(self.spelling.newline());
+        self.out.push_str(self.margin);
+        (0..depth.min(DEEPEST_INDENTATION)).for_each(|_| self.out.push_str("  "));
+    }
+
+    #[inline]
+    fn location(&mut self, location: &str) {
+        if !location.is_empty() {
+            self.out.push(' ');
+            self.out.push_str(location);
+        }
+    }
+
+    fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.out.push_str(", ");
+            }
+            print(self, item);
+        }
+    }
+
+    #[inline]
+    fn start_op(&mut self, op: Op, pieces: &mut impl Iterator<Item = Piece<'static>>) {
+        let body = self.body;
+        if !self.out.is_empty() {
+            self.new_line(self.depth);
+        }
+        if let Some(result) = body.result(op) {
+            self.value(result);
+            self.out.push_str(" = ");
+        } else if body.results(op).len() > 0 {
+            self.results(op);
+        }
+        // As in MLIR's own output, a function's ops go without the name of its dialect.
+        if matches!(body.role(op), Role::Return | Role::Call)
+            && body.shape(op).parts().syntax.as_str().starts_with("func.")
+            && let Some(holder) =
+                body.block_of(op).and_then(|block| body.parent_op(body.region_of(block)?))
+            && body.shape(holder).parts().syntax.as_str().starts_with("func.func")
+            && let Some(Piece::Text(text)) = pieces.next()
+        {
+            self.out.push_str(&text["func.".len()..]);
+        }
+    }
+
+    fn results(&mut self, op: Op) {
+        let results: Vec<Value> = self.body.results(op).collect();
+        let group = |value: Value| match self.names.values[value] {
+            Local::Kept(name) if name.contains('#') => Some(group_of(name)),
+            _ => None,
+        };
+        let runs = results.chunk_by(|&a, &b| group(a).is_some() && group(a) == group(b));
+        let runs: Vec<_> = runs.map(|run| (run, group(run[0]))).collect();
+        self.separated(runs, |this, (run, group)| match group {
+            Some(group) => {
+                this.out.extend(["%", group, ":", itoa::Buffer::new().format(run.len())])
+            }
+            None => this.value(run[0]),
+        });
+        self.out.push_str(" = ");
+    }
+
+    /// Prints pieces up to the op's end or its next region.
+    #[inline]
+    fn fill(
+        &mut self,
+        op: Op,
+        pieces: &mut impl Iterator<Item = Piece<'static>>,
+    ) -> Option<Region> {
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => self.out.push_str(text),
+                Piece::Hole(Hole::Region(index)) => {
+                    return self.body.regions(op).get(index as usize).copied();
+                }
+                Piece::Hole(hole) => self.hole(op, hole),
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn hole(&mut self, op: Op, hole: Hole) {
+        let body = self.body;
+        match hole {
+            Hole::Operand(index) => self.value(body.operand(op, index as usize)),
+            Hole::Slot(slot) => self.slot(slot),
+            Hole::Successor(index) => self.successor(Edge { op, index }),
+            Hole::Hints(position) => {
+                let mut hints = body.shape(op).parts().hints.iter();
+                if let Some(hint) =
+                    hints.find(|hint| hint.name.as_str() == HINTS[position as usize])
+                {
+                    self.out.push(' ');
+                    self.template(&hint.value);
+                }
+            }
+            Hole::Argument(index) => {
+                let entry = body.regions(op).first().and_then(|&region| body.entry(region));
+                self.last_argument =
+                    entry.and_then(|entry| body.arguments(entry).get(index as usize).copied());
+                self.last_argument.into_iter().for_each(|argument| self.value(argument));
+            }
+            holes::ARGUMENT_LOCATION => {
+                let origin =
+                    self.last_argument.take().and_then(|argument| body.value_origin(argument));
+                self.location(self.spelling.value_location(origin));
+            }
+            holes::LINE_BREAK => self.new_line(self.depth),
+            holes::QUOTED => self.is_quoting = true,
+            holes::CASES => self.cases(op),
+            _ => self.generic_branch(op, hole),
+        }
+    }
+
+    /// Prints a template whose holes need no op.
+    fn template(&mut self, template: &Template) {
+        for piece in template.pieces() {
+            match piece {
+                Piece::Text(text) => self.out.push_str(text),
+                Piece::Hole(Hole::Slot(slot)) => self.slot(slot),
+                Piece::Hole(_) => self.new_line(self.depth),
+            }
+        }
+    }
+
+    fn ty(&mut self, ty: Type) {
+        self.template(ty.spelling());
+    }
+
+    fn slot(&mut self, slot: Slot) {
+        let name = self.env.name(slot);
+        if std::mem::take(&mut self.is_quoting) {
+            let plain = &name.to_string()[1..];
+            let quote = if plain.starts_with('"') { "" } else { "\"" };
+            return self.out.extend([quote, plain, quote]);
+        }
+        self.out.push_str(name.stem());
+        if let Some(number) = name.number() {
+            self.out.push_str(itoa::Buffer::new().format(number));
+        }
+    }
+
+    #[inline]
+    fn value(&mut self, value: Value) {
+        match self.names.values[value] {
+            Local::Kept("") => self.constant(value),
+            Local::Kept(name) => {
+                self.out.push('%');
+                self.out.push_str(name);
+            }
+            Local::Fresh(number) => self.out.extend(["%", itoa::Buffer::new().format(number)]),
+        }
+    }
+
+    fn constant(&mut self, value: Value) {
+        match (self.body.def(value), self.body.ty(value).float_kind()) {
+            (ValueDef::Const(Const::Int(int)), _) if int.width() == 1 => {
+                self.out.push_str(if int.is_zero() { "false" } else { "true" });
+            }
+            (ValueDef::Const(Const::Int(int)), _) => literal::write_integer(&mut self.out, int),
+            (ValueDef::Const(Const::Float(bits)), Some(kind)) => {
+                literal::write_float(&mut self.out, bits, kind)
+            }
+            (ValueDef::Const(Const::Slot(slot)), _) => self.slot(*slot),
+            (ValueDef::Const(Const::Text(text)), _) => self.template(text),
+            _ => self.out.push_str("%<missing>"),
+        }
+    }
+
+    fn block_name(&mut self, block: Block) {
+        match self.names.blocks[block] {
+            Local::Kept(name) => self.out.extend(["^", name]),
+            Local::Fresh(number) => self.out.extend(["^bb", itoa::Buffer::new().format(number)]),
+        }
+    }
+
+    /// The first argument of an entry block that its label declares; `None` if it needs no label.
+    fn undeclared_arguments(&self, entry: Block) -> Option<usize> {
+        let body = self.body;
+        let region = body.region_of(entry)?;
+        let holder = body.parent_op(region)?;
+        let shape = body.shape(holder);
+        let positions = shape.parts().syntax.pieces().filter_map(|piece| match piece {
+            Piece::Hole(Hole::Argument(index)) => Some(index as usize + 1),
+            _ => None,
+        });
+        let is_guess = shape.has(Traits::SEALED);
+        let declared =
+            positions.max().filter(|_| is_guess || body.regions(holder)[0] == region).unwrap_or(0);
+        let is_labelled =
+            matches!(self.names.blocks[entry], Local::Kept(_)) && (declared == 0 || is_guess);
+        let would_vanish = body.first_op(entry).is_none() && is_generic(body, holder);
+        (is_labelled || would_vanish || body.arguments(entry).len() > declared).then_some(declared)
+    }
+
+    fn label(&mut self, block: Block) {
+        let body = self.body;
+        let is_entry = body.previous_block(block).is_none();
+        let Some(first) = (if is_entry { self.undeclared_arguments(block) } else { Some(0) })
+        else {
+            return;
+        };
+        self.new_line(self.depth - 1);
+        self.block_name(block);
+        let arguments = body.arguments(block).get(first..).unwrap_or_default();
+        if !arguments.is_empty() {
+            self.out.push('(');
+            self.separated(arguments, |this, &argument| {
+                this.value(argument);
+                this.out.push_str(": ");
+                this.ty(body.ty(argument));
+                this.location(this.spelling.value_location(body.value_origin(argument)));
+            });
+            self.out.push(')');
+        }
+        self.out.push(':');
+    }
+
+    /// The types are the target's, which are known even where an inferred op made the values.
+    fn successor(&mut self, edge: Edge) {
+        let body = self.body;
+        self.block_name(body.target(edge));
+        if body.edge_arguments(edge).len() > 0 {
+            self.out.push('(');
+            self.separated(body.edge_arguments(edge), Self::value);
+            self.out.push_str(" : ");
+            self.separated(body.arguments(body.target(edge)), |this, &argument| {
+                this.ty(body.ty(argument))
+            });
+            self.out.push(')');
+        }
+    }
+
+    fn case_value(&mut self, op: Op, index: usize) {
+        match self.body.as_const(self.body.operand(op, index)) {
+            Some(Const::Int(int)) if int.width() == 1 => {
+                self.out.push(if int.is_zero() { '0' } else { '1' })
+            }
+            _ => self.value(self.body.operand(op, index)),
+        }
+    }
+
+    fn cases(&mut self, op: Op) {
+        for edge in self.body.edges(op).skip(1) {
+            if !self.out.ends_with('[') {
+                self.out.push(',');
+            }
+            self.new_line(self.depth + 1);
+            self.case_value(op, edge.index as usize);
+            self.out.push_str(": ");
+            self.successor(edge);
+        }
+        self.new_line(self.depth);
+    }
+
+    /// Fills a hole of a branch in generic form, which lists the arguments of its edges as operands.
+    fn generic_branch(&mut self, op: Op, hole: Hole) {
+        let body = self.body;
+        let sizes = || body.edges(op).map(|edge| body.edge_arguments(edge).len());
+        let selector = body.shape(op).parts().operands.first().copied();
+        match hole {
+            holes::INPUTS => {
+                let passed = body.edges(op).flat_map(|edge| body.edge_arguments(edge));
+                self.separated(body.operands(op).take(1).chain(passed), Self::value);
+            }
+            holes::INPUT_TYPES => {
+                let passed = body.edges(op).flat_map(|edge| body.arguments(body.target(edge)));
+                self.separated(
+                    selector.into_iter().chain(passed.map(|&argument| body.ty(argument))),
+                    Self::ty,
+                );
+            }
+            holes::TARGETS => {
+                self.separated(body.edges(op), |this, edge| this.block_name(body.target(edge)))
+            }
+            holes::SEGMENTS => self.sizes(&[1, sizes().take(1).sum(), sizes().skip(1).sum()]),
+            holes::CASE_SEGMENTS => self.sizes(&sizes().skip(1).collect::<Vec<_>>()),
+            _ => {
+                let count = body.operands(op).len();
+                self.out.push_str("dense<[");
+                self.separated(1..count, |this, index| this.value(body.operand(op, index)));
+                let element = selector.map_or("", types::spelled);
+                self.out.extend([
+                    "]> : vector<",
+                    itoa::Buffer::new().format(count - 1),
+                    "x",
+                    element,
+                    ">",
+                ]);
+            }
+        }
+    }
+
+    fn sizes(&mut self, sizes: &[usize]) {
+        self.out.push_str(if sizes.is_empty() { "array<i32" } else { "array<i32: " });
+        self.separated(sizes, |this, &size| this.out.push_str(itoa::Buffer::new().format(size)));
+        self.out.push('>');
+    }
+}

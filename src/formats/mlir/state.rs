@@ -1,0 +1,115 @@
+//! Where in the file a unit stands, and the scopes of the names that it defines.
+//!
+//! A symbol's scope is the path of the modules around it. An alias belongs to the outermost scope of
+//! its part of the file. A nameless module that is the file's first op shares that scope, so that a
+//! symbol means the same in an alias and in the module.
+
+use crate::ir::{Atom, Name};
+
+/// Modules and symbol tables that nest deeper are not told apart from the one around them.
+pub(super) const SCOPE_DEPTH: usize = 32;
+
+/// What the splitter carries from one unit to the next.
+#[derive(Clone, Debug, Default)]
+pub(super) struct State {
+    /// How many separators came before.
+    part: u32,
+    /// How many nameless modules came before in this part.
+    nameless: u32,
+    has_ops: bool,
+    /// The scope of the top level, then that of each open module.
+    scopes: Vec<&'static str>,
+}
+
+/// The scope of the symbols within the op called `name`, which is in the scope `outer`.
+pub(super) fn inner_scope(outer: Atom, name: impl std::fmt::Display) -> Atom {
+    Atom::new(&format!("{outer}/{name}"))
+}
+
+/// The symbol spelled `@name`, `@"name"` or `"name"`.
+pub(super) fn symbol_name(spelled: &[u8], scope: Atom) -> Name {
+    let plain = spelled.strip_prefix(b"@").unwrap_or(spelled);
+    let Some(quoted) = plain.strip_prefix(b"\"") else {
+        return Name::new(&String::from_utf8_lossy(spelled)).in_scope(scope);
+    };
+    let inner = quoted.strip_suffix(b"\"").unwrap_or(quoted);
+    let is_word = inner.first().is_some_and(|&first| super::lex::starts_word(first))
+        && inner.iter().all(|&byte| super::lex::is_in_word(byte));
+    let mut text = String::from("@");
+    super::text::push_escaped(&mut text, if is_word { inner } else { plain });
+    Name::new(&text).in_scope(scope)
+}
+
+/// The alias spelled `#name` or `!name`.
+pub(super) fn alias_name(spelled: &[u8], scope: Atom) -> Name {
+    Name::new(&String::from_utf8_lossy(spelled)).in_scope(scope)
+}
+
+impl State {
+    pub(super) fn read(atom: Atom) -> Self {
+        let mut fields = atom.as_str().split('\n');
+        let mut number = || fields.next().and_then(|field| field.parse().ok()).unwrap_or(0);
+        let (part, nameless, has_ops) = (number(), number(), number() == 1);
+        let mut scopes: Vec<_> = fields.collect();
+        if scopes.is_empty() {
+            scopes.push("");
+        }
+        Self { part, nameless, has_ops, scopes }
+    }
+
+    pub(super) fn write(&self) -> Atom {
+        let (has_ops, scopes) = (u8::from(self.has_ops), self.scopes.join("\n"));
+        Atom::new(&format!("{}\n{}\n{has_ops}\n{scopes}", self.part, self.nameless))
+    }
+
+    /// The scope of symbols.
+    pub(super) fn scope(&self) -> Atom {
+        Atom::new(self.scopes.last().unwrap_or(&""))
+    }
+
+    /// The scope of aliases.
+    pub(super) fn alias_scope(&self) -> Atom {
+        if self.part == 0 { Atom::default() } else { Atom::new(&self.part.to_string()) }
+    }
+
+    /// How many modules are open.
+    pub(super) fn depth(&self) -> usize {
+        self.scopes.len() - 1
+    }
+
+    /// A name that the end of the innermost module defines, by which its start knows of it.
+    pub(super) fn end_marker(&self) -> Name {
+        Name::new("}").in_scope(self.scope())
+    }
+
+    pub(super) fn start_part(&mut self) {
+        *self = Self { part: self.part + 1, ..Self::default() };
+        self.scopes.push(self.alias_scope().as_str());
+    }
+
+    /// Tells whether that changed anything.
+    pub(super) fn note_op(&mut self) -> bool {
+        !std::mem::replace(&mut self.has_ops, true)
+    }
+
+    pub(super) fn open_module(&mut self, name: Option<Name>) {
+        let outer = self.scope();
+        let inner = match name {
+            Some(name) => inner_scope(outer, name),
+            None if !self.has_ops => {
+                self.scopes[0] = inner_scope(outer, "outside").as_str();
+                outer
+            }
+            None => {
+                self.nameless += 1;
+                inner_scope(outer, self.nameless)
+            }
+        };
+        self.has_ops = true;
+        self.scopes.push(inner.as_str());
+    }
+
+    pub(super) fn close_module(&mut self) {
+        self.scopes.pop();
+    }
+}

@@ -1,0 +1,271 @@
+//! Turning source text into templates: without comments, and with a slot for each module-level name.
+
+use super::draft::{Draft, Form, Input, Mark, Operand, holes};
+use super::lex::{self, byte};
+use super::reader::Reader;
+use super::state::{alias_name, inner_scope, symbol_name};
+use super::types;
+use crate::dialects::syntax::HINTS;
+use crate::ir::{Atom, Attribute, Const, Hole, Name, Template, Type};
+use crate::source::Span;
+
+/// Strings and dense elements longer than this are operands, since shapes are never freed.
+const PAYLOAD_LENGTH: usize = 128;
+
+/// How many aliases may stand between a type and its spelling.
+const ALIAS_HOPS: usize = 64;
+
+/// Appends `bytes`, with the escapes of a string for whatever a template cannot hold.
+pub(super) fn push_escaped(out: &mut String, bytes: &[u8]) {
+    for chunk in bytes.utf8_chunks() {
+        if chunk.valid().contains('\u{1}') {
+            out.push_str(&chunk.valid().replace('\u{1}', "\\01"));
+        } else {
+            out.push_str(chunk.valid());
+        }
+        out.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+}
+
+/// Whether the `#name` or `!name` from `start` to `end` is an alias, and not a dialect's.
+#[inline]
+pub(super) fn is_alias(text: &[u8], start: usize, end: usize) -> bool {
+    end > start + 1 && byte(text, end) != b'<' && !text[start..end].contains(&b'.')
+}
+
+/// A template in the making.
+#[derive(Default)]
+pub(super) struct Writer {
+    pub(super) out: String,
+    /// If line breaks are kept, the indentation of the first line.
+    pub(super) indentation: Option<usize>,
+    /// Whether names are noted in the source map.
+    pub(super) mentions: bool,
+    /// Whether `#name` and `!name` may be other things than aliases.
+    pub(super) is_guess: bool,
+    /// Whether sigils mean nothing.
+    is_verbatim: bool,
+    /// The position of the first payload among the operands, if there may be payloads.
+    first_payload: Option<usize>,
+    payloads: Vec<Template>,
+    /// The end of the dialect's type or attribute that is being copied, in which every blank counts.
+    opaque_end: usize,
+    /// The last symbol and its end, which `::` may follow.
+    path: Option<(Name, usize)>,
+}
+
+impl Writer {
+    pub(super) fn mentioning() -> Self {
+        Self { mentions: true, ..Self::default() }
+    }
+
+    /// For text that stays as it is laid out, and in which nothing is a name.
+    pub(super) fn keeping_lines() -> Self {
+        Self { indentation: Some(0), is_verbatim: true, ..Self::default() }
+    }
+
+    /// Writes what becomes of the blanks and comments from `start` to `end`.
+    fn gap(&mut self, text: &[u8], start: usize, end: usize) {
+        match self.indentation.zip(lex::indentation(text, end)) {
+            Some((first, own)) if text[start..end].contains(&b'\n') => {
+                holes::LINE_BREAK.write(&mut self.out);
+                self.out.extend(std::iter::repeat_n(' ', own.saturating_sub(first)));
+            }
+            _ if self.indentation.is_none()
+                && (self.out.ends_with(['(', '[', ' '])
+                    || matches!(byte(text, end), b')' | b']' | b',')) => {}
+            _ => self.out.push(' '),
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// Appends the part `span` of `text` to the template.
+    pub(super) fn write(&mut self, writer: &mut Writer, text: &[u8], span: Span) {
+        let (mut at, end) = (span.start as usize, span.end as usize);
+        while at < end {
+            let is_opaque = at < writer.opaque_end;
+            let next = match text[at] {
+                b'\r' if is_opaque => at + 1,
+                b' ' | b'\t' | b'\r' | b'\n' | b'/'
+                    if !is_opaque && lex::next_token(text, at) > at =>
+                {
+                    let next = lex::next_token(text, at);
+                    writer.gap(text, at, next);
+                    next
+                }
+                b',' if !is_opaque && writer.indentation.is_none() => {
+                    writer.out.push_str(", ");
+                    at + 1
+                }
+                b'#' | b'!' if !writer.is_verbatim => self.write_extended(writer, text, at),
+                b'@' if lex::symbol_end(text, at) > at + 1 => self.write_symbol(writer, text, at),
+                _ => self.write_plain(writer, &text[..end], at),
+            };
+            at = next;
+        }
+    }
+
+    fn write_plain(&mut self, writer: &mut Writer, text: &[u8], at: usize) -> usize {
+        let mut end = match text[at] {
+            b'"' => lex::string_end(text, at),
+            b'/' if byte(text, at + 1) == b'/' => lex::line_end(text, at),
+            b'%' => lex::use_end(text, at),
+            0x80.. => at + text[at..].iter().take_while(|byte| !byte.is_ascii()).count(),
+            _ => lex::word_end(text, at).max(at + 1),
+        };
+        let is_elements = matches!(&text[at..end], b"dense" | b"sparse") && byte(text, end) == b'<';
+        let whole = if is_elements { lex::brackets_end(text, end).unwrap_or(end) } else { end };
+        match writer.first_payload {
+            Some(first) if whole - at > PAYLOAD_LENGTH => {
+                let mut payload = Writer::default();
+                self.write(&mut payload, text, Span::new(at, whole));
+                Hole::Operand((first + writer.payloads.len()) as u32).write(&mut writer.out);
+                writer.payloads.push(Template::new(&payload.out));
+                end = whole;
+            }
+            _ => push_escaped(&mut writer.out, &text[at..end]),
+        }
+        end
+    }
+
+    fn write_extended(&mut self, writer: &mut Writer, text: &[u8], at: usize) -> usize {
+        let end = lex::name_end(text, at);
+        let is_opaque = at < writer.opaque_end;
+        if !is_alias(text, at, end) {
+            if !is_opaque && byte(text, end) == b'<' {
+                writer.opaque_end = lex::brackets_end(text, end).unwrap_or(end);
+            }
+            push_escaped(&mut writer.out, &text[at..end]);
+            return end;
+        }
+        let name = alias_name(&text[at..end], self.alias_scope);
+        let is_certain = !is_opaque && !writer.is_guess;
+        let slot = match writer.mentions && (is_certain || self.is_defined(name)) {
+            true => self.unit.slot(name, Span::new(at, end)),
+            false => self.unit.slot_without_mention(name),
+        };
+        Hole::Slot(slot).write(&mut writer.out);
+        end
+    }
+
+    fn write_symbol(&mut self, writer: &mut Writer, text: &[u8], at: usize) -> usize {
+        let end = lex::symbol_end(text, at);
+        let name = match writer.path {
+            Some((outer, last))
+                if last < at
+                    && text[last..at].trim_ascii() == b"::"
+                    && outer.scope().as_str().len() < 4096 =>
+            {
+                symbol_name(&text[at..end], inner_scope(outer.scope(), outer))
+            }
+            _ => self.symbols.resolve(&text[at..end]),
+        };
+        writer.path = Some((name, end));
+        self.is_reusable = false;
+        let slot = match writer.mentions {
+            true => self.unit.slot(name, Span::new(at, end)),
+            false => self.unit.slot_without_mention(name),
+        };
+        Hole::Slot(slot).write(&mut writer.out);
+        end
+    }
+
+    /// The tidy text at `span`. Whatever names it has are noted by another call.
+    pub(super) fn tidy(&mut self, span: Span) -> String {
+        let mut writer = Writer::default();
+        self.write(&mut writer, self.bytes, span);
+        writer.out
+    }
+
+    /// The tidy text at `span`, whose names are noted.
+    pub(super) fn mention(&mut self, span: Span) -> String {
+        let mut writer = Writer::mentioning();
+        self.write(&mut writer, self.bytes, span);
+        writer.out
+    }
+
+    pub(super) fn type_at(&mut self, span: Span) -> Type {
+        let spelling = &self.text[span.range()];
+        if spelling == "!llvm.ptr" || spelling.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return types::named(spelling);
+        }
+        let spelling = self.tidy(span);
+        self.type_spelled(spelling)
+    }
+
+    /// The type with a tidy spelling. An alias gives way to its definition, but aliases within a
+    /// type stay, or a few lines could spell a huge one.
+    pub(super) fn type_spelled(&mut self, mut spelling: String) -> Type {
+        for _ in 0..ALIAS_HOPS {
+            if !spelling.starts_with('\u{1}') {
+                return types::named(&spelling);
+            }
+            let slot = Template::new(&spelling).slots().next();
+            let name = slot.map(|slot| self.unit.slots()[slot.index()]);
+            let Some(definition) = name.and_then(|name| self.type_alias(name)) else { break };
+            let mut writer = Writer::default();
+            self.write(&mut writer, definition, Span::new(0, definition.len()));
+            spelling = writer.out;
+        }
+        Type::unknown()
+    }
+
+    /// The template and the hints of an op whose name is spelled `name`. Payloads join its operands.
+    pub(super) fn template(
+        &mut self,
+        draft: &mut Draft,
+        (name, written): (&str, Span),
+        allows_payloads: bool,
+    ) -> (Template, Vec<Attribute>) {
+        let keeps_lines = draft.form == Form::Inferred
+            || !draft.regions.is_empty()
+            || !draft.successors.is_empty();
+        let mut writer = Writer {
+            indentation: keeps_lines.then(|| self.op_indentation()),
+            is_guess: draft.form == Form::Inferred,
+            first_payload: allows_payloads.then_some(draft.operands.len()),
+            ..Writer::mentioning()
+        };
+        push_escaped(&mut writer.out, name.as_bytes());
+        let mut hints = Vec::new();
+        let mut at = written.end;
+        draft.marks.sort_by_key(|(span, _)| *span);
+        for &(span, mark) in &draft.marks {
+            // A hole that stands for a whole list hides those of its items.
+            if span.start < at {
+                continue;
+            }
+            self.write(&mut writer, self.bytes, Span { start: at, end: span.start });
+            at = span.end;
+            match mark {
+                Mark::Hole(hole) => hole.write(&mut writer.out),
+                Mark::Summary(hole) => {
+                    self.mention(span);
+                    hole.write(&mut writer.out);
+                }
+                Mark::Hint(position) => {
+                    if !span.is_empty() {
+                        let value = Template::new(self.mention(span).trim());
+                        hints.push(Attribute { name: Atom::new(HINTS[position]), value });
+                    }
+                    Hole::Hints(position as u32).write(&mut writer.out);
+                }
+                Mark::Definition => {
+                    if self.bytes[span.start as usize] == b'"' {
+                        holes::QUOTED.write(&mut writer.out);
+                    }
+                    let name = self.symbols.own(&self.bytes[span.range()]);
+                    Hole::Slot(self.unit.slot_without_mention(name)).write(&mut writer.out);
+                }
+            }
+        }
+        self.write(&mut writer, self.bytes, Span { start: at, end: draft.span.end.max(at) });
+        draft.operands.extend(writer.payloads.into_iter().map(|payload| Operand {
+            input: Input::Const(Const::Text(payload)),
+            ty: Type::unknown(),
+            group: None,
+        }));
+        (Template::new(&writer.out), hints)
+    }
+}
