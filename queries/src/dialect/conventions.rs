@@ -46,6 +46,12 @@ pub trait Conventions: Send + Sync {
         shape.without_hints()
     }
 
+    /// The shape of an [if](crate::ir::Role::If), a [counted loop](crate::ir::Role::For) or one of
+    /// their yields, once the results have these `types`.
+    fn carrying(&self, _shape: Shape, _types: &[Type]) -> Option<Shape> {
+        None
+    }
+
     /// Whether values of type `contents` may stand in for a [stack slot](crate::ir::Role::Alloca)
     /// that has this many operands.
     fn can_promote(&self, _contents: Type, _operands: usize) -> bool {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Db, Diagnostic, Extra, File, Parsed, SourceError, Span, Unit, UnitBuilder, UnitKind, edit,
+    Db, Diagnostic, Extra, File, Format, Parsed, SourceError, Span, Unit, UnitBuilder, UnitKind,
+    edit,
 };
 use crate::ir::Name;
 
@@ -22,6 +23,15 @@ impl BuiltUnit {
     /// The first name that it defines, which is its identity within a file.
     pub fn name(&self) -> Option<Name> {
         self.defines().first().copied()
+    }
+
+    /// What stands in for reading the unit in `format`.
+    pub(super) fn completed(&self, format: &dyn Format) -> Parsed {
+        let (mut parsed, mut problems) = (Parsed::clone(&self.parsed), Vec::new());
+        format.complete_built(&mut parsed.body, &mut problems);
+        let found = problems.iter().map(|problem| parsed.map.diagnose(&parsed.body, problem));
+        parsed.diagnostics.extend(found);
+        Parsed { body: parsed.body.compacted(), ..parsed }
     }
 
     pub(super) fn defines(&self) -> &[Name] {

@@ -153,6 +153,10 @@ pub trait Format: Conventions + 'static {
     /// again.
     fn declare(&self, unit: UnitText<'_>) -> Extra;
 
+    /// Gives the ops of a [built unit](super::BuiltUnit) what reading them would have: their syntax,
+    /// and the roles that follow from their attributes. Reports those that cannot be spelled.
+    fn complete_built(&self, _body: &mut Body, _problems: &mut Vec<Problem>) {}
+
     /// Like [`Format::declare`], for a [built unit](super::BuiltUnit) with these names in its slots.
     fn declare_built(&self, _body: &Body, _slots: &[Name]) -> Extra {
         Extra::default()

@@ -81,7 +81,7 @@ fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
     let _span = db.recorder().enter(unit, "parse");
     let earlier = unit.shared(db).readings.remove(&unit).map(|(_, reading)| reading);
     let parsed = match unit.built(db) {
-        Some(built) => (*built.parsed).clone(),
+        Some(built) => built.completed(unit.format(db)),
         None if unit.is_live(db) => read(db, unit, earlier),
         None => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
     };

@@ -1,5 +1,7 @@
 //! Dead code elimination, by marking what is needed. What only feeds itself is never marked.
 
+mod carried;
+
 use super::edges::{Incoming, blocks_with_fixed_arguments, retain_arguments};
 use crate::dialect::ConstantForm;
 use crate::ir::{Block, Body, Const, Op, Role, Table, Traits, Value, ValueDef};
@@ -25,9 +27,14 @@ impl Phase for Dce {
         let body = rewriter.input();
         let live = Liveness::new(rewriter);
         for block in body.all_blocks().filter(|&block| live.blocks[block]) {
-            retain_arguments(rewriter, block, live.incoming.of(block), |_, value| {
-                live.values[value]
-            });
+            match live.narrowable_holder(block) {
+                Some(op) if body.entry(body.regions(op)[0]) == Some(block) => {
+                    carried::narrow(rewriter, op, |result| live.values[result]);
+                }
+                _ => retain_arguments(rewriter, block, live.incoming.of(block), |_, value| {
+                    live.values[value]
+                }),
+            }
             for op in body.ops(block).filter(|&op| !live.ops[op]) {
                 if body.role(op) != Role::Debug || !forget_dead_operands(rewriter, op, &live) {
                     rewriter.edit().remove_op(op);
@@ -61,6 +68,8 @@ struct Liveness<'a> {
     blocks: Table<Block, bool>,
     ops: Table<Op, bool>,
     values: Table<Value, bool>,
+    /// The structured ops whose results live or die one by one.
+    can_narrow: Table<Op, bool>,
     unscanned_blocks: Vec<Block>,
     unscanned_values: Vec<Value>,
 }
@@ -74,9 +83,13 @@ impl<'a> Liveness<'a> {
             blocks: Table::new(body.all_blocks().len(), false),
             ops: Table::new(body.all_ops().len(), false),
             values: Table::new(body.all_values().len(), false),
+            can_narrow: Table::new(body.all_ops().len(), false),
             unscanned_blocks: vec![body.top()],
             unscanned_values: Vec::new(),
         };
+        for op in body.all_regions().filter_map(|region| body.parent_op(region)) {
+            live.can_narrow[op] = carried::can_narrow(rewriter, op);
+        }
         let anchored = blocks_with_fixed_arguments(body);
         loop {
             if let Some(value) = live.unscanned_values.pop() {
@@ -94,7 +107,10 @@ impl<'a> Liveness<'a> {
         self.blocks[block] = true;
         let keeps_all =
             block == body.top() || !body.region_of(block).is_some_and(|r| rewriter.can_change(r));
-        if is_anchored || keeps_all {
+        if self.narrowable_holder(block).is_some() {
+            // The yield stays, but what it passes is needed only as far as its receivers are.
+            body.last_op(block).into_iter().for_each(|exit| self.ops[exit] = true);
+        } else if is_anchored || keeps_all {
             body.arguments(block).iter().for_each(|&argument| self.mark_value(argument));
         }
         for op in body.ops(block) {
@@ -111,7 +127,11 @@ impl<'a> Liveness<'a> {
         if std::mem::replace(&mut self.ops[op], true) {
             return;
         }
-        body.operands(op).for_each(|value| self.mark_value(value));
+        if self.can_narrow[op] {
+            carried::controls(body, op).for_each(|value| self.mark_value(value));
+        } else {
+            body.operands(op).for_each(|value| self.mark_value(value));
+        }
         if body.shape(op).has(Traits::SEALED) {
             body.inputs(op).for_each(|value| self.mark_value(value));
         }
@@ -130,10 +150,19 @@ impl<'a> Liveness<'a> {
     fn mark_definition(&mut self, value: Value) {
         let body = self.body;
         match body.def(value) {
-            ValueDef::Result(op) => self.mark_op(op),
+            ValueDef::Result(op) => {
+                self.mark_op(op);
+                if self.can_narrow[op] {
+                    let first = body.results(op).next().unwrap_or(value);
+                    self.mark_column(op, value.index() - first.index());
+                }
+            }
             ValueDef::Argument(block) => {
                 // In a compact body, a block's arguments are consecutive.
                 let position = value.index() - body.arguments(block)[0].index();
+                if let Some(op) = self.narrowable_holder(block).filter(|_| position > 0) {
+                    self.mark_column(op, position - 1);
+                }
                 for index in 0..self.incoming.of(block).len() {
                     let passed = body.edge_argument(self.incoming.of(block)[index], position);
                     passed.into_iter().for_each(|passed| self.mark_value(passed));
@@ -143,9 +172,19 @@ impl<'a> Liveness<'a> {
         }
     }
 
+    fn mark_column(&mut self, op: Op, position: usize) {
+        carried::column(self.body, op, position)
+            .into_iter()
+            .for_each(|value| self.mark_value(value));
+    }
+
+    fn narrowable_holder(&self, block: Block) -> Option<Op> {
+        self.body.parent_op(self.body.region_of(block)?).filter(|&op| self.can_narrow[op])
+    }
+
     fn survives(&self, value: Value) -> bool {
         match self.body.def(value) {
-            ValueDef::Result(op) => self.ops[op],
+            ValueDef::Result(op) => self.ops[op] && (self.values[value] || !self.can_narrow[op]),
             ValueDef::Argument(_) => self.values[value],
             _ => true,
         }
