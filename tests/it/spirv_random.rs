@@ -194,42 +194,39 @@ fn interpret<'a>(
         let value = |id: &str| values[id];
         let line = &lines[at];
         at += 1;
-        let result = match line[..] {
-            ["OpReturnValue", id] => return value(id),
-            ["OpStore", variable, id] => Some((variable, value(id))),
-            [id, _, "OpFunctionParameter", _] => Some((id, argument)),
-            [id, _, "OpLoad", _, variable] => Some((id, value(variable))),
-            [id, _, "OpPhi", _, ref entries @ ..] => Some((
-                id,
-                on_entry[entries.chunks(2).find(|entry| entry[1] == previous).unwrap()[0]],
-            )),
-            [id, _, "OpLabel"] => {
-                (previous, block, on_entry) = (block, id, values.clone());
-                None
-            }
-            [_, _, "OpFunction" | "OpVariable", ..] | ["OpSelectionMerge" | "OpLoopMerge", ..] => {
-                None
-            }
-            [id, "=", opcode, _, a, b] => Some((id, compute(opcode, value(a), value(b)))),
-            _ => {
-                at = labels[match line[..] {
-                    ["OpBranch", target] => target,
-                    ["OpBranchConditional", condition, yes, no] => {
-                        if value(condition) != 0 {
-                            yes
-                        } else {
-                            no
-                        }
-                    }
-                    ["OpSwitch", selector, default, ref cases @ ..] => cases
-                        .chunks(2)
-                        .find(|case| case[0].parse() == Ok(value(selector)))
-                        .map_or(default, |case| case[1]),
-                    _ => panic!("cannot run {line:?}"),
-                }];
-                None
-            }
-        };
+        let result =
+            match line[..] {
+                ["OpReturnValue", id] => return value(id),
+                ["OpStore", variable, id] => Some((variable, value(id))),
+                [id, _, "OpFunctionParameter", _] => Some((id, argument)),
+                [id, _, "OpLoad", _, variable] => Some((id, value(variable))),
+                [id, _, "OpPhi", _, ref entries @ ..] => Some((
+                    id,
+                    on_entry[entries.chunks(2).find(|entry| entry[1] == previous).unwrap()[0]],
+                )),
+                [id, _, "OpLabel"] => {
+                    (previous, block, on_entry) = (block, id, values.clone());
+                    None
+                }
+                [_, _, "OpFunction" | "OpVariable", ..]
+                | ["OpSelectionMerge" | "OpLoopMerge", ..] => None,
+                [id, "=", opcode, _, a, b] => Some((id, compute(opcode, value(a), value(b)))),
+                _ => {
+                    at =
+                        labels[match line[..] {
+                            ["OpBranch", target] => target,
+                            ["OpBranchConditional", condition, yes, no] => {
+                                if value(condition) != 0 { yes } else { no }
+                            }
+                            ["OpSwitch", selector, default, ref cases @ ..] => cases
+                                .chunks(2)
+                                .find(|case| case[0].parse() == Ok(value(selector)))
+                                .map_or(default, |case| case[1]),
+                            _ => panic!("cannot run {line:?}"),
+                        }];
+                    None
+                }
+            };
         values.extend(result);
     }
 }

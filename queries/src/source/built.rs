@@ -28,10 +28,10 @@ impl BuiltUnit {
     /// What stands in for reading the unit in `format`.
     pub(super) fn completed(&self, format: &dyn Format) -> Parsed {
         let (mut parsed, mut problems) = (Parsed::clone(&self.parsed), Vec::new());
-        format.complete_built(&mut parsed.body, &mut problems);
+        format.complete_built(Arc::make_mut(&mut parsed.body), &mut problems);
         let found = problems.iter().map(|problem| parsed.map.diagnose(&parsed.body, problem));
         parsed.diagnostics.extend(found);
-        Parsed { body: parsed.body.compacted(), ..parsed }
+        Parsed { body: Arc::new(parsed.body.compacted()), ..parsed }
     }
 
     pub(super) fn defines(&self) -> &[Name] {
