@@ -14,7 +14,7 @@ use crate::source::Db;
 
 /// A function with a body.
 struct Caller {
-    /// The name by which other units call it.
+    /// The name by which it is called.
     symbol: Option<Name>,
     name: Option<String>,
     title: String,
@@ -67,7 +67,7 @@ fn callers(selection: &Selection, subjects: &[Subject<'_>]) -> Vec<Caller> {
 
 impl Caller {
     fn new(selection: &Selection, regions: &[&Subject<'_>]) -> Self {
-        let &Subject { db, unit, body, scope, ref function, ref debug_name, .. } = regions[0];
+        let &Subject { db, unit, body, ref function, ref debug_name, .. } = regions[0];
         let blocks = regions.iter().flat_map(|subject| body.blocks(subject.region));
         let ops = blocks.flat_map(|block| body.ops(block));
         let mut calls: Vec<Op> = ops.filter(|&op| body.role(op) == Role::Call).collect();
@@ -92,10 +92,9 @@ impl Caller {
             });
             callees[position].count += 1;
         }
-        let symbol = unit.name(db).filter(|_| body.block_of(scope) == Some(body.top()));
         let name = function.as_deref();
         let title = names::with_debug_name(name.unwrap_or("<top level>"), debug_name.as_deref());
-        Self { symbol, name: name.map(str::to_owned), title, callees, indirect }
+        Self { symbol: regions[0].symbol, name: name.map(str::to_owned), title, callees, indirect }
     }
 }
 

@@ -191,7 +191,7 @@ fn heading(view: &dyn RegionView, subject: &Subject<'_>) -> String {
     let function = subject.function.as_deref().unwrap_or("the top level");
     let function = names::with_debug_name(function, subject.debug_name.as_deref());
     let mut heading = format!("{} of {function}", view.title());
-    if subject.number > 0 || subject.function.is_none() {
+    if subject.number > 0 || subject.symbol.is_none() {
         let _ = write!(heading, ", region {}", subject.number);
         if let Some(holder) = subject.body.parent_op(subject.region) {
             let _ = write!(heading, " ({})", subject.body.shape(holder).name());

@@ -70,14 +70,15 @@ impl Selection {
         let mut selection = Self::all(db, file);
         selection
             .units
-            .retain(|unit| matches!(unit.kind(db), UnitKind::Function | UnitKind::Other));
+            .retain(|unit| !matches!(unit.kind(db), UnitKind::Type | UnitKind::Metadata));
         let is_called = |own: Name| {
             own.to_string() == name
                 || names::symbol(own) == name
                 || own.plain() == name
                 || selection.debug_name(own) == Some(name)
         };
-        let named = selection.units.iter().filter(|unit| unit.name(db).is_some_and(is_called));
+        let functions = selection.units.iter().filter(|unit| unit.kind(db) == UnitKind::Function);
+        let named = functions.filter(|unit| unit.name(db).is_some_and(is_called));
         let units: Vec<Unit> = named.copied().collect();
         if units.is_empty() {
             return selection.narrowed_to_nested(db, name);

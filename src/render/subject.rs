@@ -10,7 +10,7 @@ use crate::analysis::Cfg;
 use crate::graph::{
     Digraph, DominatorTree, Loops, Node, PostDominatorTree, SeseTree, reverse_post_order,
 };
-use crate::ir::{Block, Body, Op, Region};
+use crate::ir::{Block, Body, Name, Op, Region, Role};
 use crate::source::{Db, Span, Unit, Version};
 
 /// A region that has blocks. They are the nodes of its graph, in order.
@@ -25,6 +25,8 @@ pub(super) struct Subject<'db> {
     pub(super) number: u32,
     /// The op that defines that symbol, or else the top-level op around the region.
     pub(super) scope: Op,
+    /// What that op defines.
+    pub(super) symbol: Option<Name>,
     /// What debug information calls that symbol, if it says something else.
     pub(super) debug_name: Option<String>,
     listing: OnceCell<Vec<(Span, String)>>,
@@ -54,6 +56,7 @@ static ONE_BLOCK: LazyLock<OneBlock> = LazyLock::new(|| {
 /// A symbol, or a top-level op that is none.
 struct Scope {
     op: Op,
+    symbol: Option<Name>,
     name: Option<Rc<str>>,
     regions_so_far: u32,
 }
@@ -72,15 +75,19 @@ impl<'db> Subject<'db> {
                 (Some(of_sibling), _) => of_sibling,
                 (None, around) => match (symbol(db, unit, body, holder), around) {
                     (None, Some(around)) => around,
-                    (name, _) => {
-                        scopes.push(Scope { op: holder, name, regions_so_far: 0 });
+                    (symbol, _) => {
+                        let nearest = symbol.or_else(|| unit.enclosing_symbol(db));
+                        let name = nearest.map(|name| names::symbol(name).into());
+                        scopes.push(Scope { op: holder, symbol, name, regions_so_far: 0 });
                         scopes.len() - 1
                     }
                 },
             };
             scope_of[region.index()] = Some(scope);
-            subjects.extend(Self::new(db, version, region, &scopes[scope]));
-            scopes[scope].regions_so_far += 1;
+            if let Some(subject) = Self::new(db, version, region, &scopes[scope]) {
+                subjects.push(subject);
+                scopes[scope].regions_so_far += 1;
+            }
         }
         subjects
     }
@@ -101,6 +108,7 @@ impl<'db> Subject<'db> {
             function: scope.name.clone(),
             number: scope.regions_so_far,
             scope: scope.op,
+            symbol: scope.symbol,
             debug_name: None,
             listing: OnceCell::new(),
             entry,
@@ -177,11 +185,13 @@ fn nested_regions(body: &Body) -> Vec<(Region, Op, Region)> {
     order.into_iter().map(Region::from_u32).filter_map(place).collect()
 }
 
-/// The name of the symbol that `op` defines.
-fn symbol(db: &dyn Db, unit: Unit, body: &Body, op: Op) -> Option<Rc<str>> {
-    if body.block_of(op) == Some(body.top()) {
-        return unit.name(db).map(|name| names::symbol(name).into());
+/// The symbol that `op` defines.
+fn symbol(db: &dyn Db, unit: Unit, body: &Body, op: Op) -> Option<Name> {
+    match body.shape(op).attribute("sym_name").and_then(|name| name.slots().next()) {
+        Some(slot) => unit.slots(db).get(slot.index()).copied(),
+        None if body.role(op) == Role::Function && body.block_of(op) == Some(body.top()) => {
+            unit.name(db)
+        }
+        None => None,
     }
-    let name = body.shape(op).attribute("sym_name")?.render(|_, _| {});
-    Some(names::unquoted(name.trim_start_matches('@')).into())
 }

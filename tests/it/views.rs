@@ -191,6 +191,38 @@ fn a_binary_is_drawn_as_its_assembly_and_its_functions_go_by_their_debug_names()
 }
 
 #[test]
+fn nested_regions_are_numbered_within_their_nearest_symbol() {
+    let places = |objects: Value| {
+        let objects = objects.as_array().unwrap().iter();
+        Value::from_iter(objects.map(|object| json!([object["function"], object["region"]])))
+    };
+    let expected = json!([
+        ["sum", 0],
+        ["sum", 1],
+        ["sum", 2],
+        ["sum", 3],
+        ["kernels", 0],
+        ["in\"ner", 0],
+        ["sum", 0],
+        ["library", 0],
+        [null, 0],
+    ]);
+    assert_eq!(places(json_of("nested.mlir", "dom")), expected);
+    let arguments =
+        ["show", "dom", "-", "--from", "mlir", "--format", "json", "--function", "in\"ner"];
+    let inner = nestdb(&arguments, case("nested.mlir")).text();
+    assert_eq!(places(serde_json::from_str(&inner).unwrap()), json!([["in\"ner", 0]]));
+}
+
+#[test]
+fn a_box_leaves_out_the_regions_that_have_their_own() {
+    let picture = shown("a.mlir", &case("nested.mlir"), "cfg", Style::Dot).unwrap();
+    assert!(picture.contains(">scf.if %c {<br/>  …<br/>}<br/>%next = "), "{picture}");
+    assert_eq!(picture.matches("func.call @log").count(), 1);
+    assert_eq!(picture.matches("style=dotted").count(), 3);
+}
+
+#[test]
 fn a_deep_tree_stays_linear_as_text_and_past_a_limit_is_refused() {
     let text = nested_loops(5_000);
     let db = Database::new();

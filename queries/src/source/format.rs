@@ -132,6 +132,11 @@ pub trait Format: Conventions + 'static {
         Vec::new()
     }
 
+    /// The spelling of the nearest symbol around `unit`, such as a named module.
+    fn enclosing_symbol(&self, _unit: UnitText<'_>) -> Option<Name> {
+        None
+    }
+
     /// Why a file that starts with `bytes` is not in this format at all.
     fn refuse(&self, _bytes: &[u8]) -> Option<String> {
         None

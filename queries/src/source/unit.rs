@@ -184,6 +184,11 @@ impl Unit {
         self.format(db).debug_names(self.source(db))
     }
 
+    /// The [nearest symbol around it](Format::enclosing_symbol).
+    pub fn enclosing_symbol(self, db: &dyn Db) -> Option<Name> {
+        self.format(db).enclosing_symbol(self.source(db))
+    }
+
     pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {
         let head = self.head(db);
         UnitText { bytes: self.text(db), kind: head.kind, state: head.state }

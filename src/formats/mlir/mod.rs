@@ -72,6 +72,10 @@ impl Format for Mlir {
         split::split(outline::Outliner { text, dialects, splits, has_bare_ops: false }, state)
     }
 
+    fn enclosing_symbol(&self, unit: UnitText<'_>) -> Option<Name> {
+        state::State::read(unit.state).named_module()
+    }
+
     fn declare(&self, unit: UnitText<'_>) -> Extra {
         Extra::new(items::declare(unit, &self.dialects))
     }

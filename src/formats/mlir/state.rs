@@ -72,6 +72,14 @@ impl State {
         if self.part == 0 { Atom::default() } else { Atom::new(&self.part.to_string()) }
     }
 
+    /// The innermost open module that has a name.
+    pub(super) fn named_module(&self) -> Option<Name> {
+        self.scopes.windows(2).rev().find_map(|pair| {
+            let own = pair[1].strip_prefix(pair[0])?.strip_prefix('/')?;
+            own.starts_with('@').then(|| Name::new(own).in_scope(Atom::new(pair[0])))
+        })
+    }
+
     /// How many modules are open.
     pub(super) fn depth(&self) -> usize {
         self.scopes.len() - 1
