@@ -185,6 +185,12 @@ fn faults_are_found_in_both_encodings() {
             "%t = OpTypeFloat 32",
             "must precede the first function",
         ),
+        (
+            "OpBranch %b / %a = OpLabel / OpReturn / %b = OpLabel / OpBranch %a / %c = OpLabel"
+                .to_owned(),
+            "%a",
+            "must come after",
+        ),
         (format!("{diamond} / %y = OpSNegate %int %x"), "%x", "does not dominate this use"),
         (
             format!("{diamond} / %y = OpPhi %int %x %a %x %start"),

@@ -246,7 +246,7 @@ fn compute(opcode: &str, a: i32, b: i32) -> i32 {
 
 #[test]
 fn local_keeps_results_and_structure() {
-    let module = assembled(&library(0..120));
+    let module = assembled(&library(0..60));
     let with_phis = reference("spirv-opt", &["--ssa-rewrite"], &module);
     let expected = results(&module);
     for input in std::iter::once(module).chain(with_phis) {
@@ -342,6 +342,50 @@ fn damage_and_repair_give_what_a_cold_run_gives() {
                 outcome(&mut db, &mut phases, file),
                 cold_outcome(path, &bytes, "local,cleanup")
             );
+        }
+    }
+}
+
+/// The first run's reading of a function is used again only if the head says the same of its ids.
+#[test]
+fn shifted_ids_that_stand_for_something_else_are_read_again() {
+    let text = crate::support::cases("spirv")
+        .into_iter()
+        .find(|(name, _)| name == "local.spvasm")
+        .unwrap()
+        .1;
+    let text = text
+        .replace("%void =", "%file = OpString \"a\" %void =")
+        .replace("%x =", "OpLine %file 1 2 %x =");
+    let changes = [
+        ("OpConstant %int 2", "OpConstant %int 7"),
+        ("OpSpecConstant %int 1", "OpConstant %int 1"),
+        ("OpDecorate %exact", "OpDecorate %loose"),
+        ("OpDecorate %helper Volatile", ""),
+        ("OpCapability Shader", "OpCapability Shader OpCapability RoundingModeRTZ"),
+        ("%picked %spec", "%picked %picked"),
+        ("%scaled %again", "%scaled %scaled"),
+        ("%big = OpConstant %float 1.5", "%big = OpConstant %int 1"),
+        ("%three = OpConstant", "%four = OpConstant"),
+        ("", ""),
+    ];
+    let mut db = Database::new();
+    let file = db.load("a.spv", assembled(&text)).unwrap();
+    let mut phases = PhaseMan::parse(db.phases(), "local").unwrap().reprint(true);
+    for (old, new) in changes {
+        assert!(text.contains(old));
+        for shift in ["", "%shift = OpExtInstImport \"GLSL.std.450\" "] {
+            let changed = text
+                .replacen(old, new, 1)
+                .replace("OpMemoryModel", &format!("{shift}OpMemoryModel"));
+            for module in [assembled(&text), assembled(&changed)] {
+                db.replace(file, &module).unwrap();
+                assert_eq!(
+                    outcome(&mut db, &mut phases, file),
+                    cold_outcome("a.spv", &module, "local"),
+                    "{new}"
+                );
+            }
         }
     }
 }

@@ -25,6 +25,7 @@ pub struct Parsed {
     pub(super) map: Arc<SourceMap>,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) is_renumberable: bool,
+    pub(super) memo: Extra,
 }
 
 /// A body under construction, with the names and positions that are kept beside it.
@@ -41,6 +42,7 @@ pub struct UnitBuilder {
     diagnostics: Vec<Diagnostic>,
     allows_renumbering: bool,
     has_unspelled_slots: bool,
+    memo: Extra,
 }
 
 #[inline]
@@ -161,6 +163,11 @@ impl UnitBuilder {
         self.allows_renumbering = true;
     }
 
+    /// Keeps this reading, unless it has diagnostics, for the format to [use again](super::Format::reread).
+    pub fn remember(&mut self, memo: Extra) {
+        self.memo = memo;
+    }
+
     /// Notes a use of `value`, which may still be a placeholder.
     #[inline]
     pub fn mention_value(&mut self, value: Value, span: Span) {
@@ -209,6 +216,7 @@ impl UnitBuilder {
             names: Arc::new(Names { references: self.slots, slot_count, defined }),
             spelling: Arc::new(self.spelling),
             map: Arc::new(self.map),
+            memo: if self.diagnostics.is_empty() { self.memo } else { Extra::default() },
             diagnostics: self.diagnostics,
             is_renumberable,
         }

@@ -24,6 +24,10 @@ impl Extra {
         Self(Some(Arc::new(value)))
     }
 
+    pub(super) fn is_some(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The value, if it is a `T`.
     pub fn get<T: Any>(&self) -> Option<&T> {
         let value: &dyn Any = self.0.as_deref()?;

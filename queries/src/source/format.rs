@@ -170,6 +170,18 @@ pub trait Format: Conventions + 'static {
     /// Reads a unit, as far as it can be read.
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed;
 
+    /// Exactly what parsing `unit` would give, if that follows more cheaply from the `earlier` reading
+    /// of its `old` text. It is asked if that reading was [remembered](super::UnitBuilder::remember).
+    fn reread(
+        &self,
+        _earlier: &Parsed,
+        _old: UnitText<'_>,
+        _unit: UnitText<'_>,
+        _env: &Env<'_>,
+    ) -> Option<Parsed> {
+        None
+    }
+
     /// Checks the rules that span all `units` of a file, counting positions from its start. It is no
     /// query, and runs in full after every edit, so it must be no more than a quick pass.
     fn survey(&self, _units: &mut dyn Iterator<Item = UnitText<'_>>) -> Vec<Diagnostic> {

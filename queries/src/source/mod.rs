@@ -18,6 +18,7 @@ mod layout;
 mod linker;
 mod log;
 mod map;
+mod rename;
 mod renumber;
 mod spelling;
 mod unit;

@@ -92,11 +92,20 @@ fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
 /// Parses the text of `unit`, or renumbers its `earlier` reading if that gives the same.
 fn read(db: &dyn Db, unit: Unit, earlier: Option<Reading>) -> Parsed {
     let (source, env) = (unit.source(db), Env::recording(db, unit));
-    let renumbered = earlier
-        .filter(|earlier| earlier.head == unit.head(db))
-        .and_then(|earlier| earlier.renumbered(source.bytes, &env));
+    let renumbered = earlier.and_then(|earlier| {
+        if earlier.parsed.memo.is_some() {
+            let old = UnitText {
+                bytes: &earlier.text,
+                kind: earlier.head.kind,
+                state: earlier.head.state,
+            };
+            return unit.format(db).reread(&earlier.parsed, old, source, &env);
+        }
+        (earlier.head == unit.head(db)).then(|| earlier.renumbered(source.bytes, &env))?
+    });
     let parsed = renumbered.unwrap_or_else(|| unit.format(db).parse(source, &env));
-    if let Some(absent) = env.absent_names().filter(|_| parsed.is_renumberable) {
+    let absent = env.absent_names().filter(|_| parsed.is_renumberable);
+    if let Some(absent) = absent.or_else(|| parsed.memo.is_some().then(Vec::new)) {
         let reading = Reading {
             text: unit.bytes(db).clone(),
             head: unit.head(db),

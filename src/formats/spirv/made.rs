@@ -49,13 +49,13 @@ impl Made {
     fn spelling(self, function: Option<Name>) -> String {
         let function = || function.map(Name::plain).unwrap_or_default();
         let (ty, literal) = match self {
-            Self::Value(value) => return format!("%value_{}_{}", function(), value.index()),
-            Self::Block(block) => return format!("%block_{}_{}", function(), block.index()),
+            Self::Value(value) => return format!("%{}_value{}", function(), value.index()),
+            Self::Block(block) => return format!("%{}_block{}", function(), block.index()),
             Self::Constant(ty, literal) => (ty.plain(), literal),
         };
         match literal {
-            Literal::Undefined => format!("%undef_{ty}_id"),
-            Literal::Bool(holds) => format!("%const_{ty}_{holds}"),
+            Literal::Undefined => format!("%{ty}_undef"),
+            Literal::Bool(holds) => format!("%{ty}_{holds}"),
             Literal::Number(number, bits) => {
                 let mut digits = Vec::new();
                 number.write(bits, &mut digits);
@@ -63,7 +63,7 @@ impl Made {
                     .replace('-', "n")
                     .replace('.', "d")
                     .replace('+', "");
-                format!("%const_{ty}_{digits}")
+                format!("%{ty}_{digits}")
             }
         }
     }

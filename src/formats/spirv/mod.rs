@@ -25,12 +25,13 @@ mod order;
 mod outline;
 mod print;
 mod shapes;
+mod shift;
 mod survey;
 mod text;
 mod verify;
 
 use std::io;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use self::code::{ByteOrder, Code, Encoding};
 pub use self::convert::{ConversionError, to_assembly, to_binary};
@@ -217,7 +218,7 @@ impl Format for Spirv {
 
     fn declare(&self, unit: UnitText<'_>) -> Extra {
         if unit.kind != UnitKind::Function {
-            return self.globals(unit).map(Extra::new).unwrap_or_default();
+            return self.globals(unit).map(Arc::new).map(Extra::new).unwrap_or_default();
         }
         let mut outlines = outline::outlines(unit.bytes, 0, self.encoding(unit.bytes, unit.state));
         outlines
@@ -228,13 +229,24 @@ impl Format for Spirv {
 
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
         let (encoding, is_first) = (self.encoding(unit.bytes, unit.state), is_first(unit.state));
-        let none = Globals::default();
-        let globals = if is_first { &none } else { names::globals(env) };
+        let globals = if is_first { &Arc::default() } else { names::globals(env) };
         let decoded = self.decode(unit, globals);
         match unit.kind {
             UnitKind::Function => function::parse(unit.bytes, decoded, encoding, globals, env),
             _ => module::parse(unit.bytes, decoded, encoding, is_first, env),
         }
+    }
+
+    fn reread(
+        &self,
+        earlier: &Parsed,
+        old: UnitText<'_>,
+        unit: UnitText<'_>,
+        env: &Env<'_>,
+    ) -> Option<Parsed> {
+        let Encoding::Binary(order) = self.encoding(unit.bytes, unit.state) else { return None };
+        (old.state == unit.state)
+            .then(|| shift::reread(earlier, old.bytes, unit.bytes, order, env))?
     }
 
     fn survey(&self, units: &mut dyn Iterator<Item = UnitText<'_>>) -> Vec<Diagnostic> {

@@ -3,7 +3,7 @@
 //! In assembly every id is a module-level name, since names and decorations point into functions.
 //! Names in a scope are not in the text: by defining one, a unit lets others learn something about it.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
@@ -39,8 +39,8 @@ pub(super) fn any_guess() -> Name {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct FunctionId(pub(super) Name);
 
-pub(super) fn globals<'db>(env: &Env<'db>) -> &'db Globals {
-    static NONE: LazyLock<Globals> = LazyLock::new(Globals::default);
+pub(super) fn globals<'db>(env: &Env<'db>) -> &'db Arc<Globals> {
+    static NONE: LazyLock<Arc<Globals>> = LazyLock::new(Arc::default);
     env.declaration(module()).unwrap_or(&NONE)
 }
 

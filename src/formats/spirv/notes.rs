@@ -21,7 +21,7 @@ pub(super) enum Place {
     End,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Notes {
     pub(super) encoding: Encoding,
     pub(super) style: Style,

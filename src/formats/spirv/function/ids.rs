@@ -7,7 +7,7 @@ use crate::formats::spirv::code::{Encoding, Instruction, Key};
 use crate::formats::spirv::globals::Global;
 use crate::formats::spirv::names::{self, FunctionId};
 use crate::formats::spirv::{op, shapes};
-use crate::ir::{Block, Const, Int, Name, Type, TypeKind, Value};
+use crate::ir::{Atom, Block, Const, Int, Name, Type, TypeKind, Value};
 use crate::source::Span;
 
 /// What an id stands for.
@@ -188,6 +188,7 @@ impl Reader<'_, '_> {
             self.error(span, format!("`{name}` is defined in another function"));
         }
         let name = if global.is_none() { names::referent(name, self.env) } else { name };
+        self.has_foreign_names |= name.scope() != Atom::default();
         let slot = self.unit.slot_without_mention(name);
         Entity::Slot(
             self.unit.body.constant(ty, Const::Slot(slot)),
@@ -206,7 +207,10 @@ impl Reader<'_, '_> {
         *self.types.entry(name).or_insert_with(|| {
             let (kind, referent) = match self.globals.get(name) {
                 Some(Global::Type { kind, .. }) => (kind.clone(), name),
-                _ => (TypeKind::Other, names::referent(name, self.env)),
+                _ => {
+                    self.has_foreign_names = true;
+                    (TypeKind::Other, names::referent(name, self.env))
+                }
             };
             shapes::slot_type(kind, self.unit.slot_without_mention(referent))
         })

@@ -7,6 +7,7 @@ mod ids;
 mod phis;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -17,9 +18,10 @@ use super::decode::Decoded;
 use super::globals::{Global, Globals};
 use super::module::must_precede_functions;
 use super::notes::{Notes, Place};
-use super::op;
 use super::shapes::{Context, Recipe};
+use super::shift::Memo;
 use super::text::UNREADABLE;
+use super::{op, order};
 use crate::ir::{Block, Const, Int, Name, Op, Origin, Region, Type, TypeKind, Value};
 use crate::source::{Diagnostic, Env, Extra, Parsed, Span, UnitBuilder};
 
@@ -34,7 +36,7 @@ pub(super) fn parse(
     bytes: &[u8],
     decoded: Decoded,
     encoding: Encoding,
-    globals: &Globals,
+    globals: &Arc<Globals>,
     env: &Env<'_>,
 ) -> Parsed {
     let (content, notes) = Notes::new(bytes, &decoded, encoding);
@@ -54,14 +56,17 @@ pub(super) fn parse(
         block: None,
         line: None,
         follows_line: false,
+        has_foreign_names: false,
         phis: Vec::new(),
         branches: Vec::with_capacity(decoded.code.len() / 4),
     };
     reader.read(content);
-    let Reader { mut unit, mut notes, region, .. } = reader;
+    let Reader { mut unit, mut notes, region, has_foreign_names, .. } = reader;
     decoded.errors.into_iter().for_each(|error| unit.report(error));
     if decoded.is_opaque || unit.body.entry(region).is_none() {
         notes.whole = Some(decoded.code);
+    } else if encoding != Encoding::Text && !has_foreign_names {
+        unit.remember(Extra::new(Memo::new(&decoded.code, globals)));
     }
     unit.finish(content, Extra::new(notes))
 }
@@ -82,6 +87,8 @@ struct Reader<'a, 'db> {
     /// The line marks in force.
     line: Option<Range<usize>>,
     follows_line: bool,
+    /// Whether the reading rests on more than the head says: on a missing type or a guessed id.
+    has_foreign_names: bool,
     /// Each phi and its block argument.
     phis: Vec<(Instruction<'a>, Value)>,
     /// Edges are added last, when the values of all phis are known.
@@ -106,6 +113,7 @@ impl<'a> Reader<'a, '_> {
             self.follows_line = op::is_line(instruction.opcode);
         }
         self.add_edges();
+        self.check_block_order();
         if let Some(last) =
             self.code.iter().next_back().filter(|last| last.opcode != op::FUNCTION_END)
         {
@@ -125,6 +133,19 @@ impl<'a> Reader<'a, '_> {
     #[inline]
     fn word_span(&self, instruction: Instruction<'_>, position: usize) -> Span {
         self.decoded.word_span(instruction, position)
+    }
+
+    /// Phases may upset this order, which printing restores, so it is no rule of the verifier.
+    fn check_block_order(&mut self) {
+        let Some((early, dominator)) = order::first_misplaced(&self.unit.body, self.region) else {
+            return;
+        };
+        let message = format!(
+            "{} must come after {}, which dominates it",
+            self.describe(early),
+            self.describe(dominator)
+        );
+        self.error(self.unit.map().block(Some(Origin::new(early.index()))), message);
     }
 
     fn line_mark(&mut self, instruction: Instruction<'_>) {

@@ -116,7 +116,7 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn describe(&self, block: Block) -> String {
+    pub(super) fn describe(&self, block: Block) -> String {
         format!("`%{}`", self.unit.spelling().block(Some(Origin::new(block.index()))))
     }
 }
