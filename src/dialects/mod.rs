@@ -22,11 +22,12 @@ pub use table::TableError;
 /// The name of the file in which users describe their ops.
 pub const CONFIG_NAME: &str = "nestdb.toml";
 
-const BUILT_IN: [&str; 14] = [
+const BUILT_IN: [&str; 15] = [
     include_str!("tables/affine.toml"),
     include_str!("tables/arith.toml"),
     include_str!("tables/builtin.toml"),
     include_str!("tables/cf.toml"),
+    include_str!("tables/cps.toml"),
     include_str!("tables/func.toml"),
     include_str!("tables/index.toml"),
     include_str!("tables/linalg.toml"),

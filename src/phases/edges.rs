@@ -52,6 +52,7 @@ pub(super) fn blocks_with_fixed_arguments(body: &Body) -> Table<Block, bool> {
             body.out_edges(block).for_each(|edge| anchored[body.target(edge)] = true);
         }
     }
+    body.all_ops().filter_map(|op| body.closure_block(op)).for_each(|block| anchored[block] = true);
     anchored
 }
 

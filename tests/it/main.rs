@@ -8,6 +8,7 @@ mod def_phases;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod nests;
 mod nests_invariants;
 mod nests_random;
 mod pipelines;

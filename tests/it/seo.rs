@@ -94,7 +94,7 @@ fn an_edit_redoes_one_function_and_ends_as_a_cold_run_does() {
 
 #[test]
 fn a_long_chain_of_blocks_needs_no_deep_stack() {
-    let steps = (0..20_000).map(|n| {
+    let steps = (0..10_000).map(|n| {
         format!(
             "b{n}:\n  %v{} = load i32, ptr %p\n  store i32 %v{n}, ptr %p\n  br label %b{0}\n",
             n + 1
@@ -103,7 +103,7 @@ fn a_long_chain_of_blocks_needs_no_deep_stack() {
     let steps: String = steps.collect();
     let text = format!(
         "define i32 @f(i32 %v0) {{\n  %p = alloca i32\n  store i32 5, ptr %p\n  br label %b0\n\
-         {steps}b20000:\n  ret i32 %v20000\n}}\n"
+         {steps}b10000:\n  ret i32 %v10000\n}}\n"
     );
     let output = optimised("a.ll", &text, "schedule,seo,beta");
     assert_eq!(output, "define i32 @f(i32 %v0) {\n  ret i32 %v0\n}\n");

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Rewriter;
 use crate::analysis::{Defs, Nest, Scoping};
-use crate::dialect::{can_fold, fold};
+use crate::dialect::{ConstantForm, can_fold, fold};
 use crate::ir::{Block, Edge, FoldInput, Folded, Op, Region, Role, Shape, Value, ValueDef};
 
 type Values = SmallVec<[Value; 8]>;
@@ -255,7 +255,17 @@ impl<'r, 'db> Rebuilder<'r, 'db> {
             Folded::Value(same) => Some(same),
             Folded::Const(constant) => {
                 let ty = body.ty(body.result(copy)?);
-                self.rewriter.constant(ty, &constant, copy)
+                let form = self.rewriter.conventions().constant(ty, &constant, body.shape(copy));
+                let operand = self.rewriter.edit().constant(ty, constant);
+                match form {
+                    ConstantForm::Operand => Some(operand),
+                    // The rewriter would share an op of the input, which may be about to go.
+                    ConstantForm::Op(shape) => {
+                        let op = self.rewriter.insert(shape, &[operand], copy);
+                        self.rewriter.body().result(op)
+                    }
+                    ConstantForm::Unavailable => None,
+                }
             }
         }
     }

@@ -52,6 +52,8 @@ fn arity(role: Role, operands: usize) -> [Option<usize>; 4] {
         Role::Store { .. } => [at_least(2), Some(0), Some(0), Some(0)],
         Role::Call => [at_least(1), None, None, Some(0)],
         Role::Jump => [Some(0), Some(0), Some(1), Some(0)],
+        Role::Closure => [Some(0), Some(1), Some(1), Some(0)],
+        Role::IndirectJump => [at_least(1), Some(0), Some(0), Some(0)],
         Role::Branch => [Some(1), Some(0), Some(2), Some(0)],
         Role::Switch => [at_least(1), Some(0), at_least(1), Some(0)],
         Role::Condition => [at_least(1), Some(0), Some(0), Some(0)],
@@ -75,6 +77,9 @@ fn check_arity(role: Role, draft: &Draft) -> Result<(), String> {
                 if wanted == 1 { "" } else { "s" }
             ));
         }
+    }
+    if role == Role::Closure && !draft.successors[0].arguments.is_empty() {
+        return Err("a closure names its block without arguments".to_owned());
     }
     Ok(())
 }

@@ -14,6 +14,7 @@
 //! - An inferred op is `Traits::SEALED`, and its results have `Type::unknown()`.
 //! - Aliases are units outside every module, so a symbol that one mentions is in the outermost scope.
 
+mod closures;
 mod conventions;
 mod cursor;
 mod custom;

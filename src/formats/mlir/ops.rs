@@ -11,7 +11,7 @@ use super::lines::Line;
 use super::outline::full_name;
 use super::reader::{Context, Reader, Waiting};
 use crate::dialects::{Entry, Habits};
-use crate::ir::{Const, Op, Traits, Type, Value};
+use crate::ir::{Const, Op, Role, Traits, Type, Value};
 use crate::source::Span;
 
 /// The most results that one name may stand for.
@@ -248,6 +248,11 @@ impl<'a> Reader<'a> {
         self.unit.body.append_op(block, op);
         for successor in &plan.successors {
             let target = self.use_label(tokens[successor.label]);
+            if plan.shape.role() == Role::Closure {
+                let label = self.unit.body.label(Type::unknown(), target);
+                self.unit.body.set_operands(op, &[label]);
+                continue;
+            }
             inputs.clear();
             inputs.extend(
                 tokens[successor.arguments.clone()].iter().map(|&span| self.use_value(span)),

@@ -196,7 +196,10 @@ impl Printer<'_, '_> {
         match hole {
             Hole::Operand(index) => self.value(body.operand(op, index as usize)),
             Hole::Slot(slot) => self.slot(slot),
-            Hole::Successor(index) => self.successor(Edge { op, index }),
+            Hole::Successor(index) => match body.closure_block(op) {
+                Some(block) => self.block_name(block),
+                None => self.successor(Edge { op, index }),
+            },
             Hole::Hints(position) => {
                 let mut hints = body.shape(op).parts().hints.iter();
                 if let Some(hint) =

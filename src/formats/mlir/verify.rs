@@ -27,6 +27,7 @@ pub(super) fn verify(
     dialects: &Dialects,
     problems: &mut Vec<Problem>,
 ) {
+    super::closures::verify(body, problems);
     let mut verifier = Verifier { body, env, problems };
     // Whether a region certainly sees the symbols of the unit's module.
     let mut sees_module = Table::new(body.all_regions().len(), true);

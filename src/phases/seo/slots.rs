@@ -84,8 +84,10 @@ impl Slots {
             }
         }
         indirect.iter().for_each(|(op, _)| slots.accesses[op.index()].is_indirect = true);
-        events.sort_unstable();
-        Wiring::new(rewriter).connect_all(&mut slots, &events);
+        if events.len() > slots.list.len() {
+            events.sort_unstable();
+            Wiring::new(rewriter).connect_all(&mut slots, &events);
+        }
         slots
     }
 

@@ -104,7 +104,9 @@ impl DefGraph {
         for _ in 0..block_count {
             arena.placeholder(Type::unknown());
         }
-        Self { arena, value_count, block_count, scopes: Vec::new(), interned: Default::default() }
+        let interned =
+            FxHashMap::with_capacity_and_hasher(body.all_ops().len() / 2, Default::default());
+        Self { arena, value_count, block_count, scopes: Vec::new(), interned }
     }
 
     /// One more than the highest index of a Def.
