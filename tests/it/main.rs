@@ -4,10 +4,13 @@ mod spirv;
 mod spirv_random;
 mod support;
 
+mod built;
 mod def_phases;
+mod dominance;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod mlir_phases;
 mod nests;
 mod nests_invariants;
 mod nests_random;

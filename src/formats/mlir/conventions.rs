@@ -114,6 +114,10 @@ impl Conventions for Mlir {
         Some(parts.finish())
     }
 
+    fn carrying(&self, shape: Shape, types: &[Type]) -> Option<Shape> {
+        super::built::carrying(shape, types)
+    }
+
     fn parallel_edges(&self) -> ParallelEdges {
         ParallelEdges::AnyArguments
     }

@@ -10,9 +10,9 @@ use super::reader::Reader;
 use super::split::{ModuleStart, module_start};
 use super::state::{State, alias_name};
 use super::text::Writer;
-use super::{Indentation, kinds, lex, note, types, verify};
+use super::{Written, kinds, lex, note, types, verify};
 use crate::dialects::Dialects;
-use crate::ir::{Const, Hole, Name, Op, Template, Type, Value};
+use crate::ir::{Body, Const, Hole, Name, Op, Template, Type, Value};
 use crate::source::{Env, Extra, Parsed, Span, UnitText};
 
 /// A typical number of bytes for each op, by which room is reserved.
@@ -27,6 +27,24 @@ pub(super) struct Declaration {
 }
 
 impl Declaration {
+    /// The symbols that the top ops of `body` define.
+    pub(super) fn of_symbols(body: &Body, slots: &[Name]) -> Self {
+        let mut declaration = Self::default();
+        for op in body.ops(body.top()) {
+            if let Some(slot) = verify::certain_symbol(body.shape(op)) {
+                // A slot means nothing in another unit.
+                let portable = |ty: &str| {
+                    if ty.contains('\u{1}') { Type::unknown() } else { types::named(ty) }
+                };
+                let signature = verify::signature(body.shape(op));
+                let signature = signature
+                    .map(|lists| lists.map(|list| list.into_iter().map(portable).collect()));
+                declaration.symbols.push((slots[slot.index()], signature));
+            }
+        }
+        declaration
+    }
+
     pub(super) fn type_alias(&self, name: Name) -> Option<&[u8]> {
         self.type_aliases.iter().find(|(own, _)| *own == name).map(|(_, text)| &text[..])
     }
@@ -62,14 +80,18 @@ pub(super) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     }
     let start = content.start as usize;
     let indentation = &text[start - lex::indentation(unit.bytes, start).unwrap_or(0)..start];
-    reader.unit.finish(content, Extra::new(Indentation(indentation.to_owned())))
+    let is_flat = reader.unit.body.all_regions().len() <= 2;
+    reader
+        .unit
+        .finish(content, Extra::new(Written { indentation: indentation.to_owned(), is_flat }))
 }
 
 pub(super) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
     let (text, state) = (readable(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, None);
     reader.read_outermost(state);
-    let (body, mut declaration) = (&reader.unit.body, Declaration::default());
+    let (body, mut declaration) =
+        (&reader.unit.body, Declaration::of_symbols(&reader.unit.body, reader.unit.slots()));
     for op in body.ops(body.top()) {
         let span = reader.unit.map().op(Some(crate::ir::Origin::new(op.index())));
         let mut cursor = Cursor::new(&unit.bytes[..span.end as usize], span.start as usize);
@@ -78,14 +100,6 @@ pub(super) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
             cursor.eat("=");
             let name = alias_name(&unit.bytes[name.range()], reader.alias_scope);
             declaration.type_aliases.push((name, cursor.text[cursor.at..].to_vec()));
-        } else if let Some(slot) = verify::certain_symbol(body.shape(op)) {
-            // A slot means nothing in another unit.
-            let portable =
-                |ty: &str| if ty.contains('\u{1}') { Type::unknown() } else { types::named(ty) };
-            let signature = verify::signature(body.shape(op));
-            let signature =
-                signature.map(|lists| lists.map(|list| list.into_iter().map(portable).collect()));
-            declaration.symbols.push((reader.unit.slots()[slot.index()], signature));
         }
     }
     declaration

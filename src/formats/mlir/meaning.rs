@@ -69,6 +69,15 @@ fn arity(role: Role, operands: usize) -> [Option<usize>; 4] {
 fn check_arity(role: Role, draft: &Draft) -> Result<(), String> {
     let found =
         [draft.operands.len(), draft.results.len(), draft.successors.len(), draft.regions.len()];
+    check_counts(role, found)?;
+    if role == Role::Closure && !draft.successors[0].arguments.is_empty() {
+        return Err("a closure names its block without arguments".to_owned());
+    }
+    Ok(())
+}
+
+/// Checks the numbers of an op's operands, results, successors and regions.
+pub(super) fn check_counts(role: Role, found: [usize; 4]) -> Result<(), String> {
     let parts = ["operand", "result", "successor", "region"].into_iter();
     for ((part, found), wanted) in parts.zip(found).zip(arity(role, found[0])) {
         if let Some(wanted) = wanted.filter(|&wanted| wanted != found) {
@@ -77,9 +86,6 @@ fn check_arity(role: Role, draft: &Draft) -> Result<(), String> {
                 if wanted == 1 { "" } else { "s" }
             ));
         }
-    }
-    if role == Role::Closure && !draft.successors[0].arguments.is_empty() {
-        return Err("a closure names its block without arguments".to_owned());
     }
     Ok(())
 }
@@ -160,57 +166,8 @@ impl<'a> Reader<'a> {
         if draft.form == Form::Custom || !role.is_plain_branch() || draft.has_edge_arguments {
             check_arity(role, draft)?;
         }
-        let has = |name| self.value_of(draft, name).is_some();
-        let has_fast_math = ["fastmath", "fastmathFlags"]
-            .into_iter()
-            .any(|name| self.value_of(draft, name).is_some_and(|flags| keyword(flags) != "none"));
-        let is_atomic =
-            self.value_of(draft, "ordering").is_some_and(|order| !order.starts_with(['0', 'n']));
-        parts.role = match role {
-            Role::IntCompare(_) => {
-                Role::IntCompare(self.predicate(draft, &INT_PREDICATES, Predicate::int)?)
-            }
-            Role::FloatCompare(_) => {
-                let predicate = self.predicate(draft, &FLOAT_PREDICATES, Predicate::float)?;
-                // Comparisons are merged by role, and these flags could not be dropped.
-                if has_fast_math { Role::Other } else { Role::FloatCompare(predicate) }
-            }
-            Role::Load { .. } | Role::Store { .. } if has("volatile_") || is_atomic => {
-                parts.effects = Effects::all();
-                Role::Other
-            }
-            Role::Cast(_) if has("roundingmode") => Role::Other,
-            Role::Offset if has("rawConstantIndices") => Role::Other,
-            Role::For { .. } => Role::For { signed: !has("unsignedCmp") },
-            _ => role,
-        };
-        if role == Role::Function && has("optimize_none") {
-            parts.traits |= Traits::HANDS_OFF;
-        }
-        if entry.habits.contains(Habits::TOUCHES_BUFFERS)
-            && !draft.operands.iter().all(is_plain_data)
-        {
-            parts.effects |= Effects::READ | Effects::WRITE;
-        }
-        if parts.role.is_commutative() {
-            parts.traits |= Traits::COMMUTATIVE;
-        }
-        Ok(())
-    }
-
-    fn predicate(
-        &self,
-        draft: &Draft,
-        names: &[&str],
-        read: fn(&str) -> Option<Predicate>,
-    ) -> Result<Predicate, String> {
-        let value = self.value_of(draft, "predicate").or_else(|| self.value_of(draft, "pred"));
-        let value = value.ok_or("the comparison has no predicate")?;
-        let number = value.split([' ', ':']).next().and_then(|number| number.parse::<usize>().ok());
-        let name =
-            number.and_then(|number| names.get(number).copied()).unwrap_or_else(|| keyword(value));
-        read(name.trim_start_matches('_'))
-            .ok_or_else(|| format!("`{name}` is not a predicate of this comparison"))
+        let types = draft.operands.iter().map(|operand| operand.ty);
+        specialise(parts, entry, |name| self.value_of(draft, name), types)
     }
 
     /// The literal of an attribute, and the type that follows it.
@@ -335,10 +292,67 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether the operand is known to be no buffer.
-fn is_plain_data(operand: &Operand) -> bool {
-    *operand.ty.kind() != TypeKind::Other
-        || ["tensor", "vector", "complex"]
-            .iter()
-            .any(|name| types::spelled(operand.ty).starts_with(name))
+/// Settles the role, effects and traits of an op whose attributes `value_of` gives.
+pub(super) fn specialise<'a>(
+    parts: &mut ShapeBuilder,
+    entry: &Entry,
+    value_of: impl Fn(&str) -> Option<&'a str>,
+    operand_types: impl IntoIterator<Item = Type>,
+) -> Result<(), String> {
+    let role = parts.role;
+    let has = |name| value_of(name).is_some();
+    let has_fast_math = ["fastmath", "fastmathFlags"]
+        .into_iter()
+        .any(|name| value_of(name).is_some_and(|flags| keyword(flags) != "none"));
+    let is_atomic = value_of("ordering").is_some_and(|order| !order.starts_with(['0', 'n']));
+    parts.role = match role {
+        Role::IntCompare(_) => {
+            Role::IntCompare(predicate(&value_of, &INT_PREDICATES, Predicate::int)?)
+        }
+        Role::FloatCompare(_) => {
+            let predicate = predicate(&value_of, &FLOAT_PREDICATES, Predicate::float)?;
+            // Comparisons are merged by role, and these flags could not be dropped.
+            if has_fast_math { Role::Other } else { Role::FloatCompare(predicate) }
+        }
+        Role::Load { .. } | Role::Store { .. } if has("volatile_") || is_atomic => {
+            parts.effects = Effects::all();
+            Role::Other
+        }
+        Role::Cast(_) if has("roundingmode") => Role::Other,
+        Role::Offset if has("rawConstantIndices") => Role::Other,
+        Role::For { .. } => Role::For { signed: !has("unsignedCmp") },
+        _ => role,
+    };
+    if role == Role::Function && has("optimize_none") {
+        parts.traits |= Traits::HANDS_OFF;
+    }
+    if entry.habits.contains(Habits::TOUCHES_BUFFERS)
+        && !operand_types.into_iter().all(is_plain_data)
+    {
+        parts.effects |= Effects::READ | Effects::WRITE;
+    }
+    if parts.role.is_commutative() {
+        parts.traits |= Traits::COMMUTATIVE;
+    }
+    Ok(())
+}
+
+fn predicate<'a>(
+    value_of: impl Fn(&str) -> Option<&'a str>,
+    names: &[&str],
+    read: fn(&str) -> Option<Predicate>,
+) -> Result<Predicate, String> {
+    let value = value_of("predicate").or_else(|| value_of("pred"));
+    let value = value.ok_or("the comparison has no predicate")?;
+    let number = value.split([' ', ':']).next().and_then(|number| number.parse::<usize>().ok());
+    let name =
+        number.and_then(|number| names.get(number).copied()).unwrap_or_else(|| keyword(value));
+    read(name.trim_start_matches('_'))
+        .ok_or_else(|| format!("`{name}` is not a predicate of this comparison"))
+}
+
+/// Whether an operand of this type is known to be no buffer.
+fn is_plain_data(ty: Type) -> bool {
+    *ty.kind() != TypeKind::Other
+        || ["tensor", "vector", "complex"].iter().any(|name| types::spelled(ty).starts_with(name))
 }

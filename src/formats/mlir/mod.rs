@@ -14,6 +14,7 @@
 //! - An inferred op is `Traits::SEALED`, and its results have `Type::unknown()`.
 //! - Aliases are units outside every module, so a symbol that one mentions is in the outermost scope.
 
+mod built;
 mod closures;
 mod conventions;
 mod cursor;
@@ -54,9 +55,14 @@ pub(super) struct Mlir {
     pub(super) splits: bool,
 }
 
-/// The blanks before a unit's first token, which its other lines get too.
+/// What the printer needs to know of a unit's text.
 #[derive(Debug, PartialEq, Eq)]
-struct Indentation(String);
+struct Written {
+    /// The blanks before its first token, which its other lines get too.
+    indentation: String,
+    /// Whether it has no region within a region, so that no two of its values share a name.
+    is_flat: bool,
+}
 
 impl Format for Mlir {
     fn name(&self) -> &str {
@@ -79,6 +85,14 @@ impl Format for Mlir {
 
     fn declare(&self, unit: UnitText<'_>) -> Extra {
         Extra::new(items::declare(unit, &self.dialects))
+    }
+
+    fn complete_built(&self, body: &mut Body, problems: &mut Vec<Problem>) {
+        self.complete(body, problems);
+    }
+
+    fn declare_built(&self, body: &Body, slots: &[Name]) -> Extra {
+        Extra::new(items::Declaration::of_symbols(body, slots))
     }
 
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {

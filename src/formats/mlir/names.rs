@@ -39,7 +39,9 @@ impl<'a> Names<'a> {
         body.all_ops()
             .filter(|&op| body.results(op).len() > 1)
             .for_each(|op| drop_broken_groups(body, op, &mut values));
-        if body.all_regions().len() > 2 {
+        // A phase may have dissolved the regions that kept equal names apart.
+        let was_flat = spelling.extra().get::<super::Written>().is_some_and(|text| text.is_flat);
+        if !was_flat || body.all_regions().len() > 2 {
             Scoping { body, names: &mut values, open: FxHashMap::default(), history: Vec::new() }
                 .run();
         }

@@ -2,7 +2,7 @@
 
 use super::draft::holes;
 use super::names::{Local, Names, group_of};
-use super::{Indentation, literal, types};
+use super::{Written, literal, types};
 use crate::dialects::syntax::HINTS;
 use crate::ir::{
     Block, Body, Const, Edge, Hole, Op, Piece, Region, Role, Slot, Template, Traits, Type, Value,
@@ -31,7 +31,7 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> String {
         env,
         spelling,
         names: Names::choose(body, spelling),
-        margin: spelling.extra().get::<Indentation>().map_or("", |margin| &margin.0),
+        margin: spelling.extra().get::<Written>().map_or("", |written| &written.indentation),
         depth: 0,
         out: String::with_capacity(body.all_ops().len() * 96),
         is_quoting: false,
