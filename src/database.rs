@@ -73,6 +73,11 @@ impl Database {
         &self.phases
     }
 
+    /// How [`Database::load`] reads files.
+    pub fn read_options(&self) -> &ReadOptions {
+        &self.options
+    }
+
     /// Adds a file in the format that the extension of `path` names. Nothing is read from disk.
     pub fn load(&self, path: impl AsRef<Path>, text: impl Into<Bytes>) -> Result<File, LoadError> {
         let language = Language::of_path(path.as_ref()).ok_or(LoadError::UnknownExtension)?;

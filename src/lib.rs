@@ -22,6 +22,9 @@
 mod database;
 pub mod dialects;
 pub mod formats;
+pub mod ide;
+#[cfg(feature = "lsp")]
+pub mod lsp;
 pub mod phases;
 pub mod render;
 

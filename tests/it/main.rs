@@ -7,9 +7,12 @@ mod support;
 mod built;
 mod def_phases;
 mod dominance;
+mod ide;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod mlir_phases;
 mod nests;
 mod nests_invariants;

@@ -51,6 +51,7 @@ impl Unit {
 pub struct Checker {
     file: File,
     changes: Changes,
+    only: Option<Unit>,
     /// Units stay here until they are done, so a cancelled update loses none.
     pending: FxHashSet<Unit>,
     found: FxHashMap<Unit, Vec<Diagnostic>>,
@@ -62,6 +63,7 @@ impl Checker {
         Self {
             file,
             changes: file.changes(db),
+            only: None,
             pending: FxHashSet::default(),
             found: FxHashMap::default(),
         }
@@ -69,8 +71,23 @@ impl Checker {
 
     /// Checks what has changed, and returns every diagnostic of the file, in order.
     pub fn check(&mut self, db: &dyn Db) -> Vec<Diagnostic> {
-        self.update(db, &|_, _| {});
+        self.check_with_progress(db, &|_| {})
+    }
+
+    /// Like [`Checker::check`]. `progress` is called, from any thread, for each unit that is done,
+    /// with the number of all that had to be checked.
+    pub fn check_with_progress(
+        &mut self,
+        db: &dyn Db,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Vec<Diagnostic> {
+        self.update(db, &|_, total| progress(total));
         self.file.place(db, &self.found)
+    }
+
+    /// The checker, but blind to all units except `only`, if that is given.
+    pub(crate) fn only(self, only: Option<Unit>) -> Self {
+        Self { only, ..self }
     }
 
     /// Checks what has changed, and returns those units, largest first. `progress` hears of each
@@ -80,7 +97,8 @@ impl Checker {
         db: &dyn Db,
         progress: &(dyn Fn(Unit, usize) + Sync),
     ) -> Vec<Unit> {
-        self.pending.extend(self.changes.take());
+        let changed = self.changes.take().into_iter();
+        self.pending.extend(changed.filter(|&unit| self.only.is_none_or(|only| only == unit)));
         let mut units: Vec<Unit> = self.pending.iter().copied().collect();
         units.sort_by_cached_key(|unit| Reverse(unit.text(db).len()));
         let results = in_parallel(db, &units, |db, &unit| {

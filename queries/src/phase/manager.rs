@@ -37,6 +37,7 @@ pub(super) struct Options {
     explain: bool,
     certify: bool,
     reprint: bool,
+    only: Option<Unit>,
     listener: Option<Listener>,
     /// Counts the units of the current activity for the listener.
     done: AtomicUsize,
@@ -91,6 +92,11 @@ impl PhaseMan {
         Self { options: Options { reprint, ..self.options }, ..Self::new(self.pipeline) }
     }
 
+    /// Takes up `unit` alone and leaves all others as they are, unless a phase sees the whole module.
+    pub fn only(self, unit: Unit) -> Self {
+        Self { options: Options { only: Some(unit), ..self.options }, ..Self::new(self.pipeline) }
+    }
+
     /// Whether to keep track of [why](Report::cause) each run takes up a unit.
     pub fn explain(self, explain: bool) -> Self {
         Self { options: Options { explain, ..self.options }, ..Self::new(self.pipeline) }
@@ -115,12 +121,13 @@ impl PhaseMan {
         let pipeline = self.pipeline.safe_on(file.format(db), &mut refused);
         let program = self.programs.entry(refused.clone());
         let program = program.or_insert_with(|| Program::new(db, &pipeline, options.verify_each));
-        let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file, options));
+        let only = options.only.filter(|_| !program.crosses_units());
+        let run = self.runs.entry(file).or_insert_with(|| Run::new(db, file, options, only));
         run.steps.causes.clear();
         let rounds = run.update(db, program, options).rounds;
         let mut diagnostics = run.diagnostics(db);
         if options.certify {
-            run.checker = Checker::new(db, file);
+            run.checker = Checker::new(db, file).only(only);
             if run.update(db, program, options).has_changed || run.diagnostics(db) != diagnostics {
                 let message = "certification failed: asking for every unit gave another result";
                 diagnostics.push(Diagnostic::error(Span::default(), message));
@@ -153,10 +160,10 @@ struct Update {
 }
 
 impl Run {
-    fn new(db: &dyn Db, file: File, options: &Options) -> Self {
+    fn new(db: &dyn Db, file: File, options: &Options, only: Option<Unit>) -> Self {
         Self {
             file,
-            checker: Checker::new(db, file),
+            checker: Checker::new(db, file).only(only),
             pending: Vec::new(),
             unprinted: FxHashSet::default(),
             steps: Steps::new(file, options.explain),

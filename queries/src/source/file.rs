@@ -104,6 +104,16 @@ impl File {
     ) -> Result<Self, SourceError> {
         let text = text.into();
         admit(&*format, &text)?;
+        Ok(Self::admitted(db, format, &text))
+    }
+
+    /// A file of the database `other` with the same format and text. Built units are left out.
+    pub fn copy(self, db: &dyn Db, other: &dyn Db) -> Self {
+        let text = self.text(db, 0..MAX_FILE_SIZE);
+        Self::admitted(other, self.shared(db).format.clone(), &text.into())
+    }
+
+    fn admitted(db: &dyn Db, format: Arc<dyn Format>, text: &Bytes) -> Self {
         let layout = RwLock::new(Layout::new());
         let shared = Arc::new(Shared {
             format,
@@ -112,8 +122,8 @@ impl File {
             layout,
             watchers: Mutex::default(),
         });
-        let units = edit::load(db, &shared, &text);
-        Ok(Self::create(db, shared, units))
+        let units = edit::load(db, &shared, text);
+        Self::create(db, shared, units)
     }
 
     /// Replaces the bytes in `range` by `text`.

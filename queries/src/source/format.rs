@@ -222,6 +222,11 @@ pub trait Format: Conventions + 'static {
     /// Prints a valid body of the unit that `env` describes.
     fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed;
 
+    /// The names of the ops that it knows, in any order, for an editor to offer.
+    fn op_names(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// Writes a whole file.
     fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
         units.iter().try_for_each(|unit| unit.write(out))

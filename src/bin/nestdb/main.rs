@@ -39,6 +39,13 @@ enum Command {
     Show(show::Arguments),
     /// List the phases, their arguments and the named pipelines
     Phases,
+    /// Run the language server on standard input and output
+    #[cfg(feature = "lsp")]
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 /// How a command that could do its work ended. Errors of usage and I/O are `Err`s instead.
@@ -55,6 +62,8 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Phases => phases::run(),
+        #[cfg(feature = "lsp")]
+        Command::Lsp { .. } => return nestdb::lsp::Server::new().serve_stdio(),
     };
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,

@@ -103,6 +103,10 @@ impl Format for Llvm {
         parser::parse(unit.bytes, env)
     }
 
+    fn op_names(&self) -> Vec<&str> {
+        ops::instruction_names().collect()
+    }
+
     fn name_rule(&self, name: Name) -> NameRule {
         names::rule(name)
     }

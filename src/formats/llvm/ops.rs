@@ -71,6 +71,10 @@ pub(super) fn instruction(word: &str) -> Option<Opcode> {
     OPCODES.get(word).copied().filter(|opcode| opcode.grammar != Grammar::Entity)
 }
 
+pub(super) fn instruction_names() -> impl Iterator<Item = &'static str> {
+    OPCODES.keys().copied().filter(|name| instruction(name).is_some())
+}
+
 /// The kind of op called `name`, which must be one of this file's.
 pub(super) fn kind(name: &str) -> OpKind {
     OPCODES[name].kind

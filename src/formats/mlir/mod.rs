@@ -117,6 +117,10 @@ impl Format for Mlir {
         note::merge(diagnostics);
     }
 
+    fn op_names(&self) -> Vec<&str> {
+        self.dialects.ops().into_iter().map(|kind| kind.name()).collect()
+    }
+
     fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {
         Printed::new(print::print(body, env).into_bytes())
     }

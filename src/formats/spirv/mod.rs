@@ -253,6 +253,10 @@ impl Format for Spirv {
         (*self == Self::Binary).then(|| survey::survey(units)).flatten().unwrap_or_default()
     }
 
+    fn op_names(&self) -> Vec<&str> {
+        grammar::core().entries.iter().map(grammar::Entry::name).collect()
+    }
+
     fn name_rule(&self, name: Name) -> NameRule {
         if name.scope() == Atom::default() { NameRule::Once } else { NameRule::Any }
     }

@@ -1,0 +1,170 @@
+//! What is known of the name under the cursor.
+
+use super::Kind;
+use super::calls::callers_of;
+use super::navigation::name_at;
+use super::occurrences::Entity;
+use super::site::Site;
+use crate::analysis::Cfg;
+use crate::ir::{Block, Name, Value};
+use crate::source::{Db, File, Span};
+
+/// How many names a list shows.
+const MAX_NAMES: usize = 20;
+/// How much of a definition, a type or a constant is quoted.
+const MAX_QUOTED_BYTES: usize = 1000;
+
+/// A description of a name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hover {
+    /// The name.
+    pub span: Span,
+    /// The description. Text from the file stands in code spans and code blocks only.
+    pub markdown: String,
+}
+
+/// Describes the value, block or module-level name at `offset`.
+pub fn hover(db: &dyn Db, file: File, offset: usize) -> Option<Hover> {
+    let (site, found) = name_at(db, file, offset)?;
+    let paragraphs = match found.entity {
+        Entity::Value(unit, origin) => {
+            let home = site.other(unit)?;
+            value(home, home.value(origin)?)
+        }
+        Entity::Block(unit, origin) => {
+            let home = site.other(unit)?;
+            block(home, home.block(origin)?)?
+        }
+        Entity::Name(name) => symbol(site, name)?,
+    };
+    Some(Hover { span: site.absolute(found.span), markdown: paragraphs.join("\n\n") })
+}
+
+fn value(site: Site<'_>, value: Value) -> Vec<String> {
+    let name = site.value_name(value).unwrap_or_default();
+    let heading = match site.type_name(site.body.ty(value)) {
+        Some(ty) => format!("{name}: {ty}"),
+        None => name,
+    };
+    let mut paragraphs = vec![code_block(site, &heading)];
+    paragraphs.extend(site.constant(value).map(|constant| format!("Always {}", code(&constant))));
+    paragraphs.extend(match site.body.producer(value) {
+        Some(op) => Some(format!("Result of {}", code(site.body.shape(op).name()))),
+        None => {
+            site.body.defining_block(value).map(|at| format!("Argument of {}", label(site, at)))
+        }
+    });
+    paragraphs
+}
+
+fn block(site: Site<'_>, block: Block) -> Option<Vec<String>> {
+    let (db, version) = (site.db, site.unit.version(site.db));
+    let region = site.body.region_of(block)?;
+    let mut facts = match version.cfg(db, region) {
+        Some(cfg) => flow_facts(site, cfg, block),
+        None => vec!["The only block of its region".to_owned()],
+    };
+    let nest = version.nest(db);
+    facts.extend(nest.parent(block).map(|parent| match parent == nest.root() {
+        true => "Nest parent: the root".to_owned(),
+        false => format!("Nest parent: {}", label(site, parent)),
+    }));
+    let list: Vec<String> = facts.iter().map(|fact| format!("- {fact}")).collect();
+    Some(vec![code_block(site, &site.block_name(block)?), list.join("\n")])
+}
+
+fn flow_facts(site: Site<'_>, cfg: Cfg<'_>, block: Block) -> Vec<String> {
+    let (db, node) = (site.db, cfg.node(block));
+    let name = |node| label(site, cfg.block(node));
+    let or_exit = |node: Option<_>| node.map_or("the exit".to_owned(), name);
+    let mut sources = cfg.graph(db).sources(node).to_vec();
+    sources.sort_unstable();
+    sources.dedup();
+
+    let mut facts = vec![format!("Predecessors: {}", list(sources.into_iter().map(name)))];
+    facts.push(match cfg.dominators(db).is_reachable(node) {
+        true => format!("Immediate dominator: {}", list(cfg.dominators(db).parent(node).map(name))),
+        false => "Unreachable".to_owned(),
+    });
+    facts.push(format!(
+        "Immediate post-dominator: {}",
+        or_exit(cfg.post_dominators(db).parent(node))
+    ));
+    if let Some(around) = cfg.loops(db).innermost(node) {
+        facts.push(format!("Loop: header {}, depth {}", name(around.header()), around.depth()));
+    }
+    if let Some(cycle) = cfg.loops(db).irreducible_with(node) {
+        let entries = cycle.entries().iter().copied().map(name);
+        facts.push(format!("Irreducible cycle: entered at {}", list(entries)));
+    }
+    if let Some(region) = cfg.sese_regions(db).innermost(node) {
+        facts.push(format!("SESE region: {} to {}", name(region.entry()), or_exit(region.exit())));
+    }
+    facts
+}
+
+fn symbol(site: Site<'_>, name: Name) -> Option<Vec<String>> {
+    let (home, item) = site.item_named(name)?;
+    let mut paragraphs = vec![code_block(site, &signature(home, home.definition_of(name)?))];
+    if item.kind == Kind::Function {
+        let callers = callers_of(site, name).into_iter();
+        paragraphs.push(format!("Callers: {}", list(callers.map(|c| code(&c.function.name)))));
+    }
+    Some(paragraphs)
+}
+
+/// The text of the definition whose name stands at `name`, without its body.
+fn signature(site: Site<'_>, name: Span) -> String {
+    let offset = name.start as usize;
+    let span = site.op_at(offset).map_or_else(
+        || site.line(offset),
+        |op| {
+            let body = site.body.regions(op).iter().find_map(|&region| site.region_start(region));
+            let span = site.op_span(op);
+            body.map_or(span, |body| Span::new(span.start as usize, body.max(span.start as usize)))
+        },
+    );
+    let text = site.slice(span);
+    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    let text = lines.join("\n");
+    let text = text.trim();
+    text.strip_suffix('{').unwrap_or(text).trim_end().to_owned()
+}
+
+fn label(site: Site<'_>, block: Block) -> String {
+    site.block_name(block).map_or("the entry block".to_owned(), |name| code(&name))
+}
+
+fn list(names: impl IntoIterator<Item = String>) -> String {
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(MAX_NAMES).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 if shown.is_empty() => "none".to_owned(),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+fn clipped(text: &str) -> String {
+    let end = text.floor_char_boundary(MAX_QUOTED_BYTES);
+    format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
+}
+
+/// More backticks in a row than `text` has, so that nothing in it can end the code.
+fn fence(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+fn code(text: &str) -> String {
+    let text = clipped(text).replace(['\r', '\n'], " ");
+    let (fence, gap) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}
+
+fn code_block(site: Site<'_>, text: &str) -> String {
+    let text = clipped(text);
+    let fence = fence(&text, 3);
+    format!("{fence}{}\n{text}\n{fence}", site.file.format(site.db).name())
+}

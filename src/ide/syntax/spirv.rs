@@ -1,0 +1,48 @@
+//! The text of SPIR-V assembly.
+
+use super::{Namespace, Renaming, Syntax, words};
+use crate::ide::Kind;
+
+pub(super) struct Spirv;
+
+impl Syntax for Spirv {
+    fn comment(&self) -> &'static [u8] {
+        b";"
+    }
+
+    fn is_sigil(&self, byte: u8) -> bool {
+        byte == b'%'
+    }
+
+    fn namespace(&self) -> Namespace {
+        Namespace::Module
+    }
+
+    fn spell(&self, _: &Renaming<'_>, typed: &str) -> Option<String> {
+        let is_id = typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        is_id.then(|| typed.to_owned())
+    }
+
+    fn kind_defined(&self, text: &[u8]) -> Option<Kind> {
+        let opcode = &text[words(self, text).nth(1)?.range()];
+        let kinds = [
+            ("OpType", Kind::Type),
+            ("OpVariable", Kind::Variable),
+            ("OpConstant", Kind::Variable),
+        ];
+        kinds.iter().find(|(start, _)| opcode.starts_with(start.as_bytes())).map(|&(_, kind)| kind)
+    }
+
+    fn expects_label(&self, line: &str) -> bool {
+        matches!(
+            line.split_whitespace().collect::<Vec<_>>()[..],
+            ["OpBranch" | "OpSelectionMerge" | "OpLoopMerge"]
+                | ["OpLoopMerge", _]
+                | ["OpBranchConditional" | "OpSwitch", _, ..]
+        )
+    }
+
+    fn is_phi(&self, line: &str) -> bool {
+        line.split_whitespace().nth(2) == Some("OpPhi")
+    }
+}

@@ -1,0 +1,95 @@
+//! Threads that are there at once. A job holds a clone of a database, and an edit waits for every
+//! clone, so a job must not wait in line behind a long one.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+/// Only past this many jobs at a time does one wait.
+const MAX_THREADS: usize = 64;
+const IDLE_LIFE: Duration = Duration::from_secs(60);
+/// As much as a main thread has.
+const STACK_SIZE: usize = 8 << 20;
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    threads: usize,
+    idle: usize,
+    is_closed: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    has_job: Condvar,
+    is_idle: Condvar,
+}
+
+#[derive(Default)]
+pub(super) struct Workers(Arc<Shared>);
+
+impl Workers {
+    /// Runs `job`, which must catch its own panics.
+    pub(super) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+        let mut queue = self.0.queue.lock();
+        queue.jobs.push_back(Box::new(job));
+        if queue.jobs.len() > queue.idle && queue.threads < MAX_THREADS {
+            let (shared, thread) = (self.0.clone(), std::thread::Builder::new());
+            let started = thread.stack_size(STACK_SIZE).spawn(move || shared.work());
+            queue.threads += usize::from(started.is_ok());
+        }
+        drop(queue);
+        self.0.has_job.notify_one();
+    }
+
+    /// Waits until every job is done.
+    pub(super) fn finish(&self) {
+        let is_busy = |queue: &mut Queue| !queue.jobs.is_empty() || queue.idle < queue.threads;
+        self.0.is_idle.wait_while(&mut self.0.queue.lock(), is_busy);
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.0.queue.lock().is_closed = true;
+        self.0.has_job.notify_all();
+    }
+}
+
+impl Shared {
+    fn work(&self) {
+        let mut queue = self.queue.lock();
+        while !queue.is_closed {
+            if let Some(job) = queue.jobs.pop_front() {
+                MutexGuard::unlocked(&mut queue, job);
+                continue;
+            }
+            queue.idle += 1;
+            self.is_idle.notify_all();
+            let wait = self.has_job.wait_for(&mut queue, IDLE_LIFE);
+            queue.idle -= 1;
+            if wait.timed_out() && queue.jobs.is_empty() {
+                break;
+            }
+        }
+        queue.threads -= 1;
+    }
+}
+
+/// Runs `work`. If it panics or is cancelled, the error says why.
+pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let reason = owned.or_else(|| payload.downcast_ref::<&str>().copied());
+        format!("internal error: {}", reason.unwrap_or("a query was interrupted"))
+    })
+}
+
+/// Leaves work that nobody waits for any more, as a cancelled query does.
+pub(super) fn abandon() -> ! {
+    resume_unwind(Box::new(salsa::Cancelled::Local))
+}

@@ -1,0 +1,10 @@
+//! The language server, over the real protocol.
+
+mod client;
+mod features;
+mod mlir;
+mod neovim;
+mod protocol;
+
+const LOOP: &str = include_str!("../../cases/ide/loop.ll");
+const BRANCH: &str = include_str!("../../cases/ide/branch.spvasm");
