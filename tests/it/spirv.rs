@@ -92,6 +92,7 @@ fn byte_order_and_line_ends_change_no_result() {
             swapped(&result),
             "{name}"
         );
+        assert_eq!(assembled(&text.replace("\n ", "\r ")), module, "{name}");
         let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
         assert_eq!(
             optimised(&name, &saved(&text), "local,cleanup"),
@@ -273,7 +274,9 @@ fn a_damaged_binary_gets_a_word_offset() {
     };
     assert!(complaint(&module[..12]).contains("truncated"));
     let cut = complaint(&module[..32]);
-    assert!(cut.contains("truncated") && cut.contains("<stdin>: word 7"), "{cut}");
+    assert!(cut.contains("truncated") && cut.contains("at word 7"), "{cut}");
+    assert!(complaint(&module[..module.len() - 4]).contains("ends without `OpFunctionEnd`"));
+    assert!(complaint(&module[..HEADER_SIZE]).contains("ends without `OpMemoryModel`"));
     assert!(complaint(b"OpCapability Shader").contains("--from spvasm"));
     let with_word = |index, word| {
         let mut damaged = module.clone();
@@ -281,7 +284,7 @@ fn a_damaged_binary_gets_a_word_offset() {
         complaint(&damaged)
     };
     assert!(with_word(3, u32::MAX).contains("limit"));
-    assert!(with_word(3, 4).contains("the id bound, 4"));
+    assert!(with_word(3, 4).contains("the id bound, 4\n--> <stdin>: word "));
     assert!(with_word(5, 17).contains("word count of 0"));
     let named = assembled(&module_with("OpNop").replace("%void =", "OpName %99 \"x\" %void ="));
     assert_eq!(

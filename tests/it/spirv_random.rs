@@ -337,7 +337,10 @@ fn damage_and_repair_give_what_a_cold_run_gives() {
                 2 => bytes.copy_within(from..from + 4, at),
                 _ => {}
             }
-            db.replace(file, &bytes).unwrap();
+            if db.replace(file, &bytes).is_err() {
+                assert!(db.load(path, bytes).is_err());
+                continue;
+            }
             assert_eq!(
                 outcome(&mut db, &mut phases, file),
                 cold_outcome(path, &bytes, "local,cleanup")

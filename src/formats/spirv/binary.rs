@@ -4,6 +4,7 @@ use super::code::{ByteOrder, Class, Code};
 use super::decode::{Decoded, Decoder, Fault, Operands};
 use super::globals::Globals;
 use super::numbers::Number;
+use super::op;
 use crate::source::{Diagnostic, Span};
 
 pub(super) const MAGIC: u32 = 0x0723_0203;
@@ -23,8 +24,8 @@ pub(super) fn byte_order(bytes: &[u8]) -> Option<ByteOrder> {
         .find(|order| order.read(bytes, 0) == Some(MAGIC))
 }
 
-/// What is wrong with the header of `module`.
-pub(super) fn fault_of_header(module: &[u8]) -> Option<String> {
+/// Why `module` cannot be read at all.
+pub(super) fn refusal(module: &[u8]) -> Option<String> {
     let Some(order) = byte_order(module) else {
         return Some("word 0 is not the magic number of SPIR-V; for assembly, use `.spvasm` or `--from spvasm`".into());
     };
@@ -38,8 +39,30 @@ pub(super) fn fault_of_header(module: &[u8]) -> Option<String> {
     if version & 0xffff_00ff != 0x1_0000 {
         return Some(format!("word 1 holds {version:#010x}, which is not a version 1.x of SPIR-V"));
     }
-    (bound > MAX_BOUND)
-        .then(|| format!("the id bound {bound} at word 3 is past the limit of {MAX_BOUND}"))
+    if bound > MAX_BOUND {
+        return Some(format!("the id bound {bound} at word 3 is past the limit of {MAX_BOUND}"));
+    }
+    fault_of_length(module, order)
+}
+
+/// A truncated module gets this one error, and not one for each id that it has lost.
+fn fault_of_length(module: &[u8], order: ByteOrder) -> Option<String> {
+    let mut frames = Frames::new(module, HEADER_SIZE, order);
+    let mut awaited = Some("OpMemoryModel");
+    for frame in &mut frames {
+        match frame.opcode {
+            op::FUNCTION => awaited = Some("OpFunctionEnd"),
+            op::MEMORY_MODEL | op::FUNCTION_END => awaited = None,
+            _ => {}
+        }
+    }
+    let word = frames.position / 4;
+    match frames.fault() {
+        Some(fault) => Some(format!("at word {word}, {}", fault.message)),
+        None => {
+            Some(format!("at word {word}, the file is truncated: it ends without `{}`", awaited?))
+        }
+    }
 }
 
 /// The bytes of one whole instruction.
@@ -86,7 +109,7 @@ impl<'a> Frames<'a> {
             None => "the file is truncated: it ends within a word".to_owned(),
             Some(0) => "the instruction has a word count of 0".to_owned(),
             Some(count) => format!(
-                "the file is truncated: the instruction has {count} words, but it ends after {}",
+                "the file is truncated: the instruction has {count} words, of which {} are there",
                 left / 4
             ),
         };

@@ -23,7 +23,7 @@ fn decode(module: &[u8], encoding: Encoding) -> Result<Code, ConversionError> {
 
 /// The assembly of a binary module in either byte order, with the header that spirv-dis writes.
 pub fn to_assembly(module: &[u8]) -> Result<Vec<u8>, ConversionError> {
-    if let Some(fault) = binary::fault_of_header(module) {
+    if let Some(fault) = binary::refusal(module) {
         return Err(ConversionError(fault));
     }
     let order = binary::byte_order(module).unwrap_or(ByteOrder::Little);

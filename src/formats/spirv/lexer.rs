@@ -58,7 +58,7 @@ impl<'a> Statements<'a> {
         loop {
             match *text.get(at)? {
                 b' ' | b'\t' | b'\r' | b'\n' => at += 1,
-                b';' => at += memchr::memchr(b'\n', &text[at..])?,
+                b';' => at += memchr::memchr2(b'\n', b'\r', &text[at..])?,
                 _ => break,
             }
         }
@@ -125,10 +125,14 @@ pub(super) fn with_indent(text: &[u8], offset: usize) -> usize {
 
 /// Where the next line starts, if only blanks and a comment follow `offset`; or else `offset`.
 pub(super) fn with_line_end(text: &[u8], offset: usize) -> usize {
-    let end = offset + text[offset..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
-    match text.get(end) {
-        None | Some(b'\n' | b';') => {
-            memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |feed| end + feed + 1)
+    let mut rest = &text[offset..];
+    rest = &rest[rest.iter().take_while(|byte| b" \t".contains(byte)).count()..];
+    if rest.starts_with(b";") {
+        rest = &rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..];
+    }
+    match rest {
+        [b'\r', b'\n', after @ ..] | [b'\n' | b'\r', after @ ..] | after @ [] => {
+            text.len() - after.len()
         }
         _ => offset,
     }

@@ -191,7 +191,7 @@ impl Format for Spirv {
 
     fn refuse(&self, bytes: &[u8]) -> Option<String> {
         match self {
-            Self::Binary => binary::fault_of_header(bytes),
+            Self::Binary => binary::refusal(bytes),
             Self::Assembly => binary::byte_order(bytes)
                 .map(|_| "this is a SPIR-V binary; use `.spv` or `--from spv`".to_owned()),
         }

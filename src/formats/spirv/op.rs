@@ -6,6 +6,7 @@ pub(super) const MEMBER_NAME: u16 = 6;
 pub(super) const LINE: u16 = 8;
 pub(super) const EXT_INST_IMPORT: u16 = 11;
 pub(super) const EXT_INST: u16 = 12;
+pub(super) const MEMORY_MODEL: u16 = 14;
 pub(super) const ENTRY_POINT: u16 = 15;
 pub(super) const CAPABILITY: u16 = 17;
 pub(super) const TYPE_VOID: u16 = 19;
