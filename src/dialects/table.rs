@@ -85,7 +85,8 @@ const EFFECTS: [(&str, Effects); 8] = [
 const REGION_KINDS: [(&str, Traits); 2] =
     [("cfg", Traits::empty()), ("graph", Traits::GRAPH_REGIONS)];
 
-const TRAITS: [(&str, (Traits, Habits)); 9] = [
+const TRAITS: [(&str, (Traits, Habits)); 10] = [
+    ("annex", (Traits::ANNEX, Habits::empty())),
     ("commutative", (Traits::COMMUTATIVE, Habits::empty())),
     ("no-terminator", (Traits::NO_TERMINATOR, Habits::empty())),
     ("recursive-effects", (Traits::RECURSIVE_EFFECTS, Habits::empty())),

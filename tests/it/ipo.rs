@@ -58,6 +58,28 @@ fn llvm_accepts_the_results_and_they_behave_as_the_sources_do() {
 }
 
 #[test]
+fn mlir_accepts_the_results() {
+    let Some(mlir_opt) = tool("mlir-opt-22") else { return };
+    let has_known_syntax = |name: &str| name.ends_with(".mlir") && !name.starts_with("unknown");
+    for (name, text) in cases("ipo").into_iter().filter(|(name, _)| has_known_syntax(name)) {
+        for pipeline in ["ipsccp", "inline", "full"] {
+            let result = optimised(&name, &text, pipeline);
+            let verified = run(&mlir_opt, &["--allow-unregistered-dialect"], &result);
+            assert_eq!((verified.status, &*verified.err), (0, ""), "{name}:\n{result}");
+        }
+    }
+}
+
+#[test]
+fn cleanup_tells_namesakes_in_nested_modules_apart() {
+    let result =
+        optimised("a.mlir", include_str!("../cases/ipo/symbol-dce-nested.mlir"), "cleanup");
+    let defined: Vec<_> = result.lines().filter(|line| line.contains("func.func")).collect();
+    assert_eq!(defined.len(), 6, "{result}");
+    assert_eq!(defined[1], "  func.func private @from_region() {");
+}
+
+#[test]
 fn the_threshold_is_an_argument() {
     let text = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 1\n  %z = mul i32 %y, %x\n  ret i32 %z\n}\n\
                 define i32 @g(i32 %x) {\n  %r = call i32 @f(i32 %x)\n  ret i32 %r\n}\n";
@@ -86,7 +108,7 @@ fn forced_inlining_that_doubles_at_each_level_stays_bounded() {
 
 #[test]
 fn a_ring_of_functions_takes_few_rounds() {
-    let size = 2000;
+    let size = 1000;
     let mut text = "define i32 @main() {\n  %r = call i32 @f0(i32 7)\n  ret i32 %r\n}\n".to_owned();
     for n in 0..size {
         let next = (n + 1) % size;

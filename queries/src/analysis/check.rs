@@ -1,7 +1,5 @@
 //! All diagnostics of a unit, and of a file as it is edited.
 
-use std::cmp::Reverse;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::link;
@@ -100,7 +98,7 @@ impl Checker {
         let changed = self.changes.take().into_iter();
         self.pending.extend(changed.filter(|&unit| self.only.is_none_or(|only| only == unit)));
         let mut units: Vec<Unit> = self.pending.iter().copied().collect();
-        units.sort_by_cached_key(|unit| Reverse(unit.text(db).len()));
+        units.sort_by_cached_key(|unit| unit.turn(db));
         let results = in_parallel(db, &units, |db, &unit| {
             let found = if unit.is_live(db) { unit.diagnostics(db) } else { Vec::new() };
             progress(unit, units.len());

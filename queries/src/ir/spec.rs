@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const HANDS_OFF = 1 << 10;
         /// A call whose effects no attribute of it or its callee can narrow.
         const FIXED_EFFECTS = 1 << 11;
+        /// The unit that has this op at its top is supplied by its dialect, and is a root.
+        const ANNEX = 1 << 12;
     }
 }
 

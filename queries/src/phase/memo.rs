@@ -160,7 +160,7 @@ impl Memos {
             }
             answers.push(Ok(memo.answer.clone().unwrap_or_default()));
         }
-        open.sort_by_cached_key(|&(_, unit, ..)| std::cmp::Reverse(unit.text(db).len()));
+        open.sort_by_cached_key(|&(_, unit, ..)| unit.turn(db));
         let results = in_parallel(db, &open, |db, &(.., job)| caught(|| perform(db, job).clone()));
         for ((position, unit, index, _), result) in open.into_iter().zip(results) {
             self.by_unit.entry(unit).or_default()[index].answer = result.clone().ok();

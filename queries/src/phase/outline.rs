@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Body, Const, Name, Op, Role, Shape, Slot, Traits, ValueDef};
-use crate::source::{Db, Inlining, Linker, Literal, Symbol, Unit, UnitEnv, UnitKind, Version};
+use crate::source::{
+    Db, Inlining, Linker, Literal, Root, Symbol, Unit, UnitEnv, UnitKind, Version,
+};
 
 bitflags::bitflags! {
     /// How a symbol is used.
@@ -78,6 +80,9 @@ impl Outline {
         }
         let env = UnitEnv::of(db, version);
         outline.symbol = linker.map(|linker| linker.symbol(body, &env)).unwrap_or_default();
+        if body.ops(body.top()).any(|op| body.shape(op).has(Traits::ANNEX)) {
+            (outline.symbol.root, outline.symbol.is_internal) = (Root::Annex, false);
+        }
         outline.has_code = body.all_blocks().len() > 1;
         outline.is_rewritable = version.is_rewritable(db);
         if outline.symbol.inlining != Inlining::Never
@@ -153,15 +158,17 @@ pub fn call_inlining(linker: &dyn Linker, body: &Body, call: Op, env: &UnitEnv<'
 struct Walk<'a> {
     body: &'a Body,
     names: &'a [Name],
+    linker: Option<&'a dyn Linker>,
     usages: Vec<Usage>,
     shapes: FxHashSet<Shape>,
 }
 
 impl<'a> Walk<'a> {
     /// The usage of each slot. Calls count as inlinable only if there is a `linker` to say so.
-    fn usages(body: &'a Body, env: &UnitEnv<'a>, linker: Option<&dyn Linker>) -> Vec<Usage> {
+    fn usages(body: &'a Body, env: &UnitEnv<'a>, linker: Option<&'a dyn Linker>) -> Vec<Usage> {
         let usages = vec![Usage::default(); env.slots().len()];
-        let mut walk = Self { body, names: env.slots(), usages, shapes: FxHashSet::default() };
+        let mut walk =
+            Self { body, names: env.slots(), linker, usages, shapes: FxHashSet::default() };
         let function = body.function();
         for op in body.all_ops() {
             walk.shape(body.shape(op));
@@ -193,7 +200,11 @@ impl<'a> Walk<'a> {
         let parts = shape.parts();
         let types = parts.results.iter().chain(&parts.operands).map(|ty| ty.spelling());
         let attributes = parts.attributes.iter().chain(&parts.hints).map(|found| &found.value);
-        self.escape(types.chain(attributes).chain([&parts.syntax]).flat_map(|text| text.slots()));
+        let defined = self.linker.and_then(|linker| linker.defined_slot(shape));
+        let defined =
+            defined.filter(|&own| parts.syntax.slots().filter(|&slot| slot == own).count() <= 1);
+        let slots = types.chain(attributes).chain([&parts.syntax]).flat_map(|text| text.slots());
+        self.escape(slots.filter(|&slot| Some(slot) != defined));
         self.escape(parts.effect_slots.iter().copied());
     }
 

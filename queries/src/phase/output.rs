@@ -64,7 +64,7 @@ impl Output {
     ) -> bool {
         let mut inputs: Vec<Final> =
             bodies.into_iter().map(|(unit, body)| self.commit(db, unit, body)).collect();
-        inputs.sort_by_cached_key(|input| std::cmp::Reverse(input.unit(db).text(db).len()));
+        inputs.sort_by_cached_key(|input| input.unit(db).turn(db));
         let results = in_parallel(db, &inputs, |db, &input| {
             let unit = input.unit(db);
             let result = (unit.source_map(db).content(), print(db, input).clone());

@@ -230,7 +230,7 @@ impl Pass<'_> {
             };
             layer.set(input, unit, known.cloned(), &mut self.delta);
         }
-        work.sort_by_cached_key(|(unit, _)| std::cmp::Reverse(unit.text(self.db).len()));
+        work.sort_by_cached_key(|(unit, _)| unit.turn(self.db));
         let (options, earlier) = (self.options, self.rounds);
         let progress = |round, total| options.step("rewriting", earlier + round + 1, total);
         let (outcomes, rounds) = layer.rounds.run(self.db, plan, work, &progress);

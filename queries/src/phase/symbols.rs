@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Outline, Usage, Ways};
 use crate::graph::{Components, DepthFirst, Digraph, Node, Visit};
-use crate::ir::Name;
+use crate::ir::{Atom, Name};
 use crate::source::{Root, Unit};
 
 /// The units of a [`World`](super::World), numbered in the order of the file, and what each uses.
@@ -20,6 +20,8 @@ pub struct SymbolGraph {
     targets: Vec<Option<Node>>,
     starts: Vec<usize>,
     ways: Vec<Ways>,
+    /// The nodes that a name may mean which has no definition, or several. They count as externals.
+    doubtful: Vec<Node>,
     calls: OnceLock<Order>,
     references: OnceLock<Order>,
 }
@@ -53,22 +55,42 @@ impl Order {
     }
 }
 
+fn unscoped(name: Name) -> Name {
+    name.in_scope(Atom::default())
+}
+
 impl SymbolGraph {
     pub(super) fn new(units: Vec<Unit>, outlines: Vec<Arc<Outline>>) -> Self {
         let mut graph = Self { ways: vec![Ways::empty(); units.len()], ..Self::default() };
         graph.nodes = units.iter().copied().zip(0..).collect();
         graph.definers.reserve(units.len());
+        let (mut contested, mut unresolved) = (FxHashSet::default(), FxHashSet::default());
         for (node, outline) in (0..).zip(&outlines) {
             for &name in &outline.defines {
-                graph.definers.entry(name).or_insert(node);
+                if *graph.definers.entry(name).or_insert(node) != node {
+                    contested.insert(name);
+                }
             }
+        }
+        for name in contested {
+            graph.definers.remove(&name);
+            unresolved.insert(unscoped(name));
         }
         for outline in &outlines {
             graph.starts.push(graph.targets.len());
             for (name, usage) in &outline.uses {
                 let target = graph.definer(*name);
-                target.into_iter().for_each(|node| graph.ways[node as usize] |= usage.ways);
+                match target {
+                    Some(node) => graph.ways[node as usize] |= usage.ways,
+                    None => drop(unresolved.insert(unscoped(*name))),
+                }
                 graph.targets.push(target);
+            }
+        }
+        for (node, outline) in (0..).zip(&outlines) {
+            if outline.defines.iter().any(|&name| unresolved.contains(&unscoped(name))) {
+                graph.ways[node as usize] |= Ways::OTHER;
+                graph.doubtful.push(node);
             }
         }
         Self { units, outlines, ..graph }
@@ -146,16 +168,17 @@ impl SymbolGraph {
     pub fn roots(&self) -> impl Iterator<Item = Node> {
         let of_kind =
             move |root| self.nodes().filter(move |&n| self.outline(n).symbol.root == root);
-        of_kind(Root::Annex).chain(of_kind(Root::External))
+        of_kind(Root::Annex).chain(of_kind(Root::External)).chain(self.doubtful.iter().copied())
     }
 
     /// For each node the kind of root that reaches it first, which is [`Root::No`] for garbage.
     pub fn reached_by(&self) -> Vec<Root> {
         let mut edges = self.edges(Ways::all());
+        let mut groups = FxHashMap::default();
         for node in self.nodes() {
-            if let Some(group) = self.outline(node).symbol.group.and_then(|name| self.definer(name))
-            {
-                edges.extend([(node, group), (group, node)]);
+            if let Some(group) = self.outline(node).symbol.group {
+                let first = *groups.entry(group).or_insert(node);
+                edges.extend([(node, first), (first, node)]);
             }
         }
         let edges = Digraph::new(self.units.len(), &edges);
@@ -164,7 +187,8 @@ impl SymbolGraph {
         for root in self.roots() {
             search.visit(root, |step| {
                 if let Visit::Leave(node) = step {
-                    reached[node as usize] = self.outline(root).symbol.root;
+                    let is_annex = self.outline(root).symbol.root == Root::Annex;
+                    reached[node as usize] = if is_annex { Root::Annex } else { Root::External };
                 }
             });
         }

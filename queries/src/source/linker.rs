@@ -1,7 +1,7 @@
 //! What phases that cross functions ask of a format: linkage, initialisers and the rules of calls.
 
 use super::UnitEnv;
-use crate::ir::{Atom, Body, Const, Edge, Importer, Name, Op, Slot, Type};
+use crate::ir::{Atom, Body, Const, Edge, Importer, Name, Op, Shape, Slot, Type};
 
 /// Why a unit stays although nothing refers to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -128,6 +128,11 @@ pub trait Linker: Send + Sync {
     /// Whether `name` can be that of a unit which is no root. Other names are not followed.
     fn is_symbol(&self, _name: Name) -> bool {
         true
+    }
+
+    /// The slot of the symbol that an op of this shape defines. That mention is no use of it.
+    fn defined_slot(&self, _shape: Shape) -> Option<Slot> {
+        None
     }
 
     /// How the unit with this valid body takes part in its module.

@@ -198,6 +198,13 @@ impl Unit {
         self.format(db).enclosing_symbol(self.source(db))
     }
 
+    /// The order in which to work on units. Large ones come first, so that threads finish together.
+    /// Those of about one size go in the order in which they lie in memory.
+    pub(crate) fn turn(self, db: &dyn Db) -> impl Ord + use<> {
+        let magnitude = (self.text(db).len() / 1024).checked_ilog2();
+        (std::cmp::Reverse(magnitude), salsa::plumbing::AsId::as_id(&self))
+    }
+
     pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {
         let head = self.head(db);
         UnitText { bytes: self.text(db), kind: head.kind, state: head.state }

@@ -24,6 +24,8 @@ pub(super) struct Declaration {
     type_aliases: Vec<(Name, Vec<u8>)>,
     /// The symbols that it certainly defines, each with its inputs and results if it is a function.
     symbols: Vec<(Name, Option<[Vec<Type>; 2]>)>,
+    /// Whether it is a function such as `setjmp`, whose callers must not be inlined.
+    pub(super) returns_twice: bool,
 }
 
 impl Declaration {
@@ -39,6 +41,8 @@ impl Declaration {
                 let signature = verify::signature(body.shape(op));
                 let signature = signature
                     .map(|lists| lists.map(|list| list.into_iter().map(portable).collect()));
+                declaration.returns_twice |=
+                    body.shape(op).parts().syntax.as_str().contains("returns_twice");
                 declaration.symbols.push((slots[slot.index()], signature));
             }
         }

@@ -15,6 +15,7 @@
 //! - Aliases are units outside every module, so a symbol that one mentions is in the outermost scope.
 
 mod built;
+mod callsites;
 mod closures;
 mod conventions;
 mod cursor;
@@ -26,6 +27,7 @@ mod items;
 mod kinds;
 mod lex;
 mod lines;
+mod linker;
 mod literal;
 mod meaning;
 mod names;
@@ -44,7 +46,8 @@ mod verify;
 use crate::dialects::Dialects;
 use crate::ir::{Atom, Body, Name, Type};
 use crate::source::{
-    Diagnostic, Env, Extra, Format, NameRule, Parsed, Printed, Problem, Split, UnitEnv, UnitText,
+    Diagnostic, Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Split,
+    UnitEnv, UnitText,
 };
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -122,6 +125,18 @@ impl Format for Mlir {
     }
 
     fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {
-        Printed::new(print::print(body, env).into_bytes())
+        print::print(body, env)
+    }
+
+    fn assemble(
+        &self,
+        units: &[OutputUnit<'_>],
+        out: &mut dyn std::io::Write,
+    ) -> std::io::Result<()> {
+        callsites::assemble(units, self.splits, out)
+    }
+
+    fn linker(&self) -> Option<&dyn Linker> {
+        Some(self)
     }
 }

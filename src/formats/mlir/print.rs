@@ -1,5 +1,6 @@
 //! Printing a body by filling the holes of each op's template.
 
+use super::callsites::CallSites;
 use super::draft::holes;
 use super::names::{Local, Names, group_of};
 use super::{Written, literal, types};
@@ -8,7 +9,7 @@ use crate::ir::{
     Block, Body, Const, Edge, Hole, Op, Piece, Region, Role, Slot, Template, Traits, Type, Value,
     ValueDef,
 };
-use crate::source::{Spelling, UnitEnv};
+use crate::source::{Printed, Spelling, UnitEnv};
 
 /// Deeper regions are not indented further, or the output would grow with the square of the depth.
 const DEEPEST_INDENTATION: usize = 64;
@@ -24,7 +25,7 @@ enum Step<Pieces> {
     CloseRegion,
 }
 
-pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> String {
+pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
     let spelling = env.spelling();
     let mut printer = Printer {
         body,
@@ -32,13 +33,16 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> String {
         spelling,
         names: Names::choose(body, spelling),
         margin: spelling.extra().get::<Written>().map_or("", |written| &written.indentation),
+        call_sites: CallSites::new(body.imports(), spelling),
         depth: 0,
         out: String::with_capacity(body.all_ops().len() * 96),
         is_quoting: false,
         last_argument: None,
     };
     printer.run();
-    printer.out
+    let mut printed = Printed::new(printer.out.into_bytes());
+    printed.extra = printer.call_sites.finish();
+    printed
 }
 
 struct Printer<'a, 'db> {
@@ -48,6 +52,7 @@ struct Printer<'a, 'db> {
     names: Names<'a>,
     /// The indentation of the unit.
     margin: &'a str,
+    call_sites: CallSites<'a>,
     depth: usize,
     out: String,
     /// Whether the next symbol is written as a string.
@@ -97,7 +102,10 @@ impl Printer<'_, '_> {
                     steps.extend([Step::Rest(op, pieces), Step::CloseRegion]);
                     steps.extend(body.entry(region).map(Step::Block));
                 }
-                None => self.location(self.spelling.op_location(body.op_origin(op))),
+                None => match self.call_sites.location(body.op_origin(op)) {
+                    Some(inlined) => self.location(&inlined),
+                    None => self.location(self.spelling.op_location(body.op_origin(op))),
+                },
             }
         }
     }

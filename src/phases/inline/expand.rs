@@ -239,7 +239,9 @@ impl<'a> Expansion<'a> {
                 true => body.constant(ty, Const::Poison),
                 false => {
                     let argument = body.add_argument(rest, ty);
-                    body.set_value_origin(argument, body.value_origin(result));
+                    // The name of one result among several is no name for an argument.
+                    let named = body.result(call).and_then(|only| body.value_origin(only));
+                    body.set_value_origin(argument, named);
                     argument
                 }
             };
