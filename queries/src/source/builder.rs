@@ -79,20 +79,27 @@ impl UnitBuilder {
     /// The slot for `name`, which stands at `span`.
     #[inline]
     pub fn slot(&mut self, name: Name, span: Span) -> Slot {
-        let slot = self.find_slot(name);
-        self.map.mentions.push(Mention { span, target: Target::Name(slot.as_u32()) });
+        let slot = self.reserve_slot(name);
+        self.mention_slot(slot, span);
         slot
+    }
+
+    /// Notes a use of the name in `slot`.
+    #[inline]
+    pub fn mention_slot(&mut self, slot: Slot, span: Span) {
+        self.map.mentions.push(Mention { span, target: Target::Name(slot.as_u32()) });
     }
 
     /// The slot for `name`, which the text does not spell here.
     #[inline]
     pub fn slot_without_mention(&mut self, name: Name) -> Slot {
         self.has_unspelled_slots = true;
-        self.find_slot(name)
+        self.reserve_slot(name)
     }
 
+    /// The slot for `name`, whose mention is yet to be [noted](UnitBuilder::mention_slot).
     #[inline]
-    fn find_slot(&mut self, name: Name) -> Slot {
+    pub fn reserve_slot(&mut self, name: Name) -> Slot {
         *self.slot_index.entry(name).or_insert_with(|| {
             self.slots.push(name);
             Slot::new(self.slots.len() - 1)

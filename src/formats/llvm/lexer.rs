@@ -53,7 +53,7 @@ impl Token {
     }
 }
 
-const IS_NAME_BYTE: [bool; 256] = {
+pub(super) const IS_NAME_BYTE: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0_u8;
     while byte < 128 {

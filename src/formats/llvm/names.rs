@@ -13,15 +13,26 @@ static ADDRESS_TAKEN: LazyLock<Atom> = LazyLock::new(|| Atom::new("blockaddress"
 #[inline]
 pub(super) fn module_name(token: &[u8]) -> Name {
     match (token[0], number(&token[1..])) {
-        (b'!', Some(number)) => Name::numbered(*METADATA, number),
+        (b'!', Some(number)) => metadata_name(number),
         (sigil, Some(number)) => {
             Name::numbered(Atom::new(char::from(sigil).encode_utf8(&mut [0; 4])), number)
         }
         (sigil, None) if token.ends_with(b"\"") => {
             Name::new(&format!("{}{}", char::from(sigil), canonical_name(&token[1..])))
         }
-        _ => Name::new(&String::from_utf8_lossy(token)),
+        _ => Name::new(as_ascii(token)),
     }
+}
+
+#[inline]
+pub(super) fn metadata_name(number: u32) -> Name {
+    Name::numbered(*METADATA, number)
+}
+
+/// Only a quoted name can hold anything else.
+#[inline]
+fn as_ascii(token: &[u8]) -> &str {
+    std::str::from_utf8(token).unwrap_or_default()
 }
 
 /// The name that every unit defines which takes the address of a block of `function`. That is how

@@ -59,6 +59,7 @@ impl Parser<'_, '_> {
         if self.word() == "asm" {
             self.draft.traits |= Traits::FIXED_EFFECTS;
         }
+        self.draft.operand_starts.push(self.token.start);
         let callee = self.value(self.types.pointer)?;
         // Its type is not stated, and its address space may be the data layout's.
         self.add_operand(Type::unknown(), callee);
@@ -116,6 +117,8 @@ impl Parser<'_, '_> {
             );
             return self.fail_at(span, message);
         }
+        // Types that differ may be one only by what another unit defines.
+        self.draft.stands_alone &= arguments.iter().zip(parameters).all(|(a, b)| a == b);
         if let Some((&found, &expected)) =
             arguments.iter().zip(parameters).find(|&(&a, &b)| !self.is_same_type(a, b))
         {

@@ -20,6 +20,7 @@ impl Parser<'_, '_> {
     /// Reads a value of type `ty` as the op's next operand.
     #[inline]
     pub(super) fn operand(&mut self, ty: Type) -> Fallible {
+        self.draft.operand_starts.push(self.token.start);
         let value = self.value(ty)?;
         self.add_operand(ty, value);
         Ok(())
@@ -247,7 +248,7 @@ impl Parser<'_, '_> {
 }
 
 #[inline]
-fn integer(text: &str, width: u32) -> Option<Int> {
+pub(super) fn integer(text: &str, width: u32) -> Option<Int> {
     match text.parse() {
         Ok(small) => Some(Int::new(width, small)),
         Err(_) => Int::parse(

@@ -56,6 +56,7 @@ impl Parser<'_, '_> {
         let block = self.use_block(label);
         self.hole(Hole::Successor(self.draft.successors.len() as u32));
         self.draft.successors.push(block);
+        self.draft.successor_starts.push(label.start);
         Ok(())
     }
 

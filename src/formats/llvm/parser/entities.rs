@@ -1,12 +1,19 @@
 //! Reading top-level entities other than functions. Each becomes one op of the top block.
 
+use std::cell::RefCell;
+
 use super::super::keywords::{is_global_property, is_qualifier};
 use super::super::lexer::Kind;
 use super::super::names::module_name;
 use super::super::ops;
 use super::super::printer::OWN_NAME;
+use super::nodes::NodePatterns;
 use super::{Fallible, Parser};
 use crate::ir::{Const, Name, Op};
+
+thread_local! {
+    static NODE_PATTERNS: RefCell<NodePatterns> = RefCell::default();
+}
 
 impl Parser<'_, '_> {
     pub(super) fn entities(&mut self) {
@@ -14,7 +21,9 @@ impl Parser<'_, '_> {
             let start = self.token.start;
             self.start_op();
             self.layout.names.push(None);
-            if let Err(error) = self.entity(start) {
+            if self.at_numbered_node() {
+                NODE_PATTERNS.with_borrow_mut(|patterns| self.node_run(patterns));
+            } else if let Err(error) = self.entity(start) {
                 self.unit.report(*error);
                 self.layout.names.truncate(self.unit.body.ops(self.unit.body.top()).count());
                 self.skip_to_entity(start);
@@ -22,7 +31,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn skip_to_entity(&mut self, start: usize) {
+    pub(super) fn skip_to_entity(&mut self, start: usize) {
         self.jump_to(start);
         self.bump();
         while self.token.kind != Kind::End && !self.lexer.starts_entity(self.token) {

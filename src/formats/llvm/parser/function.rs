@@ -1,16 +1,23 @@
 //! Reading functions. After an error, reading goes on with the next line that starts an instruction.
 
+use std::cell::RefCell;
+
 use super::super::declaration::Declaration;
 use super::super::lexer::{Kind, Token};
 use super::super::names::address_takers;
 use super::super::ops::{self, Grammar};
 use super::locals::{Key, Locals};
+use super::recipes::Recipes;
 use super::{Fallible, Parser};
 use crate::ir::{Block, Hole, Name, Op, Region, Shape, Traits, Type};
 use crate::source::{Diagnostic, Facts, Span};
 
 /// A parameter's type, and its name if it has one.
 pub(super) type Parameter = (Type, Option<Token>);
+
+thread_local! {
+    static RECIPES: RefCell<Recipes> = RefCell::default();
+}
 
 /// About how many bytes an instruction takes, for reserving memory.
 const BYTES_PER_INSTRUCTION: usize = 48;
@@ -128,9 +135,11 @@ impl<'a> Parser<'a, '_> {
             arguments.push(argument);
         }
         let mut open = None;
-        while !self.at(b'}') && self.token.kind != Kind::End {
-            open = self.statement(region, open);
-        }
+        RECIPES.with_borrow_mut(|recipes| {
+            while !self.at(b'}') && self.token.kind != Kind::End {
+                open = self.statement(recipes, region, open);
+            }
+        });
         let entry = self.unit.body.entry(region);
         entry.into_iter().for_each(|entry| self.unit.body.set_arguments(entry, &arguments));
         self.end_block(open);
@@ -147,7 +156,12 @@ impl<'a> Parser<'a, '_> {
 
     /// Reads a label or an instruction. Takes and returns the block that has no terminator yet.
     #[inline]
-    fn statement(&mut self, region: Region, open: Option<Block>) -> Option<Block> {
+    fn statement(
+        &mut self,
+        recipes: &mut Recipes,
+        region: Region,
+        open: Option<Block>,
+    ) -> Option<Block> {
         let first = self.token;
         if first.kind == Kind::Label {
             self.end_block(open);
@@ -166,9 +180,18 @@ impl<'a> Parser<'a, '_> {
             return None;
         }
         let block = open.unwrap_or_else(|| self.start_block(region, None, first.span()));
+        let is_scanned = recipes.line.scan(self.bytes, first.start).is_some();
+        if is_scanned && let Some(op) = self.follow_recipe(recipes, block) {
+            return Some(block).filter(|_| !self.unit.body.shape(op).has(Traits::TERMINATOR));
+        }
         let mut name = None;
         match self.instruction(block, &mut name) {
-            Ok(is_terminator) => (!is_terminator).then_some(block),
+            Ok(is_terminator) => {
+                if let Some(op) = self.unit.body.last_op(block).filter(|_| is_scanned) {
+                    self.learn_recipe(recipes, op, first);
+                }
+                (!is_terminator).then_some(block)
+            }
             Err(error) => {
                 self.recover(*error, first);
                 self.broken_op("broken", block, name, first.start);
@@ -247,7 +270,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Whether a line starts here that is likely to be a label, an instruction or the function's end.
-    fn at_statement(&self) -> bool {
+    pub(super) fn at_statement(&self) -> bool {
         let starts_one = match self.token.kind {
             Kind::End => return true,
             Kind::Punct(b'}') if self.lexer.peek().kind == Kind::End => return true,

@@ -3,6 +3,7 @@
 use super::super::keywords::{is_atomic_operation, is_ordering};
 use super::super::ops::{self, Grammar, ORDERED_ACCESS, Opcode};
 use super::super::types::{compose, is_typed_pointer, pointer, shaped_like};
+use super::recipes::stands_alone;
 use super::{Fallible, Parser};
 use crate::ir::{Predicate, Role, Type, TypeKind};
 
@@ -17,6 +18,7 @@ impl Parser<'_, '_> {
             return self.expected("an instruction");
         };
         self.bump();
+        self.draft.stands_alone = stands_alone(opcode.grammar);
         let result = match opcode.grammar {
             Grammar::Unary => self.unary()?,
             Grammar::Binary => self.binary()?,

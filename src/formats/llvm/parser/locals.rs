@@ -51,7 +51,7 @@ pub(super) struct Locals<'a> {
 impl<'a> Locals<'a> {
     /// The names of a function of `size` bytes.
     pub(super) fn new(size: usize) -> Self {
-        Self { dense_limit: size, numbered: Vec::with_capacity(size / 32), ..Self::default() }
+        Self { dense_limit: size, numbered: vec![Local::Unused; size / 40], ..Self::default() }
     }
 
     #[inline]
@@ -59,13 +59,20 @@ impl<'a> Locals<'a> {
         self.dense_limit > 0
     }
 
-    #[inline]
+    #[inline(always)]
     fn at(&mut self, key: &Key<'a>) -> &mut Local {
         match *key {
+            Key::Number(number) if (number as usize) < self.numbered.len() => {
+                &mut self.numbered[number as usize]
+            }
+            _ => self.at_name_or_new_number(key),
+        }
+    }
+
+    fn at_name_or_new_number(&mut self, key: &Key<'a>) -> &mut Local {
+        match *key {
             Key::Number(number) if (number as usize) < self.dense_limit => {
-                if self.numbered.len() <= number as usize {
-                    self.numbered.resize(number as usize + 16, Local::Unused);
-                }
+                self.numbered.resize(self.dense_limit.min(number as usize * 2 + 64), Local::Unused);
                 &mut self.numbered[number as usize]
             }
             _ => self.named.entry(key.clone()).or_default(),
@@ -93,8 +100,12 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn use_value(&mut self, token: Token, ty: Type) -> Value {
-        let key = self.key_of(token);
-        let local = self.locals.at(&key);
+        self.use_value_as(&self.key_of(token), token, ty)
+    }
+
+    #[inline]
+    pub(super) fn use_value_as(&mut self, key: &Key<'a>, token: Token, ty: Type) -> Value {
+        let local = self.locals.at(key);
         let value = match *local {
             Local::Value(value) => value,
             Local::ComingValue(value) => self.used_early(token, Local::ComingValue(value), value),
@@ -112,8 +123,12 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn use_block(&mut self, token: Token) -> Block {
-        let key = self.key_of(token);
-        let local = self.locals.at(&key);
+        self.use_block_as(&self.key_of(token), token)
+    }
+
+    #[inline]
+    pub(super) fn use_block_as(&mut self, key: &Key<'a>, token: Token) -> Block {
+        let local = self.locals.at(key);
         let block = match *local {
             Local::Block(block) => block,
             Local::ComingBlock(block) => self.used_early(token, Local::ComingBlock(block), block),

@@ -4,6 +4,7 @@
 //! as they must in a debug record. Otherwise they are constants and holes in the template.
 
 use super::super::lexer::{Kind, number};
+use super::super::names::module_name;
 use super::{Fallible, Parser};
 use crate::ir::Const;
 
@@ -37,10 +38,14 @@ impl Parser<'_, '_> {
             return self.nested(|parser| parser.list(b')', |parser| parser.field(as_operands)));
         }
         if as_operands {
+            self.draft.operand_starts.push(self.token.start);
             let token = self.skip_token();
             let node = Const::Slot(self.slot_of(token));
             let node = self.unit.body.constant(self.types.metadata, node);
             self.add_operand(self.types.metadata, node);
+        } else if self.is_in_run {
+            let node = self.bump();
+            self.unit.refer(module_name(self.lexer.text(node)), node.span());
         } else {
             self.slot_in_template();
         }
@@ -89,6 +94,7 @@ impl Parser<'_, '_> {
         if !kinds.contains(&self.text_of(self.token)) {
             return self.expected("an instruction");
         }
+        self.draft.stands_alone = true;
         self.bump();
         self.expect(b'(')?;
         self.list(b')', |parser| parser.metadata(true))

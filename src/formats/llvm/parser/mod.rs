@@ -11,9 +11,12 @@ mod control;
 mod entities;
 mod function;
 mod instructions;
+mod lines;
 mod locals;
 mod metadata;
+mod nodes;
 mod phis;
+mod recipes;
 mod rules;
 mod shapes;
 mod tokens;
@@ -72,6 +75,10 @@ struct Parser<'a, 'db> {
     return_type: Option<Type>,
     /// Whether some of the function could not be read, so that what seems missing may be there.
     is_damaged: bool,
+    /// Whether numbered nodes are being read, whose references to each other stay text.
+    is_in_run: bool,
+    /// Whether any have been.
+    has_numbers_in_body: bool,
 }
 
 /// The text with its offsets unchanged. Strings, where the bytes matter, are read from the original.
@@ -89,7 +96,9 @@ pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
     let mut parser = Parser::new(bytes, &text, Some(env));
     let start = parser.token.start;
     parser.entities();
-    parser.unit.allow_renumbering();
+    if !parser.has_numbers_in_body {
+        parser.unit.allow_renumbering();
+    }
     let content = Span::new(start, parser.last_end.max(start));
     parser.unit.finish(content, Extra::new(parser.layout))
 }
@@ -127,12 +136,15 @@ impl<'a, 'db> Parser<'a, 'db> {
             phis: Phis::default(),
             return_type: None,
             is_damaged: false,
+            is_in_run: false,
+            has_numbers_in_body: false,
         }
     }
 
     /// Reports an error after which reading goes on.
     fn report(&mut self, span: Span, message: impl Into<String>) {
         self.unit.report(Diagnostic::error(span, message));
+        self.draft.stands_alone = false;
     }
 
     /// Runs a rule that may call itself.

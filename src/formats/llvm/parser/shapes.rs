@@ -22,6 +22,11 @@ pub(super) struct Draft {
     /// The type that the text states for each operand.
     pub(super) stated: Vec<Type>,
     pub(super) successors: Vec<Block>,
+    /// Where operands and successors stand in the text.
+    pub(super) operand_starts: Vec<usize>,
+    pub(super) successor_starts: Vec<usize>,
+    /// Whether the op is valid, and would be read the same anywhere.
+    pub(super) stands_alone: bool,
     pub(super) result: Option<Type>,
     /// What differs from the op's kind. The template must tell ops apart that differ in these.
     pub(super) role: Option<Role>,
@@ -42,6 +47,9 @@ impl Draft {
         self.operands.clear();
         self.stated.clear();
         self.successors.clear();
+        self.operand_starts.clear();
+        self.successor_starts.clear();
+        self.stands_alone = false;
         self.effect_slots.clear();
         self.hints.clear();
         (self.result, self.role, self.effects, self.element, self.location) =
@@ -163,6 +171,12 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn finish_op(&mut self, kind: OpKind, block: Block, start: usize) -> Op {
         let shape = self.shape(kind, start);
+        self.create_op(shape, block, start)
+    }
+
+    /// Creates an op with the draft's operands, successors and location.
+    #[inline]
+    pub(super) fn create_op(&mut self, shape: Shape, block: Block, start: usize) -> Op {
         let op = self.unit.body.create_op(shape, &self.draft.operands);
         self.unit.body.append_op(block, op);
         self.unit.place_op(op, Span::new(start, self.last_end));

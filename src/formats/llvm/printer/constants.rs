@@ -1,5 +1,6 @@
 //! Printing constants as LLVM does.
 
+use super::super::types::COMMON;
 use super::Printer;
 use crate::dialect::convert_float;
 use crate::ir::{Const, FloatKind, Int, Type, TypeKind};
@@ -19,6 +20,10 @@ impl Printer<'_> {
                 self.out.push_str(&float(ty.float_kind().unwrap_or(FloatKind::Double), bits))
             }
             Const::Slot(slot) => self.name(self.slots[slot.index()]),
+            // The nodes of a run are on lines of their own.
+            Const::Text(text) if ty == COMMON.metadata && self.spelling.newline() != "\n" => {
+                self.text(&text.as_str().replace('\n', self.spelling.newline()).as_str().into())
+            }
             Const::Text(text) => self.text(text),
             Const::Zero if matches!(ty.kind(), TypeKind::Pointer(_)) => self.out.push_str("null"),
             Const::Zero => self.out.push_str("zeroinitializer"),

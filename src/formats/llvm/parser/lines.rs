@@ -1,0 +1,143 @@
+//! A line as its pattern, which many lines share, and the names and numbers that fill it in.
+
+use super::super::lexer::{IS_NAME_BYTE, Kind};
+use crate::source::Span;
+
+/// Longer lines are left to the parser. A position in the pattern is then a byte.
+const CAPACITY: usize = 256;
+
+/// A name, an integer or a string.
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    pub(super) kind: Kind,
+    pub(super) span: Span,
+    /// The number, if all of it after any sigil is one, spelled without sign or leading zero.
+    pub(super) number: Option<u32>,
+}
+
+pub(super) struct Line {
+    pattern: [u8; CAPACITY],
+    length: usize,
+    pub(super) fields: Vec<Field>,
+    /// Where the last token ends.
+    pub(super) end: usize,
+}
+
+impl Default for Line {
+    fn default() -> Self {
+        Self { pattern: [0; CAPACITY], length: 0, fields: Vec::new(), end: 0 }
+    }
+}
+
+/// Bytes that need a closer look than being copied into the pattern.
+const IS_SPECIAL: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = b' ';
+    while byte <= b'~' {
+        table[byte as usize] =
+            matches!(byte, b'%' | b'@' | b'#' | b'!' | b'"' | b';' | b'/' | b'-' | b'0'..=b'9');
+        byte += 1;
+    }
+    table
+};
+
+impl Line {
+    /// The line with a byte in place of each field.
+    #[inline]
+    pub(super) fn pattern(&self) -> &[u8] {
+        &self.pattern[..self.length]
+    }
+
+    /// Scans from `start` to the end of its line. `None` if the line is too long or too unusual.
+    #[inline]
+    pub(super) fn scan(&mut self, text: &[u8], start: usize) -> Option<()> {
+        self.fields.clear();
+        let (mut position, mut length) = (start, 0_u8);
+        loop {
+            let mut byte = *text.get(position)?;
+            if !IS_SPECIAL[byte as usize] {
+                position += 1;
+            } else if matches!(byte, b'\n' | b'\r' | b';') {
+                break;
+            } else {
+                (byte, position) = self.special(text, position, byte)?;
+            }
+            self.pattern[length as usize] = byte;
+            length = length.checked_add(1)?;
+        }
+        let blanks = text[start..position].iter().rev().take_while(|&&byte| byte == b' ').count();
+        (self.length, self.end) = (length as usize - blanks, position - blanks);
+        Some(())
+    }
+
+    /// Takes the field that starts at `start`, if one does. Gives its byte in the pattern, and its end.
+    #[inline]
+    fn special(&mut self, text: &[u8], start: usize, first: u8) -> Option<(u8, usize)> {
+        let plain = Some((first, start + 1));
+        let (kind, (end, number)) = match first {
+            b'0'..=b'9' | b'-' if text[start.checked_sub(1)?] != b' ' => return plain,
+            b'0'..=b'9' => (Kind::Int, digits(text, start)),
+            b'-' => (Kind::Int, (digits(text, start + 1).0, None)),
+            b'%' => (Kind::Local, name(text, start + 1)?),
+            // What the name of an intrinsic says is part of the pattern.
+            b'@' if text[start..].starts_with(b"@llvm.") => return self.intrinsic(text, start),
+            b'@' => (Kind::Global, name(text, start + 1)?),
+            b'#' | b'!' if !text.get(start + 1)?.is_ascii_digit() => return plain,
+            b'#' => (Kind::Group, digits(text, start + 1)),
+            b'!' => (Kind::Metadata, digits(text, start + 1)),
+            b'"' => (Kind::String, (plain_string(text, start + 1)?, None)),
+            _ => return None,
+        };
+        let next = *text.get(end)?;
+        if IS_NAME_BYTE[next as usize]
+            || next == b':'
+            || !text[end - 1].is_ascii_digit() && kind == Kind::Int
+        {
+            // Such as the start of a floating-point number.
+            return plain.filter(|_| kind == Kind::Int);
+        }
+        self.fields.push(Field { kind, span: Span::new(start, end), number });
+        // No byte from 128 on gets into a pattern otherwise.
+        Some((0x80 | if kind == Kind::Int { b'0' } else { first }, end))
+    }
+
+    fn intrinsic(&mut self, text: &[u8], start: usize) -> Option<(u8, usize)> {
+        let (end, _) = name(text, start + 1)?;
+        self.fields.push(Field { kind: Kind::Global, span: Span::new(start, end), number: None });
+        Some((b'@', start + 1))
+    }
+}
+
+/// Where the digits from `start` on end, and their number.
+#[inline]
+fn digits(text: &[u8], start: usize) -> (usize, Option<u32>) {
+    let (mut end, mut number) = (start, 0_u32);
+    while let Some(digit) =
+        text.get(end).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)
+    {
+        number = number.wrapping_mul(10).wrapping_add(digit.into());
+        end += 1;
+    }
+    let is_plain = end == start + 1 || ((2..10).contains(&(end - start)) && text[start] != b'0');
+    (end, is_plain.then_some(number))
+}
+
+#[inline]
+fn name(text: &[u8], start: usize) -> Option<(usize, Option<u32>)> {
+    match *text.get(start)? {
+        b'0'..=b'9' => Some(digits(text, start)),
+        b'"' => Some((plain_string(text, start + 1)?, None)),
+        _ => {
+            let length =
+                text[start..].iter().take_while(|&&byte| IS_NAME_BYTE[byte as usize]).count();
+            (length > 0).then_some((start + length, None))
+        }
+    }
+}
+
+/// Where a string of nothing but printable ASCII ends.
+fn plain_string(text: &[u8], start: usize) -> Option<usize> {
+    let length =
+        text[start..].iter().position(|&byte| byte == b'"' || !(b' '..=b'~').contains(&byte))?;
+    (text[start + length] == b'"').then_some(start + length + 1)
+}

@@ -1,0 +1,112 @@
+//! Reading runs of numbered metadata nodes, which are most of a module with debug information.
+//!
+//! No phase looks into them, so a whole run is one op that holds their text. A line whose
+//! [pattern](super::lines) the parser has accepted before needs only its names noted.
+
+use rustc_hash::FxHashSet;
+
+use super::super::lexer::{Kind, number};
+use super::super::names::{metadata_name, module_name};
+use super::super::ops;
+use super::lines::{Field, Line};
+use super::{Fallible, Parser};
+use crate::ir::{Const, Hole, Shape, Template};
+
+/// All patterns are forgotten when there are this many.
+const MAX_PATTERNS: usize = 20_000;
+
+/// The patterns of the valid nodes that one thread has read.
+#[derive(Default)]
+pub(super) struct NodePatterns {
+    valid: FxHashSet<Box<[u8]>>,
+    line: Line,
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn at_numbered_node(&self) -> bool {
+        self.token.kind == Kind::Metadata && number(&self.lexer.text(self.token)[1..]).is_some()
+    }
+
+    pub(super) fn node_run(&mut self, patterns: &mut NodePatterns) {
+        let mut run = String::with_capacity(self.bytes.len() - self.token.start);
+        self.is_in_run = true;
+        while self.at_numbered_node() {
+            let start = self.token.start;
+            let line = patterns
+                .line
+                .scan(self.bytes, start)
+                .map(|()| &patterns.line)
+                .filter(|line| has_only_nodes(line));
+            if let Some(line) = line.filter(|line| patterns.valid.contains(line.pattern())) {
+                self.note_names(line);
+                run.extend([&self.text[start..line.end], "\n"]);
+            } else if let Err(error) = self.node() {
+                self.unit.report(*error);
+                self.skip_to_entity(start);
+            } else {
+                if let Some(line) = line.filter(|line| self.template == self.text[start..line.end])
+                {
+                    patterns.learn(line.pattern().into());
+                }
+                run.extend([&self.template, "\n"]);
+            }
+        }
+        (self.is_in_run, self.has_numbers_in_body) = (false, true);
+        self.finish_run(run.trim_end());
+    }
+
+    fn node(&mut self) -> Fallible {
+        self.start_op();
+        let name = self.bump();
+        self.unit.define(module_name(self.lexer.text(name)), name.span());
+        self.expect(b'=')?;
+        self.eat_word("distinct");
+        self.metadata_node(false)?;
+        self.mark_end();
+        Ok(())
+    }
+
+    #[inline]
+    fn note_names(&mut self, line: &Line) {
+        let names = line.fields.iter().filter(|field| field.kind == Kind::Metadata);
+        let mut names = names.filter_map(|field| Some((metadata_name(field.number?), field.span)));
+        names.next().into_iter().for_each(|(name, span)| self.unit.define(name, span));
+        names.for_each(|(name, span)| self.unit.refer(name, span));
+        self.jump_to(line.end);
+        self.last_end = line.end;
+    }
+
+    fn finish_run(&mut self, text: &str) {
+        let mut syntax = String::new();
+        Hole::Operand(0).write(&mut syntax);
+        let mut parts = Shape::builder(ops::kind("metadata"));
+        parts.syntax = Template::new(&syntax);
+        let body = &mut self.unit.body;
+        let payload = body.constant(self.types.metadata, Const::Text(Template::new(text)));
+        let op = body.create_op(parts.finish(), &[payload]);
+        body.append_op(body.top(), op);
+    }
+}
+
+/// Whether the line refers to nothing but numbered nodes.
+fn has_only_nodes(line: &Line) -> bool {
+    let is_plain = |field: &Field| match field.kind {
+        Kind::Metadata => field.number.is_some(),
+        kind => matches!(kind, Kind::Int | Kind::String),
+    };
+    line.fields.iter().all(is_plain)
+}
+
+impl NodePatterns {
+    fn learn(&mut self, pattern: Box<[u8]>) {
+        if self.valid.len() >= MAX_PATTERNS {
+            self.valid.clear();
+        }
+        // A number within a type is checked, so what held for this line may not hold for the next.
+        if !pattern.iter().any(|byte| b"<[".contains(byte))
+            && !pattern.windows(9).any(|word| word == b"addrspace")
+        {
+            self.valid.insert(pattern);
+        }
+    }
+}
