@@ -106,7 +106,12 @@ impl Analysis for Propagation {
 
     #[inline]
     fn transfer(&self, body: &Body, op: Op, _: Value, facts: &Solution<Fact>) -> Fact {
-        if !can_fold(body.shape(op)) {
+        let shape = body.shape(op);
+        // These are the commonest, and give a constant only if their first operand is one.
+        let is_stuck = matches!(shape.role(), Role::Offset | Role::Cast(_))
+            && shape.parts().kind.folder().is_none()
+            && body.operands(op).next().is_some_and(|first| constant_of(facts, first).is_none());
+        if is_stuck || !can_fold(shape) {
             return Fact::Varying;
         }
         match fold_with(body, op, |value| constant_of(facts, value)) {

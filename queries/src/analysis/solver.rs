@@ -166,7 +166,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
     #[inline]
     fn note_reads(&mut self, op: Op) {
         let body = self.body;
-        let mut note = |value: Value| {
+        let note = |value: Value| {
             let is_final = self.solution.fact(value).is_some_and(|fact| {
                 self.analysis.is_top(fact) || matches!(body.def(value), ValueDef::Const(_))
             });
@@ -175,8 +175,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
                 self.last_reader[value] = NonZeroU32::new(self.readers.len() as u32);
             }
         };
-        body.operands(op).for_each(&mut note);
-        body.edges(op).for_each(|edge| body.edge_arguments(edge).for_each(&mut note));
+        body.for_each_input(op, note);
     }
 
     #[inline]
@@ -224,12 +223,21 @@ impl<'a, A: Analysis> Solver<'a, A> {
             let fact = self.analysis.transfer(body, op, result, &self.solution);
             self.raise(result, fact);
         }
-        for entry in body.regions(op).iter().filter_map(|&region| body.entry(region)) {
-            self.enter_from_outside(entry);
-        }
         if let Some(block) = body.closure_block(op) {
             self.enter_from_outside(block);
         }
+        if body.has_edges_or_regions(op) {
+            self.leave(op);
+        }
+    }
+
+    /// Follows the ways by which control goes on from `op`, other than to the next op.
+    fn leave(&mut self, op: Op) {
+        let body = self.body;
+        for entry in body.regions(op).iter().filter_map(|&region| body.entry(region)) {
+            self.enter_from_outside(entry);
+        }
+
         if body.edges(op).len() == 0 {
             return;
         }

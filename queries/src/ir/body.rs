@@ -373,6 +373,24 @@ impl Body {
         self.operands(op).chain(self.edges(op).flat_map(|edge| self.edge_arguments(edge)))
     }
 
+    /// Calls `visit` for each of the op's [inputs](Body::inputs), faster than iterating over them.
+    #[inline]
+    pub fn for_each_input(&self, op: Op, mut visit: impl FnMut(Value)) {
+        let data = &self.ops[op];
+        self.resolved(data.operands).for_each(&mut visit);
+        if data.links != 0 {
+            for edge in &self.edges[self.links[data.links as usize].edges.range()] {
+                self.resolved(edge.arguments).for_each(&mut visit);
+            }
+        }
+    }
+
+    /// Whether the op has any successor or region. Most have neither.
+    #[inline]
+    pub fn has_edges_or_regions(&self, op: Op) -> bool {
+        self.ops[op].links != 0 && self.links_of(op).edges.len + self.links_of(op).regions.len > 0
+    }
+
     /// The results.
     #[inline]
     pub fn results(&self, op: Op) -> impl ExactSizeIterator<Item = Value> + Clone + use<> {

@@ -35,11 +35,8 @@ struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     fn new(old: &'a Body) -> Self {
-        let (mut blocks, mut ops) = (0, 0);
-        for block in old.all_blocks().filter(|&block| old.region_of(block).is_some()) {
-            blocks += 1;
-            ops += old.ops(block).count();
-        }
+        let blocks = old.blocks.values().filter(|block| block.region.is_some()).count();
+        let ops = old.ops.values().filter(|op| op.block.is_some()).count();
         let mut new = Body::without_root();
         new.inherit_imports(old);
         new.ops.reserve_exact(ops);
@@ -117,7 +114,7 @@ impl<'a> Copier<'a> {
         for result in self.old.results(old) {
             self.define(result, Def::Result(op));
         }
-        if data.links != 0 && (self.old.edges(old).len() > 0 || !self.old.regions(old).is_empty()) {
+        if self.old.has_edges_or_regions(old) {
             self.copy_regions(old, op);
         }
     }
@@ -139,7 +136,10 @@ impl<'a> Copier<'a> {
     fn define(&mut self, old: Value, def: Def) -> Value {
         let data = ValueData { def: PackedDef::new(def), ..self.old.values[old] };
         let value = self.new.values.push(data);
-        self.values[old] = value.into();
+        // The definition of a replaced value may stay, but its uses do not.
+        if !matches!(self.old.values[old].def.get(), Def::Alias(_)) {
+            self.values[old] = value.into();
+        }
         value
     }
 
@@ -164,22 +164,25 @@ impl<'a> Copier<'a> {
         List { start, len: list.len }
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_values(&mut self, list: List) -> List {
         let start = self.new.value_pool.len() as u32;
         for &old in &self.old.value_pool[list.range()] {
-            let old = self.old.resolve(old);
-            let value = match self.values[old].expand() {
-                Some(value) => value,
-                None => self.copy_unplaced(old),
-            };
+            let value = self.values[old].expand().unwrap_or_else(|| self.copy_unplaced(old));
             self.new.value_pool.push(value);
         }
         List { start, len: list.len }
     }
 
-    /// Copies a value that no op or block defines, at its first use.
-    fn copy_unplaced(&mut self, old: Value) -> Value {
+    /// Copies a value that has been replaced, or that no op or block defines, at its first use.
+    fn copy_unplaced(&mut self, used: Value) -> Value {
+        let old = self.old.resolve(used);
+        let value = self.values[old].expand().unwrap_or_else(|| self.copy_free(old));
+        self.values[used] = value.into();
+        value
+    }
+
+    fn copy_free(&mut self, old: Value) -> Value {
         let def = match self.old.values[old].def.get() {
             Def::Const(index) => {
                 self.new.constants.push(self.old.constants[index].clone());

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, OnceLock};
 
 use super::intern::{Interner, identity_by_address};
-use super::{Atom, Effects, OpKind, Role, Slot, Template, Traits, Type};
+use super::{Atom, Effects, OpKind, Piece, Role, Slot, Template, Traits, Type};
 
 /// A named piece of an op that is not an operand. A flag has an empty value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,11 @@ impl ShapeBuilder {
 
     /// Interns the shape.
     pub fn finish(self) -> Shape {
-        Shape(SHAPES.intern(ShapeData { parts: self, bare: OnceLock::new() }))
+        Shape(SHAPES.intern(ShapeData {
+            parts: self,
+            bare: OnceLock::new(),
+            pieces: OnceLock::new(),
+        }))
     }
 }
 
@@ -67,6 +71,8 @@ struct ShapeData {
     parts: ShapeBuilder,
     /// Remembers [`Shape::without_hints`].
     bare: OnceLock<Shape>,
+    /// Remembers [`Shape::pieces`].
+    pieces: OnceLock<Vec<Piece<'static>>>,
 }
 
 impl PartialEq for ShapeData {
@@ -113,6 +119,12 @@ impl Shape {
     #[inline]
     pub fn parts(self) -> &'static ShapeBuilder {
         &self.0.parts
+    }
+
+    /// The pieces of the syntax, which are found once for all ops of the shape.
+    #[inline]
+    pub fn pieces(self) -> &'static [Piece<'static>] {
+        self.0.pieces.get_or_init(|| self.parts().syntax.pieces().collect())
     }
 
     /// The name of the op's kind.

@@ -12,6 +12,7 @@ use salsa::{Durability, Setter};
 
 use super::built::FRAME;
 use super::file::Shared;
+use super::in_parallel;
 use super::index::Rebinding;
 use super::layout::{Entry, Layout};
 use super::unit::Head;
@@ -367,10 +368,13 @@ impl<'a> Update<'a> {
     fn finish(mut self, db: &mut dyn Db) {
         let index = &self.shared.index;
         index.rebind(db, self.rebinding, &mut self.stale);
-        for (unit, before, names) in &self.declarations {
-            if unit.declaration(db) != before {
-                index.add_declaration_readers(names, &mut self.stale);
-            }
+        let differs = in_parallel(db, &self.declarations, |db, (unit, before, _)| {
+            unit.declaration(db) != before
+        });
+        for ((.., names), _) in
+            self.declarations.iter().zip(differs).filter(|&(_, differs)| differs)
+        {
+            index.add_declaration_readers(names, &mut self.stale);
         }
         self.shared.notify(&self.stale);
     }

@@ -88,6 +88,9 @@ fn read_within_limit(source: impl Read, expected: u64, buffer: &mut Vec<u8>) -> 
     if expected > limit {
         return Ok(false);
     }
-    buffer.try_reserve_exact(expected as usize + 1)?;
+    if buffer.capacity() <= expected as usize {
+        // With room to grow, the next save lands in pages that are mapped already.
+        buffer.try_reserve_exact(expected as usize + expected as usize / 16 + 1)?;
+    }
     Ok(source.take(limit + 1).read_to_end(buffer)? <= MAX_FILE_SIZE)
 }

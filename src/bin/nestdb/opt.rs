@@ -148,6 +148,10 @@ impl<'a> Session<'a> {
             self.db.recorder().start();
         }
         let mut tally = Tally::default();
+        // Freeing the old output takes milliseconds, which this puts off until the new one is announced.
+        let previous =
+            self.arguments.output.as_deref().filter(|path| self.arguments.watch && path.is_file());
+        let _previous = previous.filter(|_| cfg!(unix)).map(std::fs::File::open);
         let result = self.optimise(&mut tally);
         if self.arguments.stats {
             tally.errors += usize::from(result.is_err());
@@ -187,14 +191,18 @@ impl<'a> Session<'a> {
     }
 
     fn load(&mut self) -> Result<File, SourceError> {
-        match self.file {
-            Some(file) => self.db.replace(file, &self.buffer).map(|()| file),
-            None => {
-                let file =
-                    File::new(&self.db, self.format.clone(), std::mem::take(&mut self.buffer))?;
-                Ok(*self.file.insert(file))
-            }
+        let format = self.format.clone();
+        if !self.arguments.watch {
+            return Ok(*self.file.insert(File::new(
+                &self.db,
+                format,
+                std::mem::take(&mut self.buffer),
+            )?));
         }
+        // Each unit gets a copy of its own, which an edit can free, and the buffer stays for the next save.
+        let file = self.file.map_or_else(|| File::new(&self.db, format, Vec::new()), Ok)?;
+        self.file = Some(file);
+        self.db.replace(file, &self.buffer).map(|()| file)
     }
 
     fn print_stats(&self, start: Instant, tally: &mut Tally) {

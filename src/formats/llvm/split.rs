@@ -116,9 +116,7 @@ impl Cutter<'_> {
     /// tokens. If the brace is missing, that is the line before the next entity.
     fn skip_body(&self, first: Token) -> Option<usize> {
         let lexer = Lexer::new(self.text, first.end);
-        let mut line_ends =
-            memchr::memchr_iter(b'\n', &self.text[first.end..]).map(|offset| first.end + offset);
-        let end = line_ends.find(|&end| {
+        let is_border = |end: usize| {
             let line = &self.text[end + 1..];
             let indent = line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
             match line.get(indent) {
@@ -129,7 +127,8 @@ impl Cutter<'_> {
                 }
                 _ => false,
             }
-        })?;
+        };
+        let end = unusual_line_ends(self.text, first.end).find(|&end| is_border(end))?;
         // Such a comment could hide the line that was found.
         memchr::memmem::find(&self.text[first.end..end], b"/*").is_none().then_some(end)
     }
@@ -144,6 +143,28 @@ impl Cutter<'_> {
             _ => last_end,
         }
     }
+}
+
+/// The line feeds from `start` on, leaving out many that an ordinary instruction follows.
+fn unusual_line_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    const CHUNK: usize = 32;
+    // Without branches, the compiler tests a whole chunk at once.
+    let is_ordinary = |chunk: &[u8; CHUNK + 3]| {
+        (0..CHUNK).fold(true, |all, at| {
+            let is_indented = (chunk[at + 1] == b' ') & (chunk[at + 2] == b' ');
+            let opens_instruction = (chunk[at + 3] == b'%')
+                | (chunk[at + 3] == b'b')
+                | (chunk[at + 3] == b's')
+                | (chunk[at + 3] == b'c');
+            let is_blank_or_number =
+                (chunk[at + 1] == b'\n') | (chunk[at + 1].wrapping_sub(b'0') < 10);
+            all & ((chunk[at] != b'\n') | (is_indented & opens_instruction) | is_blank_or_number)
+        })
+    };
+    let chunks = (start..text.len())
+        .step_by(CHUNK)
+        .filter(move |&at| !text[at..].first_chunk().is_some_and(is_ordinary));
+    chunks.flat_map(move |at| (at..text.len().min(at + CHUNK)).filter(move |&at| text[at] == b'\n'))
 }
 
 fn function_name(mut lexer: Lexer<'_>) -> Option<Token> {

@@ -40,7 +40,7 @@ impl Phase for SimplifyCfg {
                 order: Vec::new(),
             };
             simplifier.refresh();
-            while simplifier.pass() {}
+            while simplifier.pass() || simplifier.drop_dead_arguments() {}
         }
         super::structured::simplify(rewriter);
     }
@@ -66,7 +66,7 @@ impl Simplifier<'_, '_> {
         if is_rerouted {
             self.refresh();
         }
-        is_rerouted | self.drop_arguments() | self.merge_blocks()
+        is_rerouted | self.drop_trivial_arguments() | self.merge_blocks()
     }
 
     /// Removes the blocks that edges no longer reach, and orders the rest.
@@ -102,7 +102,7 @@ impl Simplifier<'_, '_> {
         let body = self.body();
         let mut counts = Table::new(body.all_values().len(), 0);
         for block in body.all_blocks().filter(|&block| body.region_of(block).is_some()) {
-            body.ops(block).for_each(|op| body.inputs(op).for_each(|value| counts[value] += 1));
+            body.ops(block).for_each(|op| body.for_each_input(op, |value| counts[value] += 1));
         }
         counts
     }

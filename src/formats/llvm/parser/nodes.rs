@@ -103,9 +103,8 @@ impl NodePatterns {
             self.valid.clear();
         }
         // A number within a type is checked, so what held for this line may not hold for the next.
-        if !pattern.iter().any(|byte| b"<[".contains(byte))
-            && !pattern.windows(9).any(|word| word == b"addrspace")
-        {
+        let has = |text: &&str| memchr::memmem::find(&pattern, text.as_bytes()).is_some();
+        if !["<", "[", "addrspace", "target"].iter().any(has) {
             self.valid.insert(pattern);
         }
     }

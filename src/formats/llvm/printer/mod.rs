@@ -40,7 +40,7 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
             printer.new_line("");
         }
         printer.own_name = printer.layout.names.get(index).copied().flatten();
-        printer.fill(&body.shape(op).parts().syntax, op);
+        printer.fill(op);
         body.regions(op).iter().for_each(|&region| printer.function_body(region));
     }
     printer.out.shrink_to_fit();
@@ -125,7 +125,7 @@ impl Printer<'_> {
             self.value(result);
             self.out.push_str(" = ");
         }
-        self.fill(&shape.parts().syntax, op);
+        self.fill(op);
         if self.inlined.covers(self.body.op_origin(op)) {
             self.inlined_location(op, is_record);
         }
@@ -193,9 +193,9 @@ impl Printer<'_> {
     }
 
     #[inline]
-    fn fill(&mut self, template: &Template, op: Op) {
+    fn fill(&mut self, op: Op) {
         let body = self.body;
-        for piece in template.pieces() {
+        for &piece in body.shape(op).pieces() {
             match piece {
                 Piece::Text(text) => self.out.push_str(text),
                 Piece::Hole(Hole::Operand(index)) => self.value(body.operand(op, index as usize)),
