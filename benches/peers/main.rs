@@ -1,0 +1,28 @@
+//! Measures nestdb beside the tools that do the same job, in one run, and prints a Markdown table.
+//!
+//! `cargo bench` runs every group, and `cargo bench -- llvm-edit` those whose names contain that.
+//! It needs the tools that `.ci/install` installs, and builds its workloads on first use.
+
+mod llvm;
+mod measure;
+mod watch;
+mod workloads;
+
+const GROUPS: &[(&str, fn())] =
+    &[("llvm-cold", llvm::cold), ("llvm-edit", llvm::edits), ("llvm-library", llvm::library)];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // `cargo test --all-targets` runs this too, without the flag and without optimisation.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return;
+    }
+    let filters: Vec<&String> =
+        arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
+    println!("| Work | nestdb | Peer | Ratio | Target |\n|---|--:|--:|--:|---|");
+    for (name, run) in GROUPS {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter.as_str())) {
+            run();
+        }
+    }
+}
