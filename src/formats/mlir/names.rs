@@ -36,11 +36,12 @@ impl<'a> Names<'a> {
         let mut values = Table::new(body.all_values().len(), "");
         body.all_values()
             .for_each(|value| values[value] = spelling.value(body.value_origin(value)));
+        let was_flat = spelling.extra().get::<super::Written>().is_some_and(|text| text.is_flat);
+        // Only an op with regions may have lost all results of a group but one.
         body.all_ops()
-            .filter(|&op| body.results(op).len() > 1)
+            .filter(|&op| body.results(op).len() > 1 || !body.regions(op).is_empty())
             .for_each(|op| drop_broken_groups(body, op, &mut values));
         // A phase may have dissolved the regions that kept equal names apart.
-        let was_flat = spelling.extra().get::<super::Written>().is_some_and(|text| text.is_flat);
         if !was_flat || body.all_regions().len() > 2 {
             Scoping { body, names: &mut values, open: FxHashMap::default(), history: Vec::new() }
                 .run();
@@ -58,7 +59,8 @@ fn drop_broken_groups(body: &Body, op: Op, names: &mut Table<Value, &str>) {
             return true;
         };
         let number: u32 = number.parse().unwrap_or(0);
-        let follows = number == 0 || previous == (group, number - 1);
+        let follows = (number == 0 && body.results(op).len() > 1)
+            || previous == (group, number.wrapping_sub(1));
         previous = (group, number);
         follows
     });

@@ -35,10 +35,11 @@ pub(super) fn controls(body: &Body, op: Op) -> impl Iterator<Item = Value> {
 
 /// The values that stay or go with the result of `op` at `position`, itself included.
 pub(super) fn column(body: &Body, op: Op, position: usize) -> Values {
-    let first = body.operands(op).nth(BOUNDS + position);
+    let first = (body.role(op) != Role::If).then(|| body.operand(op, BOUNDS + position));
+    let result = body.results(op).next().map(|first| Value::new(first.index() + position));
     let carried = body.region_arguments(body.regions(op)[0]).get(1 + position).copied();
     let yielded = yields(body, op).map(|exit| body.operand(exit, position));
-    yielded.chain(first).chain(carried).chain(body.results(op).nth(position)).collect()
+    yielded.chain(first).chain(carried).chain(result).collect()
 }
 
 /// Replaces `op` by one that has only the results that `is_live` accepts.

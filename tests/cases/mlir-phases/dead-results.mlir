@@ -20,3 +20,12 @@ func.func @chosen(%c: i1, %x: i32, %cell: memref<i32>) {
   }
   return
 }
+
+func.func @grouped(%n: i8, %n2: i8, %x: i32) -> i32 {
+  %r:2 = scf.for unsigned %i = %n to %n2 step %n iter_args(%s = %x, %p = %x) -> (i32, i32) : i8 {
+    %sum = arith.addi %s, %x : i32
+    %product = arith.muli %p, %s : i32
+    scf.yield %sum, %product : i32, i32
+  }
+  return %r#0 : i32
+}

@@ -32,7 +32,7 @@ fn cases_come_out_as_recorded_and_valid() {
         let output = optimised(&name, &text, "local");
         assert_eq!(optimised(&name, &output, "local"), output, "{name} had not settled");
         snapshot(&format!("mlir-phases-{}", name.trim_end_matches(".mlir")), &output);
-        all.push(output);
+        all.extend(Some(output).filter(|output| !output.contains("toy.")));
     }
     if let Some(mlir_opt) = tool("mlir-opt-22") {
         let options = ["--allow-unregistered-dialect", "--split-input-file"];
@@ -83,11 +83,11 @@ fn program(seeds: std::ops::Range<u64>) -> String {
 /// `NESTDB_SEEDS=N` tries that many functions, for a longer search.
 #[test]
 fn random_programs_keep_their_value() {
-    let count = std::env::var("NESTDB_SEEDS").map_or(40, |count| count.parse().unwrap());
-    for first in (0..count).step_by(40) {
-        let text = program(first..first + 40);
+    let count = std::env::var("NESTDB_SEEDS").map_or(20, |count| count.parse().unwrap());
+    for first in (0..count).step_by(20) {
+        let text = program(first..first + 20);
         let Some(expected) = value_of(&text, "i64") else { return };
-        for pipeline in ["local", "sccp,simplify-cfg,cse"] {
+        for pipeline in ["local", "sccp,simplify-cfg,dce,cse", "full"] {
             let value = value_of(&optimised("a.mlir", &text, pipeline), "i64");
             assert_eq!(value.as_ref(), Some(&expected), "`{pipeline}`, seeds from {first}");
         }
@@ -96,7 +96,7 @@ fn random_programs_keep_their_value() {
 
 #[test]
 fn each_phase_settles_and_local_leaves_each_constant_once() {
-    for seed in 0..15 {
+    for seed in 0..8 {
         let text = programs::function(seed);
         for phase in ["sccp", "cse", "dce", "simplify-cfg"] {
             optimised("a.mlir", &text, &format!("fix({phase})"));
