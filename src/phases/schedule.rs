@@ -104,6 +104,11 @@ impl Scheduler<'_> {
                 (DefKind::Immutable(_), Some(own)) => {
                     body.result(own).is_some_and(|shared| rewriter.replace(result, shared))
                 }
+                (DefKind::Const(constant), _) => {
+                    // This declines only a result that nothing uses.
+                    rewriter.replace_by_constant(result, constant);
+                    body.role(op) != Role::Constant
+                }
                 _ => rewriter.replace_by_def(result, defs.graph(), def),
             };
             if is_gone {

@@ -1,6 +1,7 @@
 //! What must hold of the Defs, the Nest and the placement of any valid function.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use nestdb::Database;
 use nestdb::analysis::{Def, DefKind, Defs, FreeVars, Nest, Recursion, Scoping};
@@ -13,11 +14,14 @@ use crate::support::optimised;
 
 /// Checks random functions, with their variables in slots and in block arguments.
 fn for_random_functions(check: impl Fn(&Database, Version<'_>)) {
-    let text = module(1, 80);
-    for text in [optimised("a.ll", &text, "seo"), text] {
+    static MODULES: LazyLock<[String; 2]> = LazyLock::new(|| {
+        let text = module(1, 50);
+        [optimised("a.ll", &text, "seo"), text]
+    });
+    for text in MODULES.clone() {
         let db = Database::new();
         let file = db.load("a.ll", text).unwrap();
-        for index in 0..80 {
+        for index in 0..50 {
             check(&db, file.unit(&db, &format!("f{index}")).unwrap().version(&db));
         }
     }

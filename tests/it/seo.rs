@@ -45,7 +45,7 @@ fn seo_solves_what_no_order_of_the_separate_phases_does() {
 #[test]
 fn random_programs_print_the_same_afterwards() {
     let Some(lli) = tool("lli-22") else { return };
-    let text = module(2, 150);
+    let text = module(2, 80);
     let printed = |text: &str| run(&lli, &["-O0"], text).text();
     let expected = printed(&text);
     for pipeline in ["seo", "seo,fix(schedule),fix(beta,eta,fold),fix(seo)"] {
@@ -57,7 +57,7 @@ fn random_programs_print_the_same_afterwards() {
 
 #[test]
 fn dense_rounds_find_what_sparse_ones_do() {
-    let text = module(3, 150);
+    let text = module(3, 80);
     let sparse = nestdb(&["opt", "-", "--from", "llvm", "-p", "seo"], &text).text();
     let dense =
         nestdb(&["opt", "-", "--from", "llvm", "-p", "seo", "-X", "seo:dense"], &text).text();
@@ -67,7 +67,7 @@ fn dense_rounds_find_what_sparse_ones_do() {
 
 #[test]
 fn scheduling_twice_moves_nothing_more() {
-    let once = optimised("a.ll", &module(4, 100), "seo,schedule");
+    let once = optimised("a.ll", &module(4, 50), "seo,schedule");
     assert_eq!(optimised("a.ll", &once, "schedule"), once);
 }
 

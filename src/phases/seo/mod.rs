@@ -1,7 +1,7 @@
 //! Symbolic expression optimisation: constant propagation, numbering of block arguments and
 //! promotion of stack slots, as one optimistic analysis.
 //!
-//! [`slots`] passes the contents of each slot as virtual block arguments. [`analysis`] then assumes
+//! [`wiring`] passes the contents of each slot as virtual block arguments. [`analysis`] then assumes
 //! that no block runs, no argument varies and no slot escapes, until shown otherwise, so that each
 //! assumption can justify the others. [`rewrite`] applies what is left of them.
 
@@ -10,6 +10,7 @@ mod arguments;
 mod query;
 mod rewrite;
 mod slots;
+mod wiring;
 
 use crate::analysis::{Drain, Lattice};
 use crate::ir::Op;

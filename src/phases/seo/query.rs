@@ -1,7 +1,7 @@
 //! The lattice of `seo` as a query, for showing it.
 
 use crate::analysis::{Def, DefGraph};
-use crate::ir::{Block, Value};
+use crate::ir::{Block, Value, ValueDef};
 use crate::phase::Rewriter;
 use crate::source::{Db, Version};
 
@@ -31,12 +31,9 @@ impl SeoLattice {
 #[salsa::tracked]
 pub(crate) fn lattice<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<SeoLattice> {
     let _span = db.recorder().enter(version.unit(db), "lattice");
-    if !version.problems(db).is_empty()
-        || version
-            .body(db)
-            .all_values()
-            .any(|value| version.body(db).def(value) == crate::ir::ValueDef::Missing)
-    {
+    let body = version.body(db);
+    let is_missing = |value| body.def(value) == ValueDef::Missing;
+    if !version.problems(db).is_empty() || body.all_values().any(is_missing) {
         return None;
     }
     let (slots, findings) = super::solve(&Rewriter::dry_run(db, version), super::Rounds::Sparse)?;

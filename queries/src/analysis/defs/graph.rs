@@ -104,9 +104,15 @@ impl DefGraph {
         for _ in 0..block_count {
             arena.placeholder(Type::unknown());
         }
-        let interned =
-            FxHashMap::with_capacity_and_hasher(body.all_ops().len() / 2, Default::default());
-        Self { arena, value_count, block_count, scopes: Vec::new(), interned }
+        let mut graph = Self {
+            arena,
+            value_count,
+            block_count,
+            scopes: Vec::new(),
+            interned: Default::default(),
+        };
+        graph.interned.reserve(body.all_ops().len() / 2);
+        graph
     }
 
     /// One more than the highest index of a Def.
