@@ -5,11 +5,16 @@
 
 mod llvm;
 mod measure;
+mod views;
 mod watch;
 mod workloads;
 
-const GROUPS: &[(&str, fn())] =
-    &[("llvm-cold", llvm::cold), ("llvm-edit", llvm::edits), ("llvm-library", llvm::library)];
+const GROUPS: &[(&str, fn())] = &[
+    ("llvm-cold", llvm::cold),
+    ("llvm-edit", llvm::edits),
+    ("llvm-library", llvm::library),
+    ("views-cold", views::cold),
+];
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
