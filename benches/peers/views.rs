@@ -3,7 +3,7 @@
 use crate::measure::{NESTDB, race, report_speed, text};
 use crate::workloads::{cached, run, workload};
 
-/// A function of some hundred blocks.
+/// A function of about a hundred blocks.
 const FUNCTION: &str = "sqlite3BtreeInsert";
 
 pub fn cold() {
