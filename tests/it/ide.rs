@@ -127,19 +127,20 @@ fn renaming_any_name_keeps_the_file_valid_and_its_references_together() {
 
 #[test]
 fn typing_a_function_never_takes_the_rest_of_the_file_away() {
-    for (name, text) in cases("ide") {
-        let typed = match name.rsplit('.').next() {
-            Some("ll") => {
-                "define i32 @\"new one\"(i32 %a) section \"s\" {\n  %b = add i32 %a, 1\n  ret i32 %b\n}"
-            }
-            Some("mlir") => {
-                "func.func @new(%a: i32) -> i32 attributes {s = \"t\"} {\n  \"x.y\"() ({\n  }) : () -> ()\n  return %a : i32\n}"
-            }
-            _ => {
-                "%new = OpFunction %int None %signature\n%a = OpFunctionParameter %int\n%b = OpLabel\nOpReturnValue %a\nOpFunctionEnd"
-            }
-        };
-        let (mut db, file) = load(&name, &text);
+    let llvm =
+        "define i32 @\"new one\"(i32 %a) section \"s\" {\n  %b = add i32 %a, 1\n  ret i32 %b\n}";
+    let mlir = "func.func @new(%a: i32) -> i32 attributes {s = \"t\"} {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}";
+    let nested_mlir = "  func.func @new(%a: i1) {\n    scf.if %a {\n      \"x.y\"() ({\n      }) : () -> ()\n    }\n    return\n  }";
+    let spirv = "%new = OpFunction %int None %signature\n%a = OpFunctionParameter %int\n%b = OpLabel\nOpReturnValue %a\nOpFunctionEnd";
+    let files = std::collections::HashMap::<_, _>::from_iter(cases("ide"));
+    for (name, typed) in [
+        ("loop.ll", llvm),
+        ("nested.mlir", mlir),
+        ("nested.mlir", nested_mlir),
+        ("branch.spvasm", spirv),
+    ] {
+        let text = &files[name];
+        let (mut db, file) = load(name, text);
         let mut functions =
             ide::outline(&db, file).into_iter().filter(|item| item.kind == ide::Kind::Function);
         let start = text[..functions.nth(1).unwrap().span.start as usize].rfind('\n').unwrap() + 1;
@@ -154,7 +155,9 @@ fn typing_a_function_never_takes_the_rest_of_the_file_away() {
         assert!(expected.len() > 5);
         for length in 0..typed.len() {
             db.edit(file, start + length..start + length, &typed[length..=length]).unwrap();
-            assert_eq!(rest(&db, start + length + 2), expected, "{name}: {}", &typed[..=length]);
+            let found = rest(&db, start + length + 2);
+            let lost = expected.iter().find(|hover| !found.contains(hover));
+            assert!(found == expected, "{name}: {:?} loses {lost:?}", &typed[..=length]);
         }
     }
 }

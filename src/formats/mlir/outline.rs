@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::lex::{self, Brackets, byte, next_token, word_end};
 use crate::dialects::{Dialects, Entry};
+use crate::ir::Role;
 use crate::source::Span;
 
 /// Where a pair of braces ends.
@@ -176,6 +177,11 @@ impl<'a> Outliner<'a> {
         }
     }
 
+    /// Whether an op that is known to define a function starts at `at`, in custom form.
+    pub(super) fn starts_function(&self, at: usize) -> bool {
+        self.entry(self.word(at)).is_some_and(|entry| entry.kind.role() == Role::Function)
+    }
+
     /// Whether the token at `at` is no part of the op that has come as far as `last`.
     fn ends_op(&self, last: usize, at: usize, is_outermost: bool, own_indentation: usize) -> bool {
         let text = self.text;
@@ -193,8 +199,9 @@ impl<'a> Outliner<'a> {
         };
         let is_aligned = indentation <= own_indentation;
         if !is_free {
-            return is_aligned
-                && (self.is_unmistakable(at) || (starts_alias(text, at) && indentation == 0));
+            let starts_item =
+                self.is_unmistakable(at) || (starts_alias(text, at) && indentation == 0);
+            return (is_aligned && starts_item) || self.starts_function(at);
         }
         let is_bare_op = self.has_bare_ops && is_aligned && lex::starts_word(text[at]);
         let continues = || matches!(&text[self.word(at).range()], b"loc" | b"else" | b"attributes");

@@ -259,6 +259,12 @@ impl Splitter<'_> {
                         }
                         None => can_recover = false,
                     }
+                } else if let Some(line) = line
+                    && depth == 2
+                    && [start, outliner.next(line)].iter().all(|&op| outliner.starts_function(op))
+                {
+                    // No function holds another directly, however the two are indented.
+                    return Closing::Open(line);
                 }
             }
         }

@@ -6,7 +6,7 @@ use super::client::{Client, each, strings};
 use super::features::tokens;
 use crate::support::snapshot;
 
-const NESTED: &str = include_str!("../../cases/lsp/nested.mlir");
+const NESTED: &str = include_str!("../../cases/ide/nested.mlir");
 
 #[test]
 fn columns_are_utf16_and_past_the_end_is_nothing() {
