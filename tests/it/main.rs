@@ -5,12 +5,16 @@ mod spirv_random;
 mod support;
 
 mod built;
+mod cli;
 mod def_phases;
 mod dominance;
 mod ide;
+mod incremental;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod llvm_read;
+mod local;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod mlir_phases;
