@@ -1,0 +1,250 @@
+//! Reading, checking and printing MLIR.
+
+use nestdb::Database;
+use nestdb::analysis::Checker;
+use nestdb::phase::PhaseMan;
+use nestdb::source::{Diagnostic, File, Severity, Target};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::support::{cases, nestdb, optimised, result, run, snapshot, tool};
+
+const CIRCUIT: &str = "\
+hw.module @top(in %clock : !seq.clock, in %a : i4, out b : i4) {
+  %state = seq.compreg %next, %clock : i4
+  %next = comb.add bin %state,
+                       %a : i4
+  sv.always posedge %clock {
+    sv.if %unknown {
+    } else {
+      sv.fwrite %a, \"}\" {x.flag}
+    }
+  }
+  hw.output %state : i4
+}
+";
+
+fn reprinted(text: &str) -> String {
+    nestdb(&["opt", "-", "--from", "mlir", "-p", "", "--reprint"], text).text()
+}
+
+fn load(text: &str) -> (Database, File) {
+    let db = Database::new();
+    let file = db.load("a.mlir", text.to_owned()).unwrap();
+    (db, file)
+}
+
+fn diagnostics(text: &str) -> Vec<Diagnostic> {
+    let (db, file) = load(text);
+    Checker::new(&db, file).check(&db)
+}
+
+/// Each error as `line: message`.
+fn errors(text: &str) -> Vec<String> {
+    let line = |found: &Diagnostic| text[..found.span.start as usize].split('\n').count();
+    let found = diagnostics(text).into_iter().filter(Diagnostic::is_error);
+    found.map(|found| format!("{}: {}", line(&found), found.message)).collect()
+}
+
+#[test]
+fn reprinting_keeps_the_meaning_in_either_form() {
+    let Some(mlir_opt) = tool("mlir-opt-22") else { return };
+    let flags = ["--allow-unregistered-dialect", "--mlir-print-op-generic"];
+    let generic = |text: &str| run(&mlir_opt, &flags, text).text();
+    for (name, text) in cases("mlir") {
+        let expected = generic(&text);
+        assert_eq!(generic(&reprinted(&text)), expected, "{name}");
+        assert_eq!(generic(&reprinted(&expected)), generic(&expected), "{name}");
+        generic(&optimised(&name, &text, "local"));
+        generic(&optimised(&name, &expected, "local"));
+    }
+}
+
+#[test]
+fn reprinting_keeps_names_aliases_and_locations() {
+    let printed: String = cases("mlir").iter().map(|(_, text)| reprinted(text)).collect();
+    snapshot("mlir_reprinted", &printed);
+}
+
+#[test]
+fn a_file_reads_alike_however_it_was_saved() {
+    for (name, text) in cases("mlir") {
+        let expected = reprinted(&text);
+        let windows = reprinted(&format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        assert!(windows[3..].split_whitespace().eq(expected.split_whitespace()), "{name}");
+        assert_eq!(reprinted(text.trim_end()), expected.trim_end(), "{name}");
+    }
+}
+
+#[test]
+fn inferred_ops_print_back_unchanged_with_one_note() {
+    assert_eq!(reprinted(CIRCUIT), CIRCUIT);
+    let notes = diagnostics(&format!("{CIRCUIT}{}", CIRCUIT.replace("@top", "@other").replace("comb.", "my.")));
+    let [note] = &notes[..] else { panic!("{notes:?}") };
+    assert_eq!(note.severity, Severity::Note);
+    assert!(note.message.ends_with(": comb, hw, my, seq, sv"), "{}", note.message);
+}
+
+#[test]
+fn uses_in_inferred_ops_lead_to_their_definitions() {
+    let (db, file) = load(CIRCUIT);
+    let map = file.unit(&db, "top").unwrap().source_map(&db);
+    let definition = |usage: &str| {
+        let start = CIRCUIT.find(usage).unwrap() as u32;
+        let mention = map.mentions().iter().find(|mention| mention.span.start == start).unwrap();
+        let Target::Value(origin) = mention.target else { panic!("{mention:?}") };
+        map.value(Some(origin)).start as usize
+    };
+    assert_eq!(definition("%next, "), CIRCUIT.find("%next =").unwrap());
+    assert_eq!(definition("%clock {"), CIRCUIT.find("%clock :").unwrap());
+    assert_eq!(definition("%a, \""), CIRCUIT.find("%a : i4, out").unwrap());
+}
+
+#[test]
+fn known_ops_are_optimised_around_inferred_ones() {
+    let text = "\
+func.func @f(%a: i32) -> i32 {
+  %one = arith.constant 1 : i32
+  %two = arith.addi %one, %one : i32
+  %dead = arith.muli %a, %a : i32
+  %unused = toy.loop (%i) with %a {
+    %kept = arith.addi %one, %one : i32
+  }
+  return %two : i32
+}
+";
+    let output = optimised("a.mlir", text, "local");
+    assert!(output.contains("arith.constant 2 : i32") && !output.contains("%dead"), "{output}");
+    assert!(output.contains("%unused = toy.loop (%i) with %a {\n    %kept = arith.addi %one, %one : i32\n  }"), "{output}");
+}
+
+#[test]
+fn a_name_that_would_clash_after_a_move_is_replaced() {
+    let text = "\
+func.func @f(%c: i1, %a: i32) {
+  cf.br ^first
+^second:
+  scf.if %c {
+    %x = \"x.inner\"() : () -> i32
+  }
+  return
+^first:
+  %x = \"x.outer\"() : () -> i32
+  cf.br ^second
+}
+";
+    let output = optimised("a.mlir", text, "simplify-cfg");
+    assert!(!output.contains("cf.br") && output.matches("%x =").count() == 1, "{output}");
+    assert_eq!(errors(&output), [""; 0]);
+}
+
+#[test]
+fn each_mistake_gets_its_own_error() {
+    let mistakes = [
+        ("%x = arith.addi %a : i32", "expected `,`"),
+        ("%x = arith.addi %a, %b : i32", "`%b` is not defined"),
+        ("%x = arith.addi %a, %a : i64", "`%a` has type `i32`, but `i64` is expected"),
+        ("%x = arith.addi %a, %a : int", "expected a type"),
+        ("%x = arith.addi %a, %a#1 : i32", "`%a` has no result number 1"),
+        ("%a = arith.constant 1 : i32", "`%a` is defined more than once"),
+        ("%x = arith.constant 256 : i8", "`256` is not a value of type `i8`"),
+        ("%x:2 = arith.constant 1 : i8", "the op has 1 results, but 2 are named"),
+        ("%x = arith.cmpi less, %a, %a : i32", "`less` is not a predicate of this comparison"),
+        ("%x = \"arith.select\"(%a) : (i32) -> i32", "expected 3 operands, but found 1"),
+        ("\"x.y\"(%a) : () -> ()", "expected one type for each operand"),
+        ("\"x.y\"() {a = #none} : () -> ()", "`#none` is not defined"),
+        ("\"x.y\"() [^none] : () -> ()", "`^none` is not a block of this region"),
+        ("call @none() : () -> ()", "`@none` is not defined"),
+        ("call @f() : () -> ()", "`@f` takes `(i32)`, but this has `()`"),
+        ("%x = scf.execute_region -> i64 { scf.yield %a : i32 }", "`scf.execute_region` returns `(i64)`, but this has `(i32)`"),
+        ("retrun", "`retrun` is not an op; its name needs a dialect"),
+    ];
+    for (line, message) in mistakes {
+        let text = format!("func.func @f(%a: i32) {{\n  {line}\n  return\n}}\n");
+        assert_eq!(errors(&text), [format!("2: {message}")], "{line}");
+    }
+}
+
+#[test]
+fn reading_recovers_from_an_open_brace_or_string() {
+    let rest = "  func.func private @g()\n  func.func @h() {\n    call @g() : () -> ()\n    return %x : i32\n  }\n}\n";
+    let open_brace = format!("module {{\n  func.func @f() {{\n    return\n{rest}");
+    assert_eq!(errors(&open_brace), ["2: this `{` is never closed", "7: `%x` is not defined"]);
+    let open_string = format!("module {{\n  func.func @f(%c: i1) {{\n    cf.assert %c, \"oops\n    return\n  }}\n{rest}");
+    assert_eq!(errors(&open_string), ["3: expected a string that is closed on its line", "9: `%x` is not defined"]);
+    assert_eq!(errors("module {\n  func.func private @g()\n"), ["1: this module is never closed"]);
+}
+
+#[test]
+fn modules_and_split_parts_have_symbols_of_their_own() {
+    let part = "#a = 1\nfunc.func private @f()\nmodule {\n  func.func private @f()\n}\n";
+    let text = format!("{part}// -----\n{part}");
+    assert_eq!(errors(part), [""; 0]);
+    assert_eq!(errors(&text).len(), 4);
+    assert_eq!(nestdb(&["check", "-", "--from", "mlir", "--split-input-file"], &text).status, 0);
+}
+
+#[test]
+fn bytecode_and_deep_nesting_are_refused() {
+    let ran = nestdb(&["check", "-", "--from", "mlir"], b"ML\xefR\x0dMLIR22");
+    assert!(ran.status == 1 && ran.err.contains("mlir-opt"), "{ran:?}");
+    let nest = |depth| format!("func.func @f(%c: i1) {{\n{}{}return\n}}", "scf.if %c {\n".repeat(depth), "}\n".repeat(depth));
+    assert_eq!(errors(&nest(2_000)), [""; 0]);
+    let arrays = format!("#a = {}{}", "[".repeat(300), "]".repeat(300));
+    for text in [nest(17_000), arrays] {
+        assert!(errors(&text)[0].contains("limit"));
+    }
+}
+
+#[test]
+fn shifted_numbers_rerun_no_phase() {
+    let module = |constant: u32, first: u32| {
+        let function = |name: &str, constant: u32, n: u32| {
+            format!(
+                "    func.func @{name}() -> i32 {{\n      %{n} = arith.constant {constant} : i32 loc(#loc{n})\n      \
+                 %1{n} = arith.addi %{n}, %{n} : i32 loc(#loc{n})\n      return %1{n} : i32\n    }}\n"
+            )
+        };
+        let (f, g, second) = (function("f", constant, first), function("g", 5, first + 1), first + 1);
+        format!("module {{\n  module @inner {{\n{f}{g}  }}\n}}\n#loc{first} = loc(\"f\")\n#loc{second} = loc(\"g\")\n")
+    };
+    let (mut db, file) = load(&module(1, 1));
+    let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
+    result(&mut db, &mut phases, file);
+    let log = db.record(|db| {
+        db.replace(file, module(2, 7)).unwrap();
+        assert_eq!(result(db, &mut phases, file), optimised("a.mlir", &module(2, 7), "local"));
+    });
+    log.assert_ran("sccp", "f");
+    log.assert_did_not_run("verify", "g");
+    assert_eq!(log.units_rewritten(), 1);
+}
+
+/// The edits also break the text in many ways, none of which may cause a panic.
+#[test]
+fn any_edit_gives_what_a_cold_run_gives() {
+    let outcome = |db: &mut Database, phases: &mut PhaseMan, file| {
+        let (report, mut output) = (phases.run(db, file), Vec::new());
+        if !report.has_errors() {
+            report.write(db, &mut output).unwrap();
+        }
+        (report.diagnostics().to_vec(), String::from_utf8(output).unwrap())
+    };
+    let insertions = ["", "", "", "}", "{\n", "\"", "\n", "%a", "(", "<", "é", "\u{1}", "@", "^b:", "\nmodule {\n", " loc("];
+    let mut rng = SmallRng::seed_from_u64(3);
+    for (name, original) in cases("mlir").into_iter().chain([("circuit".to_owned(), CIRCUIT.to_owned())]) {
+        let (mut db, file) = load(&original);
+        let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
+        for _ in 0..80 {
+            let start = rng.random_range(0..original.len());
+            let end = original.len().min(start + rng.random_range(0..12));
+            let mut text = original.clone();
+            text.replace_range(start..end, insertions[rng.random_range(0..insertions.len())]);
+            db.replace(file, &text).unwrap();
+            let (mut cold, cold_file) = load(&text);
+            let mut cold_phases = PhaseMan::parse(cold.phases(), "local").unwrap();
+            let expected = outcome(&mut cold, &mut cold_phases, cold_file);
+            assert_eq!(outcome(&mut db, &mut phases, file), expected, "{name}:\n{text}");
+        }
+    }
+}
