@@ -18,6 +18,8 @@ mod local;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod mlir_phases;
+mod mlir_dialects;
+mod mlir_read;
 mod nests;
 mod nests_invariants;
 mod nests_random;

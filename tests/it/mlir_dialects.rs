@@ -23,7 +23,12 @@ toy.circuit @c(%table: tensor<4xi32>, %i: index) {
 
 /// The example of the manual.
 fn toy_table() -> &'static str {
-    include_str!("../../docs/dialect-files.md").split("```").nth(1).unwrap().strip_prefix("toml").unwrap()
+    include_str!("../../docs/dialect-files.md")
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("toml")
+        .unwrap()
 }
 
 #[test]
@@ -40,11 +45,17 @@ fn a_dialect_file_is_found_above_the_input_or_named() {
     assert_eq!(found.err, "");
     let output = found.text();
     assert!(output.contains("arith.constant 4 : i32") && !output.contains("%unused"), "{output}");
-    assert_eq!(nestdb(&["opt", "-", "--from", "mlir", "--config", config.to_str().unwrap()], TOY).text(), output);
+    assert_eq!(
+        nestdb(&["opt", "-", "--from", "mlir", "--config", config.to_str().unwrap()], TOY).text(),
+        output
+    );
 
     fs::write(&config, "[[op]]\nname = \"toy.x\"\neffects = \"raed\"\n").unwrap();
     let broken = nestdb(&optimise, "");
-    assert!(broken.status == 2 && broken.err.contains("nestdb.toml:3:11: `raed` is not an effect"), "{broken:?}");
+    assert!(
+        broken.status == 2 && broken.err.contains("nestdb.toml:3:11: `raed` is not an effect"),
+        "{broken:?}"
+    );
 }
 
 #[test]
@@ -61,7 +72,9 @@ fn each_mistake_in_a_table_has_its_line() {
         ("syntax = ", "string"),
     ];
     for (line, message) in mistakes {
-        let error = Dialects::default().add_table(&format!("[[op]]\r\nname = \"toy.x\"\r\n{line}\r\n")).unwrap_err();
+        let error = Dialects::default()
+            .add_table(&format!("[[op]]\r\nname = \"toy.x\"\r\n{line}\r\n"))
+            .unwrap_err();
         assert!(error.line == 3 && error.message.contains(message), "{line}: {error}");
     }
 }
@@ -72,7 +85,9 @@ fn a_dialect_in_rust_folds_in_either_form() {
         let value = op.constants[0]?.as_int()?;
         Some(Folded::Const(Const::Int(Int::new(value.width(), 0).apply(IntOp::Sub, value)?)))
     };
-    let mut db = Database::builder().dialect(Dialect::new("toy").op(OpSpec::new("neg").pure().fold(negate))).build();
+    let mut db = Database::builder()
+        .dialect(Dialect::new("toy").op(OpSpec::new("neg").pure().fold(negate)))
+        .build();
     let text = "func.func @f() -> (i8, i8) {\n  %a = arith.constant 5 : i8\n  %b = toy.neg %a : i8\n  \
                 %c = \"toy.neg\"(%a) : (i8) -> i8\n  return %b, %c : i8, i8\n}\n";
     let file = db.load("a.mlir", text).unwrap();
@@ -100,9 +115,14 @@ fn scalar_arithmetic_without_a_role_is_folded() {
         let define = |(name, value)| format!("  {name} = arith.constant {value} : {ty}\n");
         let constants: String = names.iter().zip(operands).map(define).collect();
         let operands = names[..operands.len()].join(", ");
-        let text = format!("func.func @f() -> {ty} {{\n{constants}  %r = {op} {operands} : {ty}\n  return %r : {ty}\n}}\n");
+        let text = format!(
+            "func.func @f() -> {ty} {{\n{constants}  %r = {op} {operands} : {ty}\n  return %r : {ty}\n}}\n"
+        );
         let output = optimised("a.mlir", &text, "local");
-        assert!(output.contains(&format!("constant {expected} :")) && !output.contains(op), "{output}");
+        assert!(
+            output.contains(&format!("constant {expected} :")) && !output.contains(op),
+            "{output}"
+        );
     }
 }
 
@@ -114,5 +134,8 @@ fn the_manual_lists_every_known_op() {
         let (dialect, names) = section.split_once('\n').unwrap();
         listed.extend(names.split('`').skip(1).step_by(2).map(|name| format!("{dialect}.{name}")));
     }
-    assert_eq!(listed, Dialects::default().ops().iter().map(|kind| kind.name()).collect::<Vec<_>>());
+    assert_eq!(
+        listed,
+        Dialects::default().ops().iter().map(|kind| kind.name()).collect::<Vec<_>>()
+    );
 }

@@ -79,7 +79,10 @@ fn a_file_reads_alike_however_it_was_saved() {
 #[test]
 fn inferred_ops_print_back_unchanged_with_one_note() {
     assert_eq!(reprinted(CIRCUIT), CIRCUIT);
-    let notes = diagnostics(&format!("{CIRCUIT}{}", CIRCUIT.replace("@top", "@other").replace("comb.", "my.")));
+    let notes = diagnostics(&format!(
+        "{CIRCUIT}{}",
+        CIRCUIT.replace("@top", "@other").replace("comb.", "my.")
+    ));
     let [note] = &notes[..] else { panic!("{notes:?}") };
     assert_eq!(note.severity, Severity::Note);
     assert!(note.message.ends_with(": comb, hw, my, seq, sv"), "{}", note.message);
@@ -115,7 +118,12 @@ func.func @f(%a: i32) -> i32 {
 ";
     let output = optimised("a.mlir", text, "local");
     assert!(output.contains("arith.constant 2 : i32") && !output.contains("%dead"), "{output}");
-    assert!(output.contains("%unused = toy.loop (%i) with %a {\n    %kept = arith.addi %one, %one : i32\n  }"), "{output}");
+    assert!(
+        output.contains(
+            "%unused = toy.loop (%i) with %a {\n    %kept = arith.addi %one, %one : i32\n  }"
+        ),
+        "{output}"
+    );
 }
 
 #[test]
@@ -156,7 +164,10 @@ fn each_mistake_gets_its_own_error() {
         ("\"x.y\"() [^none] : () -> ()", "`^none` is not a block of this region"),
         ("call @none() : () -> ()", "`@none` is not defined"),
         ("call @f() : () -> ()", "`@f` takes `(i32)`, but this has `()`"),
-        ("%x = scf.execute_region -> i64 { scf.yield %a : i32 }", "`scf.execute_region` returns `(i64)`, but this has `(i32)`"),
+        (
+            "%x = scf.execute_region -> i64 { scf.yield %a : i32 }",
+            "`scf.execute_region` returns `(i64)`, but this has `(i32)`",
+        ),
         ("retrun", "`retrun` is not an op; its name needs a dialect"),
     ];
     for (line, message) in mistakes {
@@ -170,8 +181,13 @@ fn reading_recovers_from_an_open_brace_or_string() {
     let rest = "  func.func private @g()\n  func.func @h() {\n    call @g() : () -> ()\n    return %x : i32\n  }\n}\n";
     let open_brace = format!("module {{\n  func.func @f() {{\n    return\n{rest}");
     assert_eq!(errors(&open_brace), ["2: this `{` is never closed", "7: `%x` is not defined"]);
-    let open_string = format!("module {{\n  func.func @f(%c: i1) {{\n    cf.assert %c, \"oops\n    return\n  }}\n{rest}");
-    assert_eq!(errors(&open_string), ["3: expected a string that is closed on its line", "9: `%x` is not defined"]);
+    let open_string = format!(
+        "module {{\n  func.func @f(%c: i1) {{\n    cf.assert %c, \"oops\n    return\n  }}\n{rest}"
+    );
+    assert_eq!(
+        errors(&open_string),
+        ["3: expected a string that is closed on its line", "9: `%x` is not defined"]
+    );
     assert_eq!(errors("module {\n  func.func private @g()\n"), ["1: this module is never closed"]);
 }
 
@@ -188,7 +204,13 @@ fn modules_and_split_parts_have_symbols_of_their_own() {
 fn bytecode_and_deep_nesting_are_refused() {
     let ran = nestdb(&["check", "-", "--from", "mlir"], b"ML\xefR\x0dMLIR22");
     assert!(ran.status == 1 && ran.err.contains("mlir-opt"), "{ran:?}");
-    let nest = |depth| format!("func.func @f(%c: i1) {{\n{}{}return\n}}", "scf.if %c {\n".repeat(depth), "}\n".repeat(depth));
+    let nest = |depth| {
+        format!(
+            "func.func @f(%c: i1) {{\n{}{}return\n}}",
+            "scf.if %c {\n".repeat(depth),
+            "}\n".repeat(depth)
+        )
+    };
     assert_eq!(errors(&nest(2_000)), [""; 0]);
     let arrays = format!("#a = {}{}", "[".repeat(300), "]".repeat(300));
     for text in [nest(17_000), arrays] {
@@ -205,8 +227,11 @@ fn shifted_numbers_rerun_no_phase() {
                  %1{n} = arith.addi %{n}, %{n} : i32 loc(#loc{n})\n      return %1{n} : i32\n    }}\n"
             )
         };
-        let (f, g, second) = (function("f", constant, first), function("g", 5, first + 1), first + 1);
-        format!("module {{\n  module @inner {{\n{f}{g}  }}\n}}\n#loc{first} = loc(\"f\")\n#loc{second} = loc(\"g\")\n")
+        let (f, g, second) =
+            (function("f", constant, first), function("g", 5, first + 1), first + 1);
+        format!(
+            "module {{\n  module @inner {{\n{f}{g}  }}\n}}\n#loc{first} = loc(\"f\")\n#loc{second} = loc(\"g\")\n"
+        )
     };
     let (mut db, file) = load(&module(1, 1));
     let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
@@ -230,9 +255,28 @@ fn any_edit_gives_what_a_cold_run_gives() {
         }
         (report.diagnostics().to_vec(), String::from_utf8(output).unwrap())
     };
-    let insertions = ["", "", "", "}", "{\n", "\"", "\n", "%a", "(", "<", "é", "\u{1}", "@", "^b:", "\nmodule {\n", " loc("];
+    let insertions = [
+        "",
+        "",
+        "",
+        "}",
+        "{\n",
+        "\"",
+        "\n",
+        "%a",
+        "(",
+        "<",
+        "é",
+        "\u{1}",
+        "@",
+        "^b:",
+        "\nmodule {\n",
+        " loc(",
+    ];
     let mut rng = SmallRng::seed_from_u64(3);
-    for (name, original) in cases("mlir").into_iter().chain([("circuit".to_owned(), CIRCUIT.to_owned())]) {
+    for (name, original) in
+        cases("mlir").into_iter().chain([("circuit".to_owned(), CIRCUIT.to_owned())])
+    {
         let (mut db, file) = load(&original);
         let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
         for _ in 0..80 {

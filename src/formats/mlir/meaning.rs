@@ -1,14 +1,14 @@
 //! From a draft to a shape: what the attributes and types of one op say about its role and effects.
 
 use super::cursor::Cursor;
-use super::draft::{Draft, Form, Input, Operand, Plan};
+use super::draft::{Draft, Form, Input, Mark, Operand, Plan, holes};
 use super::reader::Reader;
 use super::{kinds, literal, types};
 use crate::dialects::syntax::Syntax;
 use crate::dialects::{Entry, Habits};
 use crate::ir::{
-    Atom, Attribute, Const, Effects, Int, Predicate, Role, Shape, ShapeBuilder, Template, Traits,
-    Type, TypeKind,
+    Atom, Attribute, Const, Effects, Hole, Int, Predicate, Role, Shape, ShapeBuilder, Template,
+    Traits, Type, TypeKind,
 };
 use crate::source::Span;
 
@@ -121,6 +121,12 @@ impl<'a> Reader<'a> {
         if draft.form == Form::Generic && !draft.successors.is_empty() && !draft.has_edge_arguments
         {
             (parts.role, parts.traits) = (Role::Other, parts.traits | Traits::SEALED);
+        }
+        // A function without a body may name arguments that no block has.
+        if draft.regions.first().is_none_or(|braces| braces.is_empty()) {
+            draft.marks.retain(|(_, mark)| {
+                !matches!(*mark, Mark::Hole(Hole::Argument(_) | holes::ARGUMENT_LOCATION))
+            });
         }
         parts.attributes = self.attributes(draft, entry.map(|entry| &*entry.syntax), parts.role);
         // The printer decides whether the dialect's name may be left out where the op ends up.

@@ -3,8 +3,9 @@
 //! Each keeps its name from the source, unless a phase has moved things so that the name would mean
 //! another. Those and the new ones are numbered past the highest number in use.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::print::is_generic;
 use crate::ir::{Block, Body, Op, Region, Table, Traits, Value, ValueDef};
 use crate::source::Spelling;
 
@@ -18,6 +19,10 @@ pub(super) enum Local<'a> {
 pub(super) struct Names<'a> {
     pub(super) values: Table<Value, Local<'a>>,
     pub(super) blocks: Table<Block, Local<'a>>,
+    /// What comes before the number of a fresh value.
+    pub(super) prefix: &'static str,
+    /// The ops whose results have no names and need none.
+    pub(super) nameless: FxHashSet<Op>,
 }
 
 /// The `x` of `x` and of `x#1`.
@@ -46,8 +51,33 @@ impl<'a> Names<'a> {
             Scoping { body, names: &mut values, open: FxHashMap::default(), history: Vec::new() }
                 .run();
         }
-        Self { values: number_values(body, &values), blocks: number_blocks(body, spelling) }
+        // Only the custom form of an isolated op hides the values that other units define.
+        let hides = |op| body.shape(op).has(Traits::ISOLATED) && !is_generic(body, op);
+        let prefix = if body.ops(body.top()).all(hides) { "" } else { "new" };
+        Self {
+            values: number_values(body, &values, prefix),
+            blocks: number_blocks(body, spelling),
+            prefix,
+            nameless: nameless_ops(body, spelling),
+        }
     }
+}
+
+/// The ops whose results the source did not name, and which nothing uses.
+fn nameless_ops(body: &Body, spelling: &Spelling) -> FxHashSet<Op> {
+    let was_nameless = |value| {
+        body.value_origin(value).is_some_and(|origin| spelling.value(Some(origin)).is_empty())
+    };
+    let is_candidate = |&op: &Op| body.results(op).len() > 0 && body.results(op).all(was_nameless);
+    let mut ops: FxHashSet<Op> = body.all_ops().filter(is_candidate).collect();
+    if !ops.is_empty() {
+        for used in
+            body.all_ops().flat_map(|op| body.inputs(op)).filter_map(|value| body.producer(value))
+        {
+            ops.remove(&used);
+        }
+    }
+    ops
 }
 
 /// Takes the names from the results of `op` if those of a group are not all there, in order.
@@ -69,14 +99,19 @@ fn drop_broken_groups(body: &Body, op: Op, names: &mut Table<Value, &str>) {
     }
 }
 
-fn number_values<'a>(body: &Body, names: &Table<Value, &'a str>) -> Table<Value, Local<'a>> {
+fn number_values<'a>(
+    body: &Body,
+    names: &Table<Value, &'a str>,
+    prefix: &str,
+) -> Table<Value, Local<'a>> {
     let mut locals = Table::new(body.all_values().len(), Local::Kept(""));
     let mut next = None;
     for (value, &name) in names.iter() {
         locals[value] = Local::Kept(name);
         if name.is_empty() && matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_))
         {
-            let next = next.get_or_insert_with(|| first_free(names.iter().map(|(_, &name)| name)));
+            let similar = names.iter().filter_map(|(_, name)| name.strip_prefix(prefix));
+            let next = next.get_or_insert_with(|| first_free(similar));
             locals[value] = Local::Fresh(*next);
             *next += 1;
         }
@@ -87,7 +122,7 @@ fn number_values<'a>(body: &Body, names: &Table<Value, &'a str>) -> Table<Value,
 fn number_blocks<'a>(body: &Body, spelling: &'a Spelling) -> Table<Block, Local<'a>> {
     let mut locals = Table::new(body.all_blocks().len(), Local::Kept(""));
     let name = |block| spelling.block(body.block_origin(block));
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     for region in body.all_regions() {
         let mut next = None;
         // Only a block that came from another region can have the name of one that is here.

@@ -60,7 +60,7 @@ struct Printer<'a, 'db> {
     last_argument: Option<Value>,
 }
 
-fn is_generic(body: &Body, op: Op) -> bool {
+pub(super) fn is_generic(body: &Body, op: Op) -> bool {
     body.shape(op).parts().syntax.as_str().starts_with('"')
 }
 
@@ -144,11 +144,12 @@ impl Printer<'_, '_> {
         if !self.out.is_empty() {
             self.new_line(self.depth);
         }
-        if let Some(result) = body.result(op) {
-            self.value(result);
+        if body.results(op).len() > 0 && !self.names.nameless.contains(&op) {
+            match body.result(op) {
+                Some(result) => self.value(result),
+                None => self.results(op),
+            }
             self.out.push_str(" = ");
-        } else if body.results(op).len() > 0 {
-            self.results(op);
         }
         // As in MLIR's own output, a function's ops go without the name of its dialect.
         if matches!(body.role(op), Role::Return | Role::Call)
@@ -176,7 +177,6 @@ impl Printer<'_, '_> {
             }
             None => this.value(run[0]),
         });
-        self.out.push_str(" = ");
     }
 
     /// Prints pieces up to the op's end or its next region.
@@ -271,7 +271,9 @@ impl Printer<'_, '_> {
                 self.out.push('%');
                 self.out.push_str(name);
             }
-            Local::Fresh(number) => self.out.extend(["%", itoa::Buffer::new().format(number)]),
+            Local::Fresh(number) => {
+                self.out.extend(["%", self.names.prefix, itoa::Buffer::new().format(number)])
+            }
         }
     }
 

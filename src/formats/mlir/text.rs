@@ -17,12 +17,14 @@ const ALIAS_HOPS: usize = 64;
 
 /// Appends `bytes`, with the escapes of a string for whatever a template cannot hold.
 pub(super) fn push_escaped(out: &mut String, bytes: &[u8]) {
+    if let [byte @ 2..0x80] = *bytes {
+        return out.push(byte as char);
+    }
+    if let Some(text) = str::from_utf8(bytes).ok().filter(|_| !bytes.contains(&1)) {
+        return out.push_str(text);
+    }
     for chunk in bytes.utf8_chunks() {
-        if chunk.valid().contains('\u{1}') {
-            out.push_str(&chunk.valid().replace('\u{1}', "\\01"));
-        } else {
-            out.push_str(chunk.valid());
-        }
+        out.push_str(&chunk.valid().replace('\u{1}', "\\01"));
         out.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
     }
 }

@@ -5,7 +5,7 @@
 #map = affine_map<(d0)[s0] -> (d0 + s0 floordiv 2)>
 #set = affine_set<(d0) : (d0 - 1 >= 0, d0 <= 8)>
 #here = loc("a.c":1:2)
-module @outer attributes {x.unit, "quoted key" = "a \"b\" // c"} {
+module @outer attributes {x.unit, "x.quoted key" = "a \"b\" // c"} {
   %early:2, %other = "x.make"() <{count = 2 : si8}> : () -> (!pair, none, vector<[4]x2xf8E4M3FN>) loc(#here)
   "x.take"(%early#1, %late) {
     arrays = [array<i32: 1, 2>, array<i1>, [], {}, unit, true, -1.5e-3 : bf16, 0x7FC00000 : f32],

@@ -1,10 +1,13 @@
 // Branches, structured control flow and the constants that are hard to print.
+func.func private @declared(%named: i8 loc("here"), %other: f32)
+
 func.func @branches(%flag: i8, %c: i1, %f: f32) -> f32 {
   %nan = arith.constant 0x7FC00001 : f32
   %third = arith.constant 0.333333343 : f32
   %zero = arith.constant -0.0 : f16
   %wide = arith.constant -170141183460469231731687303715884105728 : i128
   %byte = arith.constant 255 : i8
+  arith.constant 3 : i8
   %bit = arith.constant 1 : i1
   cf.switch %flag : i8, [default: ^end(%f : f32), -1: ^next, 7: ^end(%nan : f32)]
 ^next:
