@@ -5,6 +5,7 @@
 
 mod llvm;
 mod measure;
+mod mlir;
 mod views;
 mod watch;
 mod workloads;
@@ -13,6 +14,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("llvm-cold", llvm::cold),
     ("llvm-edit", llvm::edits),
     ("llvm-library", llvm::library),
+    ("mlir-cold", mlir::cold),
     ("views-cold", views::cold),
 ];
 

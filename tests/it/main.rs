@@ -17,8 +17,8 @@ mod llvm_read;
 mod local;
 #[cfg(feature = "lsp")]
 mod lsp;
-mod mlir_phases;
 mod mlir_dialects;
+mod mlir_phases;
 mod mlir_read;
 mod nests;
 mod nests_invariants;

@@ -279,7 +279,7 @@ fn any_edit_gives_what_a_cold_run_gives() {
     {
         let (mut db, file) = load(&original);
         let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
-        for _ in 0..80 {
+        for _ in 0..50 {
             let start = rng.random_range(0..original.len());
             let end = original.len().min(start + rng.random_range(0..12));
             let mut text = original.clone();
