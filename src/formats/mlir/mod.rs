@@ -29,6 +29,7 @@ mod lex;
 mod lines;
 mod linker;
 mod literal;
+mod locals;
 mod meaning;
 mod names;
 mod note;

@@ -12,12 +12,12 @@ use super::draft::Argument;
 use super::items::Declaration;
 use super::lex::{self, Braces};
 use super::lines::Line;
+use super::locals::Label;
 use super::outline::{Closing, Outline, Outliner};
-use super::scopes::{Binding, Symbols, Values};
-use super::state::{State, alias_name};
-use super::text::is_alias;
+use super::scopes::{Symbols, Values};
+use super::state::State;
 use crate::dialects::Dialects;
-use crate::ir::{Atom, Block, Name, OpKind, Region, Shape, Traits, Type, Value};
+use crate::ir::{Atom, Block, Name, OpKind, Region, Shape, Traits, Value};
 use crate::source::{Diagnostic, Env, Span, UnitBuilder};
 
 /// How deeply regions may nest.
@@ -53,24 +53,17 @@ enum Task {
     Forget(usize),
 }
 
-struct Label {
-    block: Block,
-    /// Where it is defined, or else first used.
-    span: Span,
-    is_defined: bool,
-}
-
 /// The region that is being read.
 #[derive(Default)]
 pub(super) struct Current<'a> {
-    id: Option<Region>,
+    pub(super) id: Option<Region>,
     pub(super) context: Context,
     pub(super) start: usize,
     pub(super) end: usize,
-    block: Option<Block>,
-    labels: FxHashMap<&'a str, Label>,
+    pub(super) block: Option<Block>,
+    pub(super) labels: FxHashMap<&'a str, Label>,
     /// Placeholders for the uses that came before any definition.
-    forward: Vec<(Value, Span)>,
+    pub(super) forward: Vec<(Value, Span)>,
     pub(super) inner: Vec<Waiting>,
     /// All values that it defines, once an inferred op has asked.
     pub(super) names: Option<FxHashSet<&'a str>>,
@@ -310,13 +303,7 @@ impl<'a> Reader<'a> {
             }
         }
         self.resolve_forward_uses();
-        let undefined = self.region.labels.values().filter(|label| !label.is_defined);
-        for span in undefined.map(|label| label.span).collect::<std::collections::BTreeSet<_>>() {
-            self.error(
-                span,
-                format!("`{}` is not a block of this region", &self.text[span.range()]),
-            );
-        }
+        self.report_undefined_labels();
         cursor.last
     }
 
@@ -335,186 +322,6 @@ impl<'a> Reader<'a> {
         if !body.last_op(block).is_some_and(|op| body.shape(op).has(ending)) {
             let op = body.create_op(Shape::builder(kind).finish(), &[]);
             body.append_op(block, op);
-        }
-    }
-
-    /// The block that takes the next op.
-    #[inline]
-    pub(super) fn block(&mut self) -> Block {
-        self.region.block.unwrap_or_else(|| {
-            let block = self.unit.body.create_block();
-            self.enter(block);
-            block
-        })
-    }
-
-    fn enter(&mut self, block: Block) {
-        self.region.block = Some(block);
-        self.unit.body.append_block(self.region.id.unwrap_or(self.unit.body.root()), block);
-    }
-
-    /// The block called by the label at `span`, which may be defined later.
-    #[inline]
-    pub(super) fn use_label(&mut self, span: Span) -> Block {
-        let label =
-            self.region.labels.entry(&self.text[span.start as usize + 1..span.end as usize]);
-        let block = label
-            .or_insert_with(|| Label {
-                block: self.unit.body.create_block(),
-                span,
-                is_defined: false,
-            })
-            .block;
-        self.unit.mention_block(block, span);
-        block
-    }
-
-    fn read_label(&mut self, cursor: &mut Cursor<'a>) -> Read {
-        let span = cursor.label()?;
-        let name = &self.text[span.range()][1..];
-        let known =
-            self.region.labels.get(name).map(|label| (label.block, label.span, label.is_defined));
-        // The op's own text may have made the entry block, by declaring its arguments.
-        let body = &mut self.unit.body;
-        let is_unlabelled = self.region.labels.is_empty();
-        let entry =
-            self.region.block.filter(|&block| is_unlabelled && body.first_op(block).is_none());
-        let block = match known {
-            Some((block, _, false)) => block,
-            _ => entry.unwrap_or_else(|| body.create_block()),
-        };
-        if let Some((_, first, true)) = known {
-            let error = Diagnostic::error(span, format!("`^{name}` is defined more than once"));
-            self.unit.report(error.with_note(Some(first), "first defined here"));
-        } else {
-            self.region.labels.insert(name, Label { block, span, is_defined: true });
-        }
-        self.enter(block);
-        self.unit.name_block(block, name, span);
-        if cursor.eat("(") {
-            cursor.list(")", |cursor| self.read_argument(cursor, block))?;
-        }
-        cursor.expect(":")
-    }
-
-    fn read_argument(&mut self, cursor: &mut Cursor<'a>, block: Block) -> Read {
-        let name = cursor.value_name()?;
-        let rest = cursor.expect(":").and_then(|()| Ok((cursor.ty()?, cursor.location()?)));
-        let (ty, location) = rest.map_or((Type::unknown(), Span::default()), |(ty, location)| {
-            if self.bytes[ty.range()].iter().any(|byte| matches!(byte, b'!' | b'#' | b'@'))
-                && &self.text[ty.range()] != "!llvm.ptr"
-            {
-                self.mention(ty);
-            }
-            (self.type_at(ty), location)
-        });
-        self.add_argument(block, Argument { name, ty, location, group: None });
-        rest.map(drop)
-    }
-
-    fn add_argument(&mut self, block: Block, Argument { name, ty, location, .. }: Argument) {
-        let value = self.unit.body.add_argument(block, ty);
-        self.define_values(name, value, 1, name.start);
-        if !location.is_empty() {
-            let location = self.location(location);
-            self.unit.locate_value(value, &location);
-        }
-    }
-
-    /// The text of a location, whose aliases are noted but get no slots.
-    pub(super) fn location(&mut self, span: Span) -> std::borrow::Cow<'a, str> {
-        let text = &self.bytes[..span.end as usize];
-        let mut at = span.start as usize;
-        while let Some(offset) = memchr::memchr2(b'#', b'"', &text[at..]) {
-            let start = at + offset;
-            at = if text[start] == b'"' {
-                lex::string_end(text, start)
-            } else {
-                lex::name_end(text, start)
-            };
-            if text[start] == b'#' && is_alias(text, start, at) {
-                self.unit
-                    .refer(alias_name(&text[start..at], self.alias_scope), Span::new(start, at));
-            }
-        }
-        if self.text[span.range()].as_bytes() == &text[span.range()] {
-            return self.text[span.range()].into();
-        }
-        let mut escaped = String::new();
-        super::text::push_escaped(&mut escaped, &text[span.range()]);
-        escaped.into()
-    }
-
-    /// Gives the name at `span` to `count` values from `first` on. Those of a group are `name#0`,
-    /// `name#1` and so on.
-    #[inline]
-    pub(super) fn define_values(&mut self, span: Span, first: Value, count: u32, from: u32) {
-        let name = &self.text[span.start as usize + 1..span.end as usize];
-        if count == 1 {
-            self.unit.name_value(first, name, span);
-        } else {
-            for index in 0..count as usize {
-                self.unit.name_value(
-                    Value::new(first.index() + index),
-                    &format!("{name}#{index}"),
-                    span,
-                );
-            }
-        }
-        let Context { depth, horizon, .. } = self.region.context;
-        let hidden = self.values.define(name, Binding { first, count, span, from, depth });
-        if let Some(hidden) = hidden.filter(|hidden| hidden.depth >= horizon && hidden.from <= from)
-        {
-            let error = Diagnostic::error(span, format!("`%{name}` is defined more than once"));
-            self.unit.report(error.with_note(Some(hidden.span), "first defined here"));
-        }
-    }
-
-    /// The name and the result number of the use at `span`.
-    #[inline]
-    fn used_name(&self, span: Span) -> (&'a str, u32) {
-        let spelled = &self.text[span.start as usize + 1..span.end as usize];
-        match spelled.bytes().position(|byte| byte == b'#') {
-            Some(hash) => (&spelled[..hash], spelled[hash + 1..].parse().unwrap_or(u32::MAX)),
-            None => (spelled, 0),
-        }
-    }
-
-    #[inline]
-    pub(super) fn use_value(&mut self, span: Span) -> Value {
-        let (name, number) = self.used_name(span);
-        // A later definition in an outer region counts only if this region turns out to have none.
-        let value = match self.values.get(name) {
-            Some(binding) if binding.from < span.start && number < binding.count => {
-                Value::new(binding.first.index() + number as usize)
-            }
-            _ => {
-                let placeholder = self.unit.body.placeholder(Type::unknown());
-                self.region.forward.push((placeholder, span));
-                placeholder
-            }
-        };
-        self.unit.mention_value(value, Span { end: span.start + 1 + name.len() as u32, ..span });
-        value
-    }
-
-    fn resolve_forward_uses(&mut self) {
-        for (placeholder, span) in std::mem::take(&mut self.region.forward) {
-            let (name, number) = self.used_name(span);
-            match self.values.get(name) {
-                Some(binding) if number < binding.count => {
-                    self.unit.body.replace_uses(
-                        placeholder,
-                        Value::new(binding.first.index() + number as usize),
-                    );
-                }
-                Some(binding) => {
-                    let error =
-                        Diagnostic::error(span, format!("`%{name}` has no result number {number}"));
-                    self.unit.report(error.with_note(Some(binding.span), "defined here"));
-                }
-                None => self.error(span, format!("`%{name}` is not defined")),
-            }
         }
     }
 }
