@@ -30,3 +30,7 @@ pub mod render;
 
 pub use database::{Database, DatabaseBuilder, LoadError};
 pub use nestdb_queries::{analysis, dialect, graph, ir, phase, source};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/phases.md")]
+struct PhasesManual;

@@ -113,7 +113,8 @@ impl CallAnalysis for CallConstants {
     }
 
     fn trusts(&self, graph: &SymbolGraph, node: Node) -> bool {
-        graph.outline(node).symbol.is_exact && graph.is_only_used(node, Ways::CALL)
+        let outline = graph.outline(node);
+        outline.symbol.is_exact && outline.is_rewritable && graph.is_only_used(node, Ways::CALL)
     }
 
     fn transfer(&self, unit: &Rewriter<'_>, facts: &CallFacts<'_, Summary>) -> Transfer<Summary> {

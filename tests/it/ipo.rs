@@ -80,6 +80,12 @@ fn cleanup_tells_namesakes_in_nested_modules_apart() {
 }
 
 #[test]
+fn a_removed_unit_takes_only_its_own_comments_along() {
+    let text = "; A heading.\n\n; About f.\ndeclare void @f() ; Unused.\n\n@g = global i8 0\n";
+    assert_eq!(optimised("a.ll", text, "cleanup"), "; A heading.\n\n@g = global i8 0\n");
+}
+
+#[test]
 fn the_threshold_is_an_argument() {
     let text = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 1\n  %z = mul i32 %y, %x\n  ret i32 %z\n}\n\
                 define i32 @g(i32 %x) {\n  %r = call i32 @f(i32 %x)\n  ret i32 %r\n}\n";

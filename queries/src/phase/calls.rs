@@ -40,7 +40,8 @@ pub trait CallAnalysis: Send + Sync + 'static {
 
     /// Whether callers may rely on the exit fact that the code of `node` gives.
     fn trusts(&self, graph: &SymbolGraph, node: Node) -> bool {
-        graph.outline(node).symbol.is_exact
+        // One that is off limits may return in ways that its ops do not show, as a naked one does.
+        graph.outline(node).symbol.is_exact && graph.outline(node).is_rewritable
     }
 
     /// What the function in `unit` returns and passes on, given `facts`. It must be monotone.

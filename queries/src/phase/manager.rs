@@ -185,7 +185,7 @@ impl Run {
         let (mut has_changed, mut bodies) = (false, Vec::new());
         for &unit in &self.unprinted {
             match self.steps.result(unit) {
-                None if unit.is_live(db) => has_changed |= self.output.remove(unit),
+                None if unit.is_live(db) => has_changed |= self.output.remove(db, unit),
                 Some(Member { body, status: Status::Rewritable | Status::Fixed })
                     if body.is_some() || options.reprint || unit.is_built(db) =>
                 {

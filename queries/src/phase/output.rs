@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use salsa::Setter;
 
 use crate::ir::Body;
@@ -30,29 +30,50 @@ fn print(db: &dyn Db, input: Final) -> Arc<Printed> {
     Arc::new(unit.format(db).print(version.body(db), &UnitEnv::of(db, version)))
 }
 
+/// How much of the text before a unit is comments that a blank line parts from it, such as the
+/// heading of a file.
+fn detached_comments(before: &[u8]) -> usize {
+    // A comment in delimiters may hold blank lines.
+    if memchr::memmem::find(before, b"/*").is_some() {
+        return before.len();
+    }
+    let (mut end, mut last_comment, mut detached) = (0, 0, 0);
+    for line in before.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+        end += line.len();
+        match line.trim_ascii().is_empty() {
+            true => detached = last_comment,
+            false => last_comment = end,
+        }
+    }
+    detached
+}
+
 /// The results of one pipeline on one file.
 #[derive(Default)]
 pub(super) struct Output {
     inputs: FxHashMap<Unit, Final>,
     /// Kept outside salsa, so that writing the file does not ask every unit whether it is current.
     printed: FxHashMap<Unit, (Span, Arc<Printed>)>,
-    removed: FxHashSet<Unit>,
+    /// Each removed unit, with the length of what stays of it.
+    removed: FxHashMap<Unit, usize>,
 }
 
 impl Output {
     /// Lets `unit` come out as it went in. Tells whether it did not before.
     pub(super) fn keep_source(&mut self, unit: Unit) -> bool {
-        self.printed.remove(&unit).is_some() | self.removed.remove(&unit)
+        self.printed.remove(&unit).is_some() | self.removed.remove(&unit).is_some()
     }
 
     /// Leaves `unit` out. Tells whether it was not left out before.
-    pub(super) fn remove(&mut self, unit: Unit) -> bool {
+    pub(super) fn remove(&mut self, db: &dyn Db, unit: Unit) -> bool {
         self.printed.remove(&unit);
-        self.removed.insert(unit)
+        let remainder =
+            detached_comments(&unit.text(db)[..unit.source_map(db).content().start as usize]);
+        self.removed.insert(unit, remainder) != Some(remainder)
     }
 
     pub(super) fn is_removed(&self, unit: Unit) -> bool {
-        self.removed.contains(&unit)
+        self.removed.contains_key(&unit)
     }
 
     /// Prints each unit from its body, or from its source's. Tells whether any came out differently.
@@ -94,7 +115,13 @@ impl Output {
 
     pub(super) fn unit<'a>(&'a self, db: &'a dyn Db, unit: Unit) -> OutputUnit<'a> {
         let printed = self.printed.get(&unit).map(|(content, printed)| (*content, &**printed));
-        OutputUnit { unit, source: unit.source(db), printed, is_removed: self.is_removed(unit) }
+        OutputUnit {
+            unit,
+            source: unit.source(db),
+            printed,
+            is_removed: self.is_removed(unit),
+            remainder: self.removed.get(&unit).copied().unwrap_or(0),
+        }
     }
 
     pub(super) fn write(&self, db: &dyn Db, file: File, out: &mut dyn io::Write) -> io::Result<()> {

@@ -163,11 +163,16 @@ impl Pass<'_> {
         Ok(())
     }
 
+    /// Whether `layer` stood where it does now in the last run.
+    fn is_continued(&self, layer: &Layer) -> bool {
+        layer.ran_after == Some((self.last, self.steps.run - 1))
+    }
+
     /// The units for which the input of `layer` may differ from the one that it last saw.
     fn dirty(&mut self, layer: &Layer) -> FxHashSet<Unit> {
         let mut dirty = std::mem::take(&mut self.delta);
         dirty.extend(self.stale);
-        if layer.ran_after != Some((self.last, self.steps.run - 1)) {
+        if !self.is_continued(layer) {
             let input = &self.steps.layers[self.last].output;
             dirty.extend(input.keys().chain(layer.output.keys()).chain(&layer.changed));
         }
@@ -185,10 +190,12 @@ impl Pass<'_> {
         let (index, twin) = (executions[count], count.checked_sub(1).map(|n| executions[n]));
         // If this is cancelled, the layer is lost, and the next run starts it afresh.
         let mut layer = std::mem::take(&mut layers[index]);
+        // A layer that sat out the last run may have missed a move.
+        let is_reordered = self.is_reordered || !self.is_continued(&layer);
         let dirty = self.dirty(&layer);
         match &self.program.steps[position] {
             Step::Local { plan, settles } => self.local(&mut layer, plan, twin, *settles, dirty),
-            Step::Module(phase) => self.module((index, &mut layer), phase, &dirty),
+            Step::Module(phase) => self.module((index, &mut layer), phase, &dirty, is_reordered),
             Step::Begin | Step::Repeat => {}
         }
         layer.ran_after = Some((self.last, self.steps.run));
@@ -255,8 +262,9 @@ impl Pass<'_> {
         (index, layer): (usize, &mut Layer),
         phase: &Arc<dyn Phase>,
         dirty: &FxHashSet<Unit>,
+        is_reordered: bool,
     ) {
-        if dirty.is_empty() && !self.is_reordered {
+        if dirty.is_empty() && !is_reordered {
             return;
         }
         self.rounds += 1;
@@ -264,7 +272,7 @@ impl Pass<'_> {
             tracing::info_span!("phase", phase = phase.name(), units = dirty.len()).entered();
         let Steps { file, layers, memos, causes, .. } = &mut *self.steps;
         let input = (&layers[self.last].output, dirty);
-        let (verify_each, is_reordered) = (self.options.verify_each, self.is_reordered);
+        let verify_each = self.options.verify_each;
         let shared = Shared { file: *file, memos, causes, verify_each, is_reordered };
         let changes = World::run(self.db, shared, (index, &mut layer.module), phase, input);
         self.delta = layer.apply(input, changes, (phase.name(), causes));

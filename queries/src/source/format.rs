@@ -92,15 +92,17 @@ pub struct OutputUnit<'a> {
     pub source: UnitText<'a>,
     /// What replaces which part of the source, if the unit was printed.
     pub printed: Option<(Span, &'a Printed)>,
-    /// Whether a phase has removed the unit, so that nothing of it is written.
+    /// Whether a phase has removed the unit, with the comments that belong to it.
     pub is_removed: bool,
+    /// How many bytes of a removed unit are comments that stand apart from it, and stay.
+    pub(crate) remainder: usize,
 }
 
 impl OutputUnit<'_> {
     /// Writes the source, with its content replaced if the unit was printed.
     pub fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
         if self.is_removed {
-            return Ok(());
+            return out.write_all(&self.source.bytes[..self.remainder]);
         }
         let bytes = self.source.bytes;
         let Some((content, printed)) = self.printed else {

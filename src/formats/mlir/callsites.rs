@@ -10,6 +10,7 @@ use std::io;
 use rustc_hash::FxHashSet;
 
 use super::lex;
+use super::state::State;
 use crate::ir::{Imports, Origin};
 use crate::source::{Extra, OutputUnit, Spelling, UnitKind};
 
@@ -84,7 +85,12 @@ pub(super) fn assemble(
         start < text.len() && lex::is_separator(text, start)
     };
     for part in units.chunk_by(|_, next| !(splits && is_separator(next))) {
-        part.iter().try_for_each(|unit| unit.write(out))?;
+        for (index, unit) in part.iter().enumerate() {
+            if ends_emptied_module(unit, &part[..index]) {
+                out.write_all(b"^bb0: ")?;
+            }
+            unit.write(out)?;
+        }
         let needed = part.iter().filter_map(|unit| unit.printed?.1.extra.get::<Aliases>());
         let mut needed = needed.flat_map(|aliases| &aliases.0).peekable();
         if needed.peek().is_none() {
@@ -98,6 +104,28 @@ pub(super) fn assemble(
         out.write_all(newline.as_bytes())?;
     }
     Ok(())
+}
+
+/// Whether `unit` ends a module in generic form that has lost all its ops. Its block then needs a label.
+fn ends_emptied_module(unit: &OutputUnit<'_>, before: &[OutputUnit<'_>]) -> bool {
+    let text = unit.source.bytes;
+    if unit.is_removed || !before.last().is_some_and(|last| last.is_removed) {
+        return false;
+    }
+    let start = lex::next_token(text, 0);
+    let depth = |unit: &OutputUnit<'_>| State::read(unit.source.state).depth();
+    let opens =
+        |first: &OutputUnit<'_>| depth(first) < depth(unit) && !has_label(first.source.bytes);
+    lex::byte(text, start) == b'}'
+        && lex::byte(text, lex::next_token(text, start + 1)) == b')'
+        && before.iter().rfind(|earlier| !earlier.is_removed).is_some_and(opens)
+}
+
+fn has_label(module_start: &[u8]) -> bool {
+    let braces = memchr::memchr_iter(b'{', module_start);
+    braces
+        .map(|brace| lex::next_token(module_start, brace + 1))
+        .any(|next| lex::byte(module_start, next) == b'^')
 }
 
 /// The aliases that an earlier inlining has left in the source.

@@ -1,5 +1,5 @@
 ; pipeline: ipsccp
-; has: ret i32 %escaping | ret i32 %public | ret i32 %differing | ret i32 %forced | store i32 1, ptr %copy | ret i32 %mixed
+; has: ret i32 %escaping | ret i32 %public | ret i32 %differing | ret i32 %forced | store i32 1, ptr %copy | ret i32 %mixed | ret i32 %after
 @hook = global ptr @escapes
 @data = global i32 0
 
@@ -30,7 +30,17 @@ define void @untouchable() noinline optnone {
   call i32 @differs(i32 2)
   ret void
 }
+define internal i32 @bare() naked noinline {
+  call void asm sideeffect "ret", ""()
+  unreachable
+}
+define internal i32 @follows(i32 %after) {
+  ret i32 %after
+}
 define void @f() {
+  call i32 @follows(i32 1)
+  %hidden = call i32 @bare()
+  call i32 @follows(i32 %hidden)
   call i32 @escapes(i32 1)
   call i32 @visible(i32 1)
   call i32 @differs(i32 1)

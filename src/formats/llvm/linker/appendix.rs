@@ -33,12 +33,15 @@ struct Needs {
     copies_memory: bool,
 }
 
+/// A node of the source, and the inlined call through which it is seen.
+type Place = (u32, Option<usize>);
+
 /// Collects the locations of a function's inlined instructions while it is printed.
 pub(in super::super) struct InlinedLocations<'a> {
     imports: &'a Imports,
     spelling: &'a Spelling,
     /// For each inlined call, its location, and that location's position once something needs it.
-    calls: Vec<(Option<(u32, Option<usize>)>, Option<usize>)>,
+    calls: Vec<(Option<Place>, Option<usize>)>,
     positions: FxHashMap<Location, usize>,
     needs: Needs,
 }
@@ -59,9 +62,8 @@ impl<'a> InlinedLocations<'a> {
         found
     }
 
-    /// The node for an op of this origin, and the inlined call through which it is seen. An op
-    /// that has no location of its own has that of its call.
-    fn place(&self, origin: Option<Origin>) -> Option<(u32, Option<usize>)> {
+    /// An op that has no location of its own has that of its call.
+    fn place(&self, origin: Option<Origin>) -> Option<Place> {
         match self.imports.op(origin) {
             Some(op) => node_number(&op.location)
                 .map(|node| (node, Some(op.call)))
