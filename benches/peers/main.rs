@@ -7,6 +7,7 @@ mod full;
 mod llvm;
 mod measure;
 mod mlir;
+mod spirv;
 mod views;
 mod watch;
 mod workloads;
@@ -20,6 +21,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("full-sqlite", full::sqlite),
     ("full-random", full::random_programs),
     ("full-ring", full::ring),
+    ("spirv-cold", spirv::cold),
+    ("spirv-edit", spirv::edit),
 ];
 
 fn main() {

@@ -90,14 +90,13 @@ impl Recipe {
 
     fn refine(&self, shape: &mut ShapeBuilder) {
         let first = self.literals.first().map(|&(_, word)| word);
+        let has_special_access = first.is_some_and(|access| access.value & !ALIGNED != 0);
         match (self.opcode, self.context) {
             (op::FUNCTION, Context::Opaque) => shape.traits |= Traits::HANDS_OFF,
-            (op::LOAD | op::STORE, context) => {
-                if context == Context::Volatile
-                    || first.is_some_and(|access| access.value & !ALIGNED != 0)
-                {
-                    (shape.role, shape.effects) = (Role::Other, Effects::all());
-                }
+            (op::LOAD | op::STORE, context)
+                if context == Context::Volatile || has_special_access =>
+            {
+                (shape.role, shape.effects) = (Role::Other, Effects::all());
             }
             (_, Context::NonSemantic) => shape.effects = PINNED,
             (op::EXT_INST, context) => {
