@@ -1,5 +1,8 @@
 //! Reading, checking, converting and optimising SPIR-V.
 
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
 use nestdb::Database;
 use nestdb::analysis::Checker;
 use nestdb::formats::spirv::{to_assembly, to_binary};
@@ -376,4 +379,22 @@ fn every_id_of_broken_assembly_is_in_the_source_map() {
     places.sort_unstable();
     assert_eq!(places, text.match_indices('%').map(|(at, _)| at).collect::<Vec<_>>());
     assert_eq!(local_uses, 7);
+}
+
+#[test]
+fn watching_a_binary_writes_its_result() {
+    let (folder, module) = (tempfile::tempdir().unwrap(), assembled(&case("local")));
+    let [source, output] = ["a.spv", "b.spv"].map(|name| folder.path().join(name));
+    std::fs::write(&source, &module).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
+    command.args(["opt", "--watch", "--stats", "-o"]).args([&output, &source]);
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let report = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(
+        std::fs::read(output).ok(),
+        Some(optimised_binary(&module, "local", false)),
+        "{report:?}"
+    );
 }

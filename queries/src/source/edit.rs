@@ -262,7 +262,7 @@ fn match_units<'e>(
     let new_names = || cuts.iter().map(|cut| key(cut.head));
     let mut matching =
         Matching { left: old.iter().map(Some).collect(), matches: vec![None; cuts.len()] };
-    if !old_names().eq(new_names()) {
+    if !old.is_empty() && !old_names().eq(new_names()) {
         let source = |bytes, head: Head| UnitText { bytes, kind: head.kind, state: head.state };
         let before: Vec<_> = old.iter().map(|entry| source(&*entry.text, entry.head)).collect();
         let after: Vec<_> =

@@ -107,6 +107,11 @@ impl File {
         Ok(Self::admitted(db, format, &text))
     }
 
+    /// A file that has no text yet, even if its format refuses the empty one.
+    pub fn empty(db: &dyn Db, format: Arc<dyn Format>) -> Self {
+        Self::admitted(db, format, &Bytes::new())
+    }
+
     /// A file of the database `other` with the same format and text. Built units are left out.
     pub fn copy(self, db: &dyn Db, other: &dyn Db) -> Self {
         let text = self.text(db, 0..MAX_FILE_SIZE);

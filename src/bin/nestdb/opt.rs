@@ -200,8 +200,7 @@ impl<'a> Session<'a> {
             )?));
         }
         // Each unit gets a copy of its own, which an edit can free, and the buffer stays for the next save.
-        let file = self.file.map_or_else(|| File::new(&self.db, format, Vec::new()), Ok)?;
-        self.file = Some(file);
+        let file = *self.file.get_or_insert_with(|| File::empty(&self.db, format));
         self.db.replace(file, &self.buffer).map(|()| file)
     }
 
