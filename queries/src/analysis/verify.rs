@@ -269,9 +269,7 @@ impl<'db> Verifier<'db> {
             (Some(op), Some(flow)) if body.shape(op).has(Traits::RESULTS_ON_FIRST_EDGE) => {
                 edge == Some(Edge { op, index: 0 }) || first_edge_dominates(body, flow, op, block)
             }
-            (Some(op), _) if op == user => {
-                (edge.is_some() || scope.is_graph) && (!is_nested || scope.is_graph)
-            }
+            (Some(op), _) if op == user => scope.is_graph || (edge.is_some() && !is_nested),
             (Some(op), _) if home == block => op < user || scope.is_graph,
             (_, Some((cfg, _, tree))) => tree.dominates(cfg.node(home), cfg.node(block)),
             (_, None) => true,
