@@ -95,7 +95,16 @@ impl<'db> Version<'db> {
             // Several blocks may form an endless loop.
             let mut all =
                 if body.has_many_blocks(region) { Effects::DIVERGE } else { Effects::empty() };
-            for op in body.blocks(region).flat_map(|block| body.ops(block)) {
+            // In a compact body, the ops of a region are consecutive.
+            let first = body.blocks(region).find_map(|block| body.first_op(block));
+            let last =
+                std::iter::successors(body.last_block(region), |&block| body.previous_block(block))
+                    .find_map(|block| body.last_op(block));
+            for op in first
+                .zip(last)
+                .map_or(0..0, |(first, last)| first.index()..last.index() + 1)
+                .map(Op::new)
+            {
                 effects[op] |= links.own_effects(body, op);
                 all |= effects[op];
             }

@@ -144,14 +144,16 @@ impl<'a> Copier<'a> {
     }
 
     fn copy_references(&mut self) {
-        for op in self.new.all_ops() {
-            let old = self.ops[op.index()];
-            self.new.ops[op].operands = self.copy_values(self.old.ops[old].operands);
-            let links = self.new.ops[op].links as usize;
-            if links != 0 {
-                self.new.links[links].edges = self.copy_edges(self.old.links_of(old).edges);
+        // Each new op still holds the list of its old operands.
+        let mut ops = std::mem::take(&mut self.new.ops);
+        for (data, old) in ops.values_mut().zip(std::mem::take(&mut self.ops)) {
+            data.operands = self.copy_values(data.operands);
+            if data.links != 0 {
+                self.new.links[data.links as usize].edges =
+                    self.copy_edges(self.old.links_of(old).edges);
             }
         }
+        self.new.ops = ops;
     }
 
     fn copy_edges(&mut self, list: List) -> List {

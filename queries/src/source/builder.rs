@@ -249,12 +249,11 @@ impl UnitBuilder {
         self.map.mentions.sort_by_key(|mention| mention.span.start);
     }
 
+    /// Copies, since an allocator may shrink in place and give nothing back. What was reserved then
+    /// serves the next unit, and is still in the cache.
     fn trim(&mut self) {
-        self.slots.shrink_to_fit();
-        self.spelling.pool.shrink_to_fit();
-        self.spelling.values.shrink_to_fit();
-        self.map.ops.shrink_to_fit();
-        self.map.values.shrink_to_fit();
-        self.map.mentions.shrink_to_fit();
+        self.slots = self.slots.clone();
+        self.spelling = self.spelling.clone();
+        self.map = self.map.clone();
     }
 }

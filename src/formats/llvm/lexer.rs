@@ -108,9 +108,17 @@ impl<'a> Lexer<'a> {
 
     /// Skips blanks and comments. Also tells whether a line ended among them.
     fn skip_gap(&self, mut position: usize) -> (usize, bool) {
+        // This is what precedes most instructions.
+        if let Some([b'\n', b' ', b' ', b'%' | b'a'..=b'z']) =
+            self.bytes.get(position..position + 4)
+        {
+            return (position + 3, true);
+        }
         let mut has_line_end = false;
         loop {
             match self.byte(position) {
+                // Labels are padded out to their comments.
+                b' ' if self.bytes[position..].starts_with(b"        ") => position += 8,
                 b' ' | b'\t' | b'\r' => position += 1,
                 b'\n' => (position, has_line_end) = (position + 1, true),
                 b';' => position = self.line_end(position),

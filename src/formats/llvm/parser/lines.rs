@@ -3,8 +3,9 @@
 use super::super::lexer::{IS_NAME_BYTE, Kind};
 use crate::source::Span;
 
-/// Longer lines are left to the parser. A position in the pattern is then a byte.
-const CAPACITY: usize = 256;
+/// Lines with longer patterns are left to the parser, as are the last few bytes of a unit.
+const CAPACITY: usize = 320;
+const CHUNK: usize = 16;
 
 /// A name, an integer or a string.
 #[derive(Clone, Copy)]
@@ -52,21 +53,24 @@ impl Line {
     #[inline]
     pub(super) fn scan(&mut self, text: &[u8], start: usize) -> Option<()> {
         self.fields.clear();
-        let (mut position, mut length) = (start, 0_u8);
+        let (mut position, mut length) = (start, 0);
         loop {
-            let mut byte = *text.get(position)?;
-            if !IS_SPECIAL[byte as usize] {
-                position += 1;
-            } else if matches!(byte, b'\n' | b'\r' | b';') {
+            // Runs are short, so a whole chunk is copied and then only the run is kept.
+            let chunk: &[u8; CHUNK] = text.get(position..)?.first_chunk()?;
+            self.pattern.get_mut(length..length + CHUNK)?.copy_from_slice(chunk);
+            let Some(run) = chunk.iter().position(|&byte| IS_SPECIAL[byte as usize]) else {
+                (position, length) = (position + CHUNK, length + CHUNK);
+                continue;
+            };
+            (position, length) = (position + run, length + run);
+            if matches!(chunk[run], b'\n' | b'\r' | b';') {
                 break;
-            } else {
-                (byte, position) = self.special(text, position, byte)?;
             }
-            self.pattern[length as usize] = byte;
-            length = length.checked_add(1)?;
+            (self.pattern[length], position) = self.special(text, position, chunk[run])?;
+            length += 1;
         }
         let blanks = text[start..position].iter().rev().take_while(|&&byte| byte == b' ').count();
-        (self.length, self.end) = (length as usize - blanks, position - blanks);
+        (self.length, self.end) = (length - blanks, position - blanks);
         Some(())
     }
 

@@ -76,7 +76,8 @@ impl<'a> Numbering<'a> {
 
     #[inline]
     fn local(&mut self, name: &str) -> Local {
-        if !name.bytes().all(|byte| byte.is_ascii_digit()) {
+        // A name that starts with a digit is quoted.
+        if name.as_bytes().first().is_some_and(|first| !first.is_ascii_digit()) {
             Local::Named
         } else if self.reserved.last().is_none_or(|&reserved| self.next < reserved) {
             self.next += 1;
