@@ -5,6 +5,8 @@
 
 mod full;
 mod llvm;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod measure;
 mod mlir;
 mod spirv;
@@ -23,6 +25,10 @@ const GROUPS: &[(&str, fn())] = &[
     ("full-ring", full::ring),
     ("spirv-cold", spirv::cold),
     ("spirv-edit", spirv::edit),
+    #[cfg(feature = "lsp")]
+    ("lsp-latency", lsp::latency),
+    #[cfg(feature = "lsp")]
+    ("lsp-memory", lsp::memory),
 ];
 
 fn main() {

@@ -89,7 +89,8 @@ impl<'db> Site<'db> {
         let is_metadata = self.unit.kind(self.db) == UnitKind::Metadata;
         let definitions = self.global_definitions().iter().copied();
         definitions.filter(move |(name, span)| {
-            !span.is_empty() && !(is_metadata && name.number().is_some())
+            let is_numbered_metadata = is_metadata && name.number().is_some();
+            !span.is_empty() && !is_numbered_metadata
         })
     }
 

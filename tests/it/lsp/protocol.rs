@@ -58,7 +58,9 @@ fn a_file_as_people_save_it_gives_the_same_answers() {
 #[test]
 fn changes_may_be_whole_or_reach_past_the_end() {
     let mut client = Client::with("a.ll", "@a = global i32 0\r\n");
-    let range = |from: [u32; 2], to: [u32; 2]| json!({ "start": { "line": from[0], "character": from[1] }, "end": { "line": to[0], "character": to[1] } });
+    let position = |[line, character]: [u32; 2]| json!({ "line": line, "character": character });
+    let range =
+        |from: [u32; 2], to: [u32; 2]| json!({ "start": position(from), "end": position(to) });
     let changes = json!([
         { "text": "@b = global i32 0\r\n@c = global ptr @b\r\n" },
         { "range": range([0, 16], [0, 99]), "text": "1" },

@@ -1,0 +1,180 @@
+//! The language server beside `mlir-lsp-server`, on SQLite as MLIR.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use crate::measure::{NESTDB, median, report_share, report_speed, text};
+use crate::workloads::workload;
+
+const QUERIES: [&str; 2] = ["hover", "definition"];
+
+/// A server with one file open, and the cursor on an operand in it.
+struct Editor {
+    server: Child,
+    input: BufReader<ChildStdout>,
+    uri: String,
+    version: usize,
+    line: usize,
+    column: usize,
+    /// The operand as it is written now.
+    operand: String,
+}
+
+impl Editor {
+    /// Starts a server and opens the file. Also gives the seconds until its diagnostics came.
+    fn open(command: &[&str]) -> (Self, f64) {
+        let path = workload("sqlite.mlir");
+        let source = std::fs::read_to_string(&path).unwrap();
+        let (line, column, operand) = operand_after(&source, source.lines().count() / 2);
+        let mut server = Command::new(command[0]);
+        server.args(&command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut server = server.spawn().expect("the server is installed; see .ci/install");
+        let input = BufReader::new(server.stdout.take().unwrap());
+        let uri = format!("file://{}", text(&path));
+        let mut editor = Self { server, input, uri, version: 0, line, column, operand };
+        editor.request(
+            "initialize",
+            json!({ "processId": null, "rootUri": null, "capabilities": {} }),
+        );
+
+        let document =
+            json!({ "uri": editor.uri, "languageId": "mlir", "version": 0, "text": source });
+        let (errors, seconds) = editor.synchronise("didOpen", json!({ "textDocument": document }));
+        assert_eq!(errors, 0, "{command:?} finds errors");
+        (editor, seconds)
+    }
+
+    /// Sends a message. Gives the first reply that `is_awaited`, and the seconds until it came.
+    fn exchange(
+        &mut self,
+        mut message: Value,
+        is_awaited: impl Fn(&Value) -> bool,
+    ) -> (Value, f64) {
+        message["jsonrpc"] = "2.0".into();
+        let content = message.to_string();
+        let message = format!("Content-Length: {}\r\n\r\n{content}", content.len());
+        let start = Instant::now();
+        self.server.stdin.as_ref().unwrap().write_all(message.as_bytes()).unwrap();
+        let reply = std::iter::repeat_with(|| self.receive()).find(is_awaited).unwrap();
+        (reply, start.elapsed().as_secs_f64())
+    }
+
+    fn receive(&mut self) -> Value {
+        let headers =
+            self.input.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let lengths =
+            headers.filter_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+        let mut content = vec![0; lengths.last().expect("the server is still running")];
+        self.input.read_exact(&mut content).unwrap();
+        serde_json::from_slice(&content).unwrap()
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> f64 {
+        let request = json!({ "id": 1, "method": method, "params": params });
+        let (reply, seconds) = self.exchange(request, |reply| reply["id"] == 1);
+        assert!(!reply["result"].is_null() && reply["result"] != json!([]), "{method}: {reply}");
+        seconds
+    }
+
+    /// Gives the number of errors in the new version, and the seconds until they came.
+    fn synchronise(&mut self, method: &str, params: Value) -> (usize, f64) {
+        let version = self.version;
+        let message = json!({ "method": format!("textDocument/{method}"), "params": params });
+        let (reply, seconds) =
+            self.exchange(message, |reply| reply["params"]["version"] == version);
+        let diagnostics = reply["params"]["diagnostics"].as_array().unwrap();
+        (diagnostics.iter().filter(|found| found["severity"] == 1).count(), seconds)
+    }
+
+    fn position(&self, offset: usize) -> Value {
+        json!({ "line": self.line, "character": self.column + offset })
+    }
+
+    /// The median seconds of a request at the cursor.
+    fn query(&mut self, method: &str) -> f64 {
+        let params = json!({ "textDocument": { "uri": self.uri }, "position": self.position(1) });
+        median(
+            (0..21)
+                .map(|_| self.request(&format!("textDocument/{method}"), params.clone()))
+                .collect(),
+        )
+    }
+
+    /// The median seconds of an even `count` of edits, which break the operand and repair it in turn.
+    /// Each breaks it with another name, so that no result can be used again.
+    fn edits(&mut self, count: usize) -> f64 {
+        let original = self.operand.clone();
+        let times = (0..count).map(|index| {
+            self.version += 1;
+            let breaks = index % 2 == 0;
+            let new = if breaks { format!("%undefined_{}", self.version) } else { original.clone() };
+            let range = json!({ "start": self.position(0), "end": self.position(self.operand.len()) });
+            let document = json!({ "uri": self.uri, "version": self.version });
+            let params = json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] });
+            let (errors, seconds) = self.synchronise("didChange", params);
+            assert_eq!(errors > 0, breaks, "wrong diagnostics");
+            self.operand = new;
+            seconds
+        });
+        median(times.collect())
+    }
+
+    /// The mebibytes of a line in the server's status: `VmHWM` for the peak, or `VmRSS`.
+    fn memory(&self, key: &str) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(key)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        let _ = self.server.kill().and_then(|()| self.server.wait());
+    }
+}
+
+/// The line, column and text of the first operand of an op with a result, from line `first` on.
+fn operand_after(source: &str, first: usize) -> (usize, usize, String) {
+    let mut lines = source.lines().enumerate().skip(first);
+    let found = lines.find_map(|(number, line)| {
+        let equals =
+            line.find(" = ").filter(|_| line.is_ascii() && line.trim_start().starts_with('%'))?;
+        let column = equals + line[equals..].find('%')?;
+        let length = line[column + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+        Some((number, column, line[column..=column + length].to_owned()))
+    });
+    found.expect("the workload has an operand")
+}
+
+pub fn latency() {
+    let measure = |command: &[&str], edits| {
+        let (mut editor, open) = Editor::open(command);
+        (
+            open,
+            QUERIES.map(|method| editor.query(method)),
+            editor.edits(edits),
+            editor.memory("VmHWM"),
+        )
+    };
+    let (open, queries, edit, peak) = measure(&[NESTDB, "lsp"], 100);
+    let theirs = measure(&["mlir-lsp-server-22", "--log=error"], 4);
+    let (their_open, their_queries, their_edit, their_peak) = theirs;
+    report_speed("sqlite.mlir in an editor: open", open, their_open, 8.0);
+    report_speed("sqlite.mlir in an editor: edit to diagnostics", edit, their_edit, 1000.0);
+    for (method, (ours, theirs)) in QUERIES.iter().zip(queries.into_iter().zip(their_queries)) {
+        report_speed(&format!("sqlite.mlir in an editor: {method}"), ours, theirs, 10.0);
+    }
+    report_share("sqlite.mlir in an editor: peak memory", peak, their_peak, "MiB", 0.5);
+}
+
+pub fn memory() {
+    let (mut editor, _) = Editor::open(&[NESTDB, "lsp"]);
+    editor.edits(100);
+    let early = editor.memory("VmRSS");
+    editor.edits(19_900);
+    let work = "sqlite.mlir in an editor: memory after 20,000 edits, beside that after 100";
+    report_share(work, editor.memory("VmRSS"), early, "MiB", 1.3);
+}
