@@ -1,7 +1,7 @@
 //! Removing blocks that nothing reaches.
 
 use crate::dialect::ConstantForm;
-use crate::ir::{Block, Body, Const, Op, Region, Table, Value, ValueDef};
+use crate::ir::{Block, Body, Const, Op, Region, Role, Table, TypeKind, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
 
@@ -130,5 +130,7 @@ impl Reach {
 fn can_be_undefined(rewriter: &Rewriter<'_>, value: Value, user: Op) -> bool {
     let body = rewriter.body();
     let form = rewriter.conventions().constant(body.ty(value), &Const::Undef, body.shape(user));
-    rewriter.can_replace(value) && form == ConstantForm::Operand
+    let needs_definition =
+        *body.ty(value).kind() == TypeKind::Token || body.role(user) == Role::Lifetime;
+    rewriter.can_replace(value) && form == ConstantForm::Operand && !needs_definition
 }

@@ -251,6 +251,30 @@ fn any_history_of_edits_ends_as_a_cold_run_does() {
 }
 
 #[test]
+fn a_large_file_is_cut_the_same_on_any_number_of_threads() {
+    // Within the comments, what looks like the end of a function is none.
+    let function = |n: usize| {
+        let comment = if n % 3 == 0 {
+            format!("/*\n}}\n{}\n}}\n*/", "x".repeat(9000))
+        } else {
+            String::new()
+        };
+        format!("define void @f{n}() {{\n  ret void ; {}\n{comment}\n}}\n", "y".repeat(2000))
+    };
+    let text: String = (0..1500).map(function).collect();
+    let lengths = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            let db = Database::new();
+            let file = db.load("a.ll", text.clone()).unwrap();
+            file.units(&db).iter().map(|unit| unit.text(&db).len()).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(lengths(1), (0..1500).map(|n| function(n).len()).collect::<Vec<_>>());
+    assert_eq!(lengths(3), lengths(1));
+}
+
+#[test]
 fn an_edit_outside_the_file_is_refused() {
     let mut session = Session::new(MODULE);
     assert!(session.db.edit(session.file, 0..MODULE.len() + 1, "").is_err());

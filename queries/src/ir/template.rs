@@ -115,8 +115,7 @@ impl Template {
                 rest = &rest[1 + length..];
                 return Some(Piece::Hole(hole));
             }
-            // Most pieces are too short to repay setting up a vectorised search.
-            let end = rest.bytes().position(|byte| byte == MARK).unwrap_or(rest.len());
+            let end = memchr::memchr(MARK, rest.as_bytes()).unwrap_or(rest.len());
             let (text, after) = rest.split_at(end);
             rest = after;
             Some(Piece::Text(text))

@@ -69,8 +69,10 @@ impl Worlds {
     }
 
     /// Makes `task` the input of `unit` in `round`. A setter always invalidates, so it compares first.
-    fn commit(&mut self, db: &mut dyn Db, unit: Unit, round: usize, task: Task) -> Entry {
+    /// Returns the entry as [`sweep_all`] takes it.
+    fn commit(&mut self, db: &mut dyn Db, unit: Unit, round: usize, task: Task) -> (Entry, usize) {
         let entries = self.entries.entry(unit).or_default();
+        let size_if_new = if round < entries.len() { 0 } else { unit.text(db).len() };
         match entries.get(round) {
             Some(entry) if *entry.task(db) == task => {}
             Some(entry) => drop(entry.set_task(db).to(task)),
@@ -78,25 +80,30 @@ impl Worlds {
                 entries.push(Entry::builder(unit, task).unit_durability(Durability::HIGH).new(db))
             }
         }
-        entries[round]
+        (entries[round], size_if_new)
     }
 }
 
 /// Each thread sweeps about this many bytes of source before the bodies between phases are dropped.
 const BATCH_SIZE: usize = 600 << 10;
 
-fn sweep_all(db: &mut dyn Db, mut entries: &[Entry], progress: &(dyn Fn() + Sync)) -> Vec<Swept> {
+/// Takes each entry with the size of its source if it is new. Most others are only found to be current.
+fn sweep_all(
+    db: &mut dyn Db,
+    mut entries: &[(Entry, usize)],
+    progress: &(dyn Fn() + Sync),
+) -> Vec<Swept> {
     let mut results = Vec::with_capacity(entries.len());
     loop {
         let mut room = BATCH_SIZE * rayon::current_num_threads();
-        let fitting = entries.iter().take_while(|entry| {
+        let fitting = entries.iter().take_while(|&&(_, size)| {
             let has_room = room > 0;
-            room = room.saturating_sub(entry.unit(db).text(db).len());
+            room = room.saturating_sub(size);
             has_room
         });
         let batch;
         (batch, entries) = entries.split_at(fitting.count());
-        results.extend(in_parallel(db, batch, |db, &entry| {
+        results.extend(in_parallel(db, batch, |db, &(entry, _)| {
             let swept = caught(|| sweep(db, entry).clone());
             progress();
             swept.unwrap_or_else(|failure| Swept { failure: Some(failure), ..Swept::default() })

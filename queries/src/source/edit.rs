@@ -7,10 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
 use super::built::FRAME;
+use super::cut::{Cut, STRETCH, cut};
 use super::file::Shared;
 use super::in_parallel;
 use super::index::Rebinding;
@@ -18,38 +20,6 @@ use super::layout::{Entry, Layout};
 use super::unit::Head;
 use super::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
 use crate::ir::{Atom, Name};
-
-/// A unit that has been cut but has no input yet.
-struct Cut {
-    range: Range<usize>,
-    head: Head,
-    defines: Vec<Name>,
-    looked_far: bool,
-}
-
-impl Cut {
-    fn into_entry(self, unit: Unit, text: Bytes) -> Entry {
-        Entry { unit, head: self.head, text, defines: self.defines, looked_far: self.looked_far }
-    }
-}
-
-/// Cuts units off `text` until one ends at or after `until`. Also gives the state that follows.
-fn cut(format: &dyn Format, text: &[u8], mut state: Atom, until: usize) -> (Vec<Cut>, Atom) {
-    let (mut cuts, mut start) = (Vec::new(), 0);
-    while start < until {
-        let split = format.split(&text[start..], state);
-        let end = start + split.length.clamp(1, text.len() - start);
-        let head = Head { kind: split.kind, name: split.defines.first().copied(), state };
-        cuts.push(Cut {
-            range: start..end,
-            head,
-            defines: split.defines,
-            looked_far: split.looked_far,
-        });
-        (start, state) = (end, split.next_state);
-    }
-    (cuts, state)
-}
 
 fn create_unit(db: &dyn Db, shared: &Arc<Shared>, head: Head, text: Bytes) -> Unit {
     Unit::builder(shared.clone(), head, text).shared_durability(Durability::HIGH).new(db)
@@ -115,11 +85,12 @@ pub(super) fn commit_built(
         Some(entry) => {
             update.remember_declaration(db, &entry);
             update.stale.insert(entry.unit);
-            update.revise(db, &entry, cut, FRAME).unit
+            let changed = (entry.head != head).then(|| entry.text.clone());
+            update.revise(db, &entry, cut, changed).unit
         }
         None => {
             let mut layout = shared.layout.write();
-            let unit = update.add(db, layout.spare.pop(), cut, FRAME).unit;
+            let unit = update.add(db, layout.spare.pop(), cut, Bytes::from_static(FRAME)).unit;
             layout.built.push(unit);
             file.set_unit_list(db).to(layout.units());
             unit
@@ -211,6 +182,20 @@ impl<'a> Recut<'a> {
         }
     }
 
+    /// A copy of the text of each cut, unless its old entry is just the same.
+    fn changed_texts(&self, matches: &[Option<&Entry>]) -> Vec<Option<Bytes>> {
+        let changed = |(cut, old): (&Cut, &Option<&Entry>)| {
+            let text = &self.text[cut.range.clone()];
+            old.is_none_or(|old| old.text != text || old.head != cut.head)
+                .then(|| Bytes::copy_from_slice(text))
+        };
+        if self.text.len() > 2 * STRETCH {
+            self.cuts.par_iter().zip(matches).map(changed).collect()
+        } else {
+            self.cuts.iter().zip(matches).map(changed).collect()
+        }
+    }
+
     fn commit(self, db: &mut dyn Db, file: File, shared: &Arc<Shared>) {
         // Readers on other threads must be gone before the layout moves under them.
         db.trigger_cancellation();
@@ -219,24 +204,21 @@ impl<'a> Recut<'a> {
         let old = &entries[self.window.clone()];
         let (matches, unmatched) = match_units(&*shared.format, old, &self.cuts, &self.text);
 
+        let texts = self.changed_texts(&matches);
+
         let mut update = Update::new(shared);
-        let pairs = self.cuts.iter().zip(&matches).filter_map(|(cut, old)| Some((cut, (*old)?)));
-        for (cut, entry) in pairs {
-            if entry.text != self.text[cut.range.clone()] || entry.head != cut.head {
-                update.remember_declaration(db, entry);
-            }
+        for entry in matches.iter().zip(&texts).filter_map(|(&old, text)| text.as_ref().and(old)) {
+            update.remember_declaration(db, entry);
         }
         for entry in unmatched {
             update.retire(db, entry);
             spare.push(entry.unit);
         }
-        let new = self.cuts.into_iter().zip(matches).map(|(cut, old)| {
-            let text = &self.text[cut.range.clone()];
-            match old {
+        let new =
+            self.cuts.into_iter().zip(matches).zip(texts).map(|((cut, old), text)| match old {
                 Some(old) => update.revise(db, old, cut, text),
-                None => update.add(db, spare.pop(), cut, text),
-            }
-        });
+                None => update.add(db, spare.pop(), cut, text.unwrap_or_default()),
+            });
         let new: Vec<Entry> = new.collect();
 
         let is_same_list =
@@ -338,21 +320,17 @@ impl<'a> Update<'a> {
         self.shared.index.add_declaration_readers(&entry.defines, &mut self.stale);
     }
 
-    fn revise(&mut self, db: &mut dyn Db, old: &Entry, cut: Cut, text: &[u8]) -> Entry {
+    fn revise(&mut self, db: &mut dyn Db, old: &Entry, cut: Cut, changed: Option<Bytes>) -> Entry {
         if old.defines != cut.defines {
             self.rebinding.remove(old.unit, &old.defines);
             self.rebinding.add(old.unit, &cut.defines);
         }
-        if old.text == text && old.head == cut.head {
-            return cut.into_entry(old.unit, old.text.clone());
-        }
-        let text = Bytes::copy_from_slice(text);
+        let Some(text) = changed else { return cut.into_entry(old.unit, old.text.clone()) };
         self.set(db, old.unit, cut.head, text.clone());
         cut.into_entry(old.unit, text)
     }
 
-    fn add(&mut self, db: &mut dyn Db, spare: Option<Unit>, cut: Cut, text: &[u8]) -> Entry {
-        let text = Bytes::copy_from_slice(text);
+    fn add(&mut self, db: &mut dyn Db, spare: Option<Unit>, cut: Cut, text: Bytes) -> Entry {
         let unit = match spare {
             Some(unit) => {
                 self.set(db, unit, cut.head, text.clone());

@@ -156,6 +156,12 @@ pub trait Format: Conventions + 'static {
         Vec::new()
     }
 
+    /// Where in `text`, which starts anywhere in a file, a unit is likely to start. It lets threads
+    /// share the cutting of a large file, and a wrong guess costs only time.
+    fn guess_border(&self, _text: &[u8]) -> Option<usize> {
+        None
+    }
+
     /// What other units may know of this one. When an edit leaves it equal, none of them is asked
     /// again.
     fn declare(&self, unit: UnitText<'_>) -> Extra;

@@ -6,6 +6,7 @@
 
 mod builder;
 mod built;
+mod cut;
 mod db;
 mod diagnostic;
 mod edit;

@@ -62,7 +62,7 @@ pub(super) fn is_calling_convention(word: &str) -> bool {
         word.strip_prefix("cc").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
     is_numbered
         || word.ends_with("cc")
-        || ["amdgpu_", "spir_", "ptx_"].iter().any(|family| word.starts_with(family))
+        || ["aarch64_", "amdgpu_", "spir_", "ptx_"].iter().any(|family| word.starts_with(family))
 }
 
 /// What may follow a global variable's initialiser or a function's attributes.

@@ -95,6 +95,10 @@ impl Format for Llvm {
         split::split(text)
     }
 
+    fn guess_border(&self, text: &[u8]) -> Option<usize> {
+        split::guess_border(text)
+    }
+
     fn declare(&self, unit: UnitText<'_>) -> Extra {
         declaration::declare(unit)
     }

@@ -28,6 +28,17 @@ pub(super) fn split(text: &[u8]) -> Split {
     split
 }
 
+/// The end of a function, or the start of a run of metadata.
+pub(super) fn guess_border(text: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'\n', text).map(|end| end + 1).find(|&start| {
+        let starts_run = || {
+            node_number(text, Lexer::new(text, start).next())
+                .is_some_and(|number| number % RUN_LENGTH == 0)
+        };
+        text[..start].ends_with(b"\n}\n") || (text.get(start) == Some(&b'!') && starts_run())
+    })
+}
+
 fn node_number(text: &[u8], token: Token) -> Option<u32> {
     (token.kind == Kind::Metadata).then(|| number(&text[token.start + 1..token.end]))?
 }
@@ -113,7 +124,7 @@ impl Cutter<'_> {
     }
 
     /// Where the line before a function's closing brace ends, found without reading the body's
-    /// tokens. If the brace is missing, that is the line before the next entity.
+    /// tokens. `None` unless the brace starts a line before the next entity does.
     fn skip_body(&self, first: Token) -> Option<usize> {
         let lexer = Lexer::new(self.text, first.end);
         let is_border = |end: usize| {
@@ -129,8 +140,11 @@ impl Cutter<'_> {
             }
         };
         let end = unusual_line_ends(self.text, first.end).find(|&end| is_border(end))?;
+        let is_closing =
+            self.text[end + 1..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'}');
         // Such a comment could hide the line that was found.
-        memchr::memmem::find(&self.text[first.end..end], b"/*").is_none().then_some(end)
+        (is_closing && memchr::memmem::find(&self.text[first.end..end], b"/*").is_none())
+            .then_some(end)
     }
 
     /// Where to cut between a token that ends at `last_end` and the entity `next`.

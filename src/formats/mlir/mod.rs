@@ -87,6 +87,12 @@ impl Format for Mlir {
         state::State::read(unit.state).named_module()
     }
 
+    /// The end of a function within a module, as MLIR prints it.
+    fn guess_border(&self, text: &[u8]) -> Option<usize> {
+        let closing = memchr::memmem::find(text, b"\n  }")? + 1;
+        Some(closing + memchr::memchr(b'\n', &text[closing..])? + 1)
+    }
+
     fn declare(&self, unit: UnitText<'_>) -> Extra {
         Extra::new(items::declare(unit, &self.dialects))
     }

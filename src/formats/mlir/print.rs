@@ -77,7 +77,7 @@ impl Printer<'_, '_> {
                     if syntax.as_str().is_empty() {
                         continue;
                     }
-                    let mut pieces = syntax.pieces();
+                    let mut pieces = body.shape(op).pieces().iter().copied();
                     self.start_op(op, &mut pieces);
                     (op, pieces)
                 }

@@ -17,8 +17,9 @@ const ALIAS_HOPS: usize = 64;
 
 /// Appends `bytes`, with the escapes of a string for whatever a template cannot hold.
 pub(super) fn push_escaped(out: &mut String, bytes: &[u8]) {
-    if let [byte @ 2..0x80] = *bytes {
-        return out.push(byte as char);
+    // Most tokens are too short to repay setting up a validation.
+    if bytes.len() <= 16 && bytes.iter().all(|byte| matches!(byte, 2..0x80)) {
+        return bytes.iter().for_each(|&byte| out.push((byte & 0x7F).into()));
     }
     if let Some(text) = str::from_utf8(bytes).ok().filter(|_| !bytes.contains(&1)) {
         return out.push_str(text);
@@ -33,6 +34,16 @@ pub(super) fn push_escaped(out: &mut String, bytes: &[u8]) {
 #[inline]
 pub(super) fn is_alias(text: &[u8], start: usize, end: usize) -> bool {
     end > start + 1 && byte(text, end) != b'<' && !text[start..end].contains(&b'.')
+}
+
+/// The start of `text`, within a dialect's type or attribute, that holds no name, string or elements.
+/// Such types are long, and copying them token by token would be much of reading.
+fn verbatim_run(text: &[u8]) -> Option<&str> {
+    let is_plain =
+        |byte: &&u8| matches!(byte, b' ' | b'$' | b'&'..=b'.' | b'0'..=b'?' | b'A'..=b'~');
+    let run = str::from_utf8(&text[..text.iter().take_while(is_plain).count()]).ok()?;
+    // That is how `dense<` and `sparse<` end.
+    Some(run).filter(|run| !run.is_empty() && !run.contains("se<"))
 }
 
 /// A template in the making.
@@ -87,6 +98,11 @@ impl Reader<'_> {
         let (mut at, end) = (span.start as usize, span.end as usize);
         while at < end {
             let is_opaque = at < writer.opaque_end;
+            if is_opaque && let Some(run) = verbatim_run(&text[at..end.min(writer.opaque_end)]) {
+                writer.out.push_str(run);
+                at += run.len();
+                continue;
+            }
             let next = match text[at] {
                 b'\r' if is_opaque => at + 1,
                 b' ' | b'\t' | b'\r' | b'\n' | b'/'

@@ -97,11 +97,13 @@ fn learn(word: &str, arguments: &str, facts: &mut Facts) {
         "speculatable" => facts.allowed -= Effects::TRAP,
         "readnone" => facts.allowed -= Effects::READ | Effects::WRITE,
         "readonly" => facts.allowed -= Effects::WRITE,
-        "memory" if !arguments.contains("write") => {
-            facts.allowed -= Effects::WRITE;
-            if !arguments.contains("read") {
-                facts.allowed -= Effects::READ;
-            }
+        // A later `memory` overrides an earlier one, so what any of them grants must count.
+        "memory" => {
+            let mut granted = Effects::empty();
+            granted.set(Effects::READ, arguments.contains("read") || arguments.contains("write"));
+            granted.set(Effects::WRITE, arguments.contains("write"));
+            facts.allowed -= (Effects::READ | Effects::WRITE) - granted;
+            facts.required |= granted;
         }
         "convergent" => facts.required |= Effects::CONVERGENT,
         // A coroutine may resume on another thread, where even a call that reads no memory differs.

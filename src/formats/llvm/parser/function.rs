@@ -115,7 +115,7 @@ impl<'a> Parser<'a, '_> {
     fn skip_header(&mut self, start: usize) {
         self.jump_to(start);
         self.bump();
-        while !self.at_statement() && !(self.at(b'{') && self.lexer.peek().starts_line) {
+        while !(self.at_statement() || self.at(b'{') && self.lexer.peek().starts_line) {
             self.bump();
         }
     }

@@ -111,6 +111,10 @@ impl Parser<'_, '_> {
                 self.unit.refer(module_name(node), span);
                 self.draft.location = Some(span);
             } else {
+                if name == "!dbg" {
+                    // A call must keep its location, which merging it with another would drop as a hint.
+                    self.draft.traits |= Traits::FIXED_EFFECTS;
+                }
                 let mark = self.mark();
                 self.metadata_node(false)?;
                 let value = self.cut(mark);
