@@ -65,7 +65,11 @@ impl Database {
 
     /// Starts a database with the built-in phases, to which more can be added.
     pub fn builder() -> DatabaseBuilder {
-        DatabaseBuilder { phases: crate::phases::registry(), options: ReadOptions::default() }
+        DatabaseBuilder {
+            is_recordable: true,
+            phases: crate::phases::registry(),
+            options: ReadOptions::default(),
+        }
     }
 
     /// The phases and pipelines that can be called by name.
@@ -109,6 +113,7 @@ impl Database {
 
 /// A [`Database`] that is being set up.
 pub struct DatabaseBuilder {
+    is_recordable: bool,
     phases: Registry,
     options: ReadOptions,
 }
@@ -138,10 +143,16 @@ impl DatabaseBuilder {
         self
     }
 
+    /// Whether [`Database::record`] sees anything, as it does by default. Without it, salsa makes no
+    /// events, which saves a few percent.
+    pub fn recordable(self, is_recordable: bool) -> Self {
+        Self { is_recordable, ..self }
+    }
+
     /// The database, with no file yet.
     pub fn build(self) -> Database {
         let recorder = Recorder::default();
-        let storage = salsa::Storage::new(Some(recorder.callback()));
+        let storage = salsa::Storage::new(self.is_recordable.then(|| recorder.callback()));
         Database { storage, recorder, phases: Arc::new(self.phases), options: self.options }
     }
 }

@@ -243,7 +243,7 @@ impl Walk<'_> {
 fn key_of(body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key> {
     let shape = body.shape(op);
     if let Role::Store { addressing, value } = shape.role() {
-        let mut operands: SmallVec<[Value; 4]> = body.operands(op).collect();
+        let mut operands = operands_of(body, op);
         let stored = operands.remove(value.into());
         return Some(Key {
             operation: Operation::Access(addressing, body.ty(stored)),
@@ -255,7 +255,7 @@ fn key_of(body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key
     if !effects.is_repeatable() || shape.has(Traits::TERMINATOR) || *ty.kind() == TypeKind::Token {
         return None;
     }
-    let mut operands: SmallVec<[Value; 4]> = body.operands(op).collect();
+    let mut operands = operands_of(body, op);
     let is_reversed = matches!(operands[..], [a, b] if a > b);
     let oriented = |predicate: Predicate| if is_reversed { predicate.swapped() } else { predicate };
     let operation = match shape.role() {
@@ -274,6 +274,18 @@ fn key_of(body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key
     }
     let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
     Some(Key { operation, operands, context: Context { memory, ..context } })
+}
+
+/// Fills the inline array directly, which is much faster than collecting.
+#[inline]
+fn operands_of(body: &Body, op: Op) -> SmallVec<[Value; 4]> {
+    let (operands, mut few) = (body.operands(op), [Value::new(0); 4]);
+    let count = operands.len();
+    if count > few.len() {
+        return operands.collect();
+    }
+    few.iter_mut().zip(operands).for_each(|(place, value)| *place = value);
+    SmallVec::from_buf_and_len(few, count)
 }
 
 /// Replaces `op` by what `earlier` computed or stored.

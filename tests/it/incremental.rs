@@ -254,7 +254,7 @@ fn any_history_of_edits_ends_as_a_cold_run_does() {
 fn a_large_file_is_cut_the_same_on_any_number_of_threads() {
     // Within the comments, what looks like the end of a function is none.
     let function = |n: usize| {
-        let comment = if n % 3 == 0 {
+        let comment = if n.is_multiple_of(3) {
             format!("/*\n}}\n{}\n}}\n*/", "x".repeat(9000))
         } else {
             String::new()

@@ -35,11 +35,18 @@ pub fn optimised_binary(module: &[u8], pipeline: &str, reprint: bool) -> Vec<u8>
     output
 }
 
+/// Older releases crash on some cases, so outside CI they count as not installed.
+fn recent_tool(name: &str) -> Option<std::path::PathBuf> {
+    let version = run(tool("spirv-as")?, &["--version"], "").text();
+    let is_recent = version.trim_start_matches(|c: char| !c.is_ascii_digit()) >= "2024";
+    tool(name).filter(|_| is_recent || std::env::var_os("CI").is_some())
+}
+
 /// The output of one of the SPIR-V tools, which has to succeed; `None` if it is not installed.
 #[track_caller]
 pub fn reference(name: &str, options: &[&str], input: &[u8]) -> Option<Vec<u8>> {
     let streams: &[&str] = if name == "spirv-val" { &["-"] } else { &["-", "-o", "-"] };
-    let ran = run(tool(name)?, &[options, streams].concat(), input);
+    let ran = run(recent_tool(name)?, &[options, streams].concat(), input);
     let text = to_assembly(input).unwrap_or_else(|_| input.to_vec());
     assert_eq!(ran.status, 0, "{}\n{}", ran.err, String::from_utf8_lossy(&text));
     Some(ran.out)

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{float, identities};
 use crate::ir::{
-    Body, CastOp, Const, FloatOp, FoldInput, Folded, Op, Predicate, Role, Shape, Traits, Type,
+    Body, CastOp, Const, FloatOp, FoldInput, Folded, Int, Op, Predicate, Role, Shape, Traits, Type,
     TypeKind, Value,
 };
 
@@ -55,7 +55,17 @@ pub fn fold_with<'a>(
     op: Op,
     known: impl Fn(Value) -> Option<&'a Const>,
 ) -> Option<Folded> {
-    let operands = body.operands(op);
+    let (operands, shape) = (body.operands(op), body.shape(op));
+    // The commonest op of all, an offset whose last index is not zero, is quickly seen not to fold.
+    if shape.role() == Role::Offset
+        && shape.parts().kind.folder().is_none()
+        && operands.len() > 1
+        && !known(body.operand(op, operands.len() - 1))
+            .and_then(Const::as_int)
+            .is_some_and(Int::is_zero)
+    {
+        return None;
+    }
     let mut few = [None; 4];
     match few.get_mut(..operands.len()) {
         Some(constants) => {

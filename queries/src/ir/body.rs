@@ -162,6 +162,8 @@ pub struct Body {
     /// Finds equal constants. It is built by the first edit that needs it.
     pub(super) constant_index: FxHashMap<(Type, Const), Value>,
     pub(super) has_aliases: bool,
+    /// Every trait that some op has had.
+    pub(super) traits: Traits,
     pub(super) imports: Option<std::sync::Arc<super::Imports>>,
 }
 
@@ -195,6 +197,7 @@ impl Body {
             argument_shapes: BTreeMap::new(),
             constant_index: FxHashMap::default(),
             has_aliases: false,
+            traits: Traits::empty(),
             imports: None,
         }
     }
@@ -207,6 +210,11 @@ impl Body {
     /// The block that holds the unit's top-level ops.
     pub fn top(&self) -> Block {
         Block::new(0)
+    }
+
+    /// Whether some op may have one of `traits`; in a compact body, whether one has.
+    pub fn has_op_with(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
     }
 
     /// Every op that was created; in a compact body, every op.

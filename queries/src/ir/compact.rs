@@ -111,6 +111,7 @@ impl<'a> Copier<'a> {
             ..data
         });
         self.ops.push(old);
+        self.new.traits |= data.shape.parts().traits;
         for result in self.old.results(old) {
             self.define(result, Def::Result(op));
         }

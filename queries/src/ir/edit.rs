@@ -129,6 +129,7 @@ impl Body {
             next: None.into(),
             origin: None.into(),
         });
+        self.traits |= shape.parts().traits;
         for &ty in &shape.parts().results {
             self.create_value(ty, Def::Result(op));
         }
@@ -185,6 +186,7 @@ impl Body {
     pub fn set_shape(&mut self, op: Op, shape: Shape) {
         assert_eq!(self.shape(op).parts().results, shape.parts().results);
         self.ops[op].shape = shape;
+        self.traits |= shape.parts().traits;
     }
 
     /// Replaces the operand at `index`.

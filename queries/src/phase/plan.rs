@@ -5,9 +5,9 @@ use std::sync::Arc;
 use salsa::Durability;
 
 use super::Pipeline;
-use super::sweep::{Stage, Swept, Task, transformer};
+use super::sweep::{Stage, StagePhase, Swept, Task, stage_phase};
 use crate::ir::{Atom, Body};
-use crate::source::{Db, Transformer};
+use crate::source::Db;
 
 /// A `fix` that still changes a unit after this many rounds is an error.
 pub const MAX_ROUNDS: usize = 1024;
@@ -37,13 +37,13 @@ struct PlanBuilder<'a> {
     db: &'a dyn Db,
     verify_each: bool,
     steps: Vec<Step>,
-    phases: Vec<(Atom, Transformer)>,
+    phases: Vec<StagePhase>,
 }
 
 impl PlanBuilder<'_> {
     fn add(&mut self, pipeline: &Pipeline) {
         match pipeline {
-            Pipeline::Phase(phase) => self.phases.push(transformer(self.db, phase.clone())),
+            Pipeline::Phase(phase) => self.phases.push(stage_phase(self.db, phase.clone())),
             Pipeline::Seq(items) => items.iter().for_each(|item| self.add(item)),
             Pipeline::Fix(items) => {
                 self.end_stage();
@@ -79,7 +79,7 @@ pub(super) struct Cursor {
     pub(super) body: Option<Arc<Body>>,
     /// Each phase that has changed the unit, in order.
     pub(super) changes: Vec<Atom>,
-    /// The step of the last sweep, and the position after the last phase that changed the body in it.
+    /// The step of the last sweep, and the first of its phases that need not see the body again.
     settled: Option<(usize, usize)>,
 }
 
@@ -114,8 +114,8 @@ impl Cursor {
         if let Some(body) = &swept.body {
             self.body = Some(body.clone());
         }
-        self.changes.extend(swept.changed_by.iter().map(|&(_, name)| name));
-        self.settled = swept.changed_by.last().map(|&(position, _)| (self.step, position + 1));
+        self.changes.extend(&swept.changed_by);
+        self.settled = swept.body.as_ref().map(|_| (self.step, swept.settled_from));
         self.step += 1;
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{ModulePhase, Rewriter};
+use crate::ir::Body;
 use crate::source::Format;
 
 /// A transformation of one unit at a time, or of [a whole module](Phase::as_module).
@@ -33,6 +34,12 @@ pub trait Phase: Send + Sync + 'static {
     /// [structured](crate::dialect::Conventions::is_structured).
     fn is_safe_on(&self, format: &dyn Format) -> bool {
         !format.is_structured()
+    }
+
+    /// Whether a second run is certain to leave alone what one run makes of `input`. A `fix` then does
+    /// not run it again to find that out.
+    fn settles(&self, _input: &Body) -> bool {
+        false
     }
 
     /// Rewrites a valid body into another. Whether it changed is found by comparing them.

@@ -13,7 +13,9 @@ impl Sealed {
     /// `None` if the body has no sealed op.
     pub(super) fn find(body: &Body) -> Option<Self> {
         let is_sealed = |op| body.shape(op).has(Traits::SEALED);
-        body.all_ops().find(|&op| is_sealed(op))?;
+        if !body.has_op_with(Traits::SEALED) {
+            return None;
+        }
         let mut found = Self {
             covered: Table::new(body.all_regions().len(), false),
             holding: Table::new(body.all_blocks().len(), false),

@@ -12,9 +12,15 @@ use crate::source::{Db, Transform, Transformer, Unit, Version};
 /// Phases that follow each other in a pipeline with no loop starting or ending between them.
 #[salsa::input]
 pub(super) struct Stage {
-    pub(super) phases: Vec<(Atom, Transformer)>,
+    pub(super) phases: Vec<StagePhase>,
     #[returns(copy)]
     pub(super) verify_each: bool,
+}
+
+pub(super) struct StagePhase {
+    name: Atom,
+    phase: Arc<dyn Phase>,
+    transformer: Transformer,
 }
 
 /// What one round does to one unit.
@@ -40,22 +46,25 @@ pub(super) struct Entry {
 pub(super) struct Swept {
     /// The new body, if any phase changed it.
     pub(super) body: Option<Arc<Body>>,
-    /// The position and name of each phase that changed it.
-    pub(super) changed_by: Vec<(usize, Atom)>,
+    /// Each phase that changed it.
+    pub(super) changed_by: Vec<Atom>,
+    /// The phases from this one on would leave the new body alone.
+    pub(super) settled_from: usize,
     /// Why the last of those phases is at fault, if the body does not verify.
     pub(super) failure: Option<String>,
 }
 
-/// The query that runs `phase` on a version.
-pub(super) fn transformer(db: &dyn Db, phase: Arc<dyn Phase>) -> (Atom, Transformer) {
-    let name = Atom::new(phase.name());
+/// Makes the query that runs `phase` on a version.
+pub(super) fn stage_phase(db: &dyn Db, phase: Arc<dyn Phase>) -> StagePhase {
+    let (name, own) = (Atom::new(phase.name()), phase.clone());
     let transform: Transform = Arc::new(move |db, version| {
         let _span = db.recorder().enter_phase(version.unit(db), name);
         let mut rewriter = Rewriter::new(db, version, name);
-        blaming(name, || phase.run(&mut rewriter));
+        blaming(name, || own.run(&mut rewriter));
         rewriter.finish()
     });
-    (name, Transformer::builder(transform).durability(Durability::HIGH).new(db))
+    let transformer = Transformer::builder(transform).durability(Durability::HIGH).new(db);
+    StagePhase { name, phase, transformer }
 }
 
 #[salsa::tracked]
@@ -67,16 +76,19 @@ pub(super) fn sweep(db: &dyn Db, entry: Entry) -> Swept {
         None => unit.version(db),
     };
     let mut swept = Swept::default();
-    for (position, &(name, phase)) in task.stage.phases(db).iter().enumerate() {
+    for (position, &StagePhase { name, ref phase, transformer }) in
+        task.stage.phases(db).iter().enumerate()
+    {
         if position >= task.settled_from && swept.body.is_none() {
             break;
         }
-        let Some(next) = version.transformed(db, phase) else {
+        let Some(next) = version.transformed(db, transformer) else {
             continue;
         };
+        swept.settled_from = position + usize::from(!phase.settles(version.body(db)));
         version = next;
         swept.body = Some(version.body(db).clone());
-        swept.changed_by.push((position, name));
+        swept.changed_by.push(name);
         if task.stage.verify_each(db)
             && let Some(problem) = version.problems(db).first()
         {

@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let mut result = Ok(Outcome::Done);
     // A file that cannot be read hides the errors of no other.
     for (index, path) in arguments.files.iter().enumerate() {
-        let db = Database::new();
+        let db = Database::builder().recordable(false).build();
         result = match (result, check(&db, path, arguments, &mut json)) {
             (Err(earlier), Err(error)) => {
                 report::failure(&earlier);

@@ -129,7 +129,9 @@ impl<'a> Session<'a> {
         let conversion = emit::conversion(language, arguments.emit, arguments.output.as_deref())?;
         Ok(Self {
             arguments,
-            db: Database::new(),
+            db: Database::builder()
+                .recordable(arguments.stats || arguments.explain || arguments.trace.is_some())
+                .build(),
             format,
             conversion,
             phases,

@@ -69,7 +69,7 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     arguments.input.start_threads()?;
     // The end of the process frees it faster.
-    let db = &*ManuallyDrop::new(Database::new());
+    let db = &*ManuallyDrop::new(Database::builder().recordable(false).build());
     let path = &arguments.file;
     let (format, name) = (arguments.input.format(path)?, input::name(path));
     let mut text = Vec::new();

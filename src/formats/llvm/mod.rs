@@ -14,6 +14,7 @@ mod parser;
 mod printer;
 mod split;
 mod types;
+mod use_orders;
 mod verify;
 
 use std::io;
@@ -23,8 +24,8 @@ use self::declaration::ScopedType;
 use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
 use crate::ir::{Atom, Body, Const, Hole, Name, Shape, Type};
 use crate::source::{
-    Env, Extra, Facts, Format, NameRule, OutputUnit, Parsed, Printed, Problem, Split, UnitEnv,
-    UnitKind, UnitText,
+    Env, Extra, Facts, Format, NameRule, OutputUnit, Parsed, Printed, Problem, Span, Split,
+    UnitEnv, UnitText,
 };
 
 pub(super) struct Llvm;
@@ -136,15 +137,15 @@ impl Format for Llvm {
         printer::print(body, env)
     }
 
-    /// A `uselistorder` counts the uses of a global, so any change to the module may falsify it.
     fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
         let has_changed = units.iter().any(|unit| unit.printed.is_some() || unit.is_removed);
-        let is_outdated = |unit: &OutputUnit<'_>| {
-            let lexer = lexer::Lexer::new(unit.source.bytes, 0);
-            has_changed
-                && unit.source.kind == UnitKind::Other
-                && lexer.text(lexer.peek()).starts_with(b"uselistorder")
-        };
-        linker::assemble(&units.iter().filter(|unit| !is_outdated(unit)).collect::<Vec<_>>(), out)
+        let stripped =
+            |unit: &OutputUnit<'_>| has_changed.then(|| use_orders::without_use_orders(unit))?;
+        let stripped: Vec<_> = units.iter().map(stripped).collect();
+        let mut units = units.to_vec();
+        for (unit, text) in units.iter_mut().zip(&stripped).filter(|(_, text)| text.is_some()) {
+            unit.printed = text.as_ref().map(|text| (Span::new(0, unit.source.bytes.len()), text));
+        }
+        linker::assemble(&units.iter().collect::<Vec<_>>(), out)
     }
 }

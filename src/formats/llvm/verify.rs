@@ -15,7 +15,7 @@ pub(super) fn verify(body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>
         problems
             .extend(fault.map(|fault| Problem::new(Anchor::Op(op), format!("`{name}` {fault}"))));
     };
-    let has_pads = body.all_ops().any(|op| body.shape(op).has(Traits::LEADS_BLOCK));
+    let has_pads = body.has_op_with(Traits::LEADS_BLOCK);
     for op in body.all_ops() {
         let shape = body.shape(op);
         if shape.role() == Role::Offset {

@@ -8,7 +8,7 @@ mod merge;
 
 use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
-use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value};
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
 
@@ -25,6 +25,13 @@ impl Phase for SimplifyCfg {
 
     fn is_safe_on(&self, _format: &dyn Format) -> bool {
         true
+    }
+
+    /// The steps on blocks repeat until none applies, but dissolving a nested region, or removing
+    /// the label that anchored a block, may give them more.
+    fn settles(&self, input: &Body) -> bool {
+        let is_label = |value| matches!(input.def(value), ValueDef::Label(_));
+        input.all_regions().len() <= 2 && !input.all_values().any(is_label)
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {

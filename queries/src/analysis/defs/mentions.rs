@@ -5,7 +5,7 @@ use crate::ir::{Block, Body, Op, Region, Role, Traits, ValueDef};
 
 impl Body {
     /// The block of which `op` makes a [closure](Role::Closure).
-    #[inline]
+    #[inline(always)]
     pub fn closure_block(&self, op: Op) -> Option<Block> {
         if self.role(op) != Role::Closure {
             return None;

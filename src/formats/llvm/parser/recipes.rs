@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::super::lexer::{Kind, Token};
-use super::super::names::module_name;
+use super::super::names::{metadata_name, module_name};
 use super::super::ops::Grammar;
 use super::Parser;
 use super::constants::integer;
 use super::lines::{Field, Line};
 use super::locals::Key;
-use crate::ir::{Block, Const, Int, Op, Shape, Slot, Type, Value};
+use crate::ir::{Block, Const, Int, Name, Op, Shape, Slot, Type, Value};
 
 /// All recipes are forgotten when there are this many, as floating-point constants can bring about.
 const MAX_RECIPES: usize = 20_000;
@@ -122,7 +122,7 @@ impl<'a> Parser<'a, '_> {
             match (step, field.kind) {
                 (Step::Fixed, _) => variant.push(field.number?),
                 (Step::Slot, _) | (Step::Operand, Kind::Global | Kind::Metadata) => {
-                    let slot = self.unit.reserve_slot(module_name(&self.bytes[field.span.range()]));
+                    let slot = self.unit.reserve_slot(self.name_of_field(*field));
                     slots.push(slot);
                     variant.extend(matches!(step, Step::Slot).then_some(slot.as_u32()));
                 }
@@ -163,7 +163,7 @@ impl<'a> Parser<'a, '_> {
                     .into_iter()
                     .for_each(|slot| self.unit.mention_slot(slot, field.span)),
                 Step::Location => {
-                    self.unit.refer(module_name(&self.bytes[field.span.range()]), field.span);
+                    self.unit.refer(self.name_of_field(field), field.span);
                     self.draft.location = Some(field.span);
                 }
                 Step::Result | Step::Fixed | Step::Spelled(_) => {}
@@ -192,6 +192,16 @@ impl<'a> Parser<'a, '_> {
                 .map(Const::Slot),
         };
         self.unit.body.constant(ty, constant.unwrap_or(Const::Poison))
+    }
+
+    #[inline]
+    fn name_of_field(&self, field: Field) -> Name {
+        let text = &self.text[field.span.range()];
+        match (field.kind, field.number) {
+            (Kind::Metadata, Some(number)) => metadata_name(number),
+            _ if matches!(text.as_bytes()[1], b'"' | b'0'..=b'9') => module_name(text.as_bytes()),
+            _ => Name::new(text),
+        }
     }
 
     #[inline]
