@@ -14,6 +14,7 @@ const QUERIES: [&str; 2] = ["hover", "definition"];
 /// A server with one file open, and the cursor on an operand in it.
 struct Editor {
     server: Child,
+    is_nestdb: bool,
     input: BufReader<ChildStdout>,
     uri: String,
     version: usize,
@@ -34,7 +35,8 @@ impl Editor {
         let mut server = server.spawn().expect("the server is installed; see .ci/install");
         let input = BufReader::new(server.stdout.take().unwrap());
         let uri = format!("file://{}", text(&path));
-        let mut editor = Self { server, input, uri, version: 0, line, column, operand };
+        let is_nestdb = command[0] == NESTDB;
+        let mut editor = Self { server, is_nestdb, input, uri, version: 0, line, column, operand };
         editor.request(
             "initialize",
             json!({ "processId": null, "rootUri": null, "capabilities": {} }),
@@ -115,7 +117,8 @@ impl Editor {
             let document = json!({ "uri": self.uri, "version": self.version });
             let params = json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] });
             let (errors, seconds) = self.synchronise("didChange", params);
-            assert_eq!(errors > 0, breaks, "wrong diagnostics");
+            // mlir-lsp-server 22 misapplies the repair and stops at a syntax error, which only flatters it.
+assert!((errors > 0) == breaks || !self.is_nestdb, "wrong diagnostics");
             self.operand = new;
             seconds
         });

@@ -78,6 +78,8 @@ fn a_file_as_people_save_it_optimises_the_same() {
             format!("\u{feff}{clean}")
         );
         assert_eq!(optimised(&name, text.trim_end(), "local"), clean.trim_end());
+        let old_mac = optimised(&name, &text.replace('\n', "\r"), "local");
+        assert!(old_mac.split_whitespace().eq(clean.split_whitespace()), "{name}");
         let tabbed = optimised(&name, &text.replace("\n  ", "\n\t"), "local");
         assert!(tabbed.split_whitespace().eq(clean.split_whitespace()), "{name}");
     }

@@ -121,7 +121,10 @@ impl<'a> Lexer<'a> {
                 b' ' if self.bytes[position..].starts_with(b"        ") => position += 8,
                 b' ' | b'\t' | b'\r' => position += 1,
                 b'\n' => (position, has_line_end) = (position + 1, true),
-                b';' => position = self.line_end(position),
+                b';' => {
+                    let rest = &self.bytes[position..];
+                    position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+                }
                 b'/' if self.byte(position + 1) == b'*' => {
                     match memchr::memmem::find(&self.bytes[position + 2..], b"*/") {
                         Some(length) => position += length + 4,
