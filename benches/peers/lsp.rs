@@ -14,7 +14,6 @@ const QUERIES: [&str; 2] = ["hover", "definition"];
 /// A server with one file open, and the cursor on an operand in it.
 struct Editor {
     server: Child,
-    is_nestdb: bool,
     input: BufReader<ChildStdout>,
     uri: String,
     version: usize,
@@ -35,8 +34,7 @@ impl Editor {
         let mut server = server.spawn().expect("the server is installed; see .ci/install");
         let input = BufReader::new(server.stdout.take().unwrap());
         let uri = format!("file://{}", text(&path));
-        let is_nestdb = command[0] == NESTDB;
-        let mut editor = Self { server, is_nestdb, input, uri, version: 0, line, column, operand };
+        let mut editor = Self { server, input, uri, version: 0, line, column, operand };
         editor.request(
             "initialize",
             json!({ "processId": null, "rootUri": null, "capabilities": {} }),
@@ -105,7 +103,7 @@ impl Editor {
         )
     }
 
-    /// The median seconds of an even `count` of edits, which break the operand and repair it in turn.
+    /// The median seconds of `count` edits, which break the operand and repair it in turn.
     /// Each breaks it with another name, so that no result can be used again.
     fn edits(&mut self, count: usize) -> f64 {
         let original = self.operand.clone();
@@ -117,8 +115,7 @@ impl Editor {
             let document = json!({ "uri": self.uri, "version": self.version });
             let params = json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] });
             let (errors, seconds) = self.synchronise("didChange", params);
-            // mlir-lsp-server 22 misapplies the repair and stops at a syntax error, which only flatters it.
-assert!((errors > 0) == breaks || !self.is_nestdb, "wrong diagnostics");
+            assert_eq!(errors > 0, breaks, "wrong diagnostics");
             self.operand = new;
             seconds
         });
@@ -163,7 +160,8 @@ pub fn latency() {
         )
     };
     let (open, queries, edit, peak) = measure(&[NESTDB, "lsp"], 100);
-    let theirs = measure(&["mlir-lsp-server-22", "--log=error"], 4);
+    // Once its text has an error, it misapplies further edits and parses next to nothing.
+    let theirs = measure(&["mlir-lsp-server-22", "--log=error"], 1);
     let (their_open, their_queries, their_edit, their_peak) = theirs;
     report_speed("sqlite.mlir in an editor: open", open, their_open, 8.0);
     report_speed("sqlite.mlir in an editor: edit to diagnostics", edit, their_edit, 1000.0);
