@@ -122,6 +122,17 @@ impl Editor {
         median(times.collect())
     }
 
+    /// The seconds of an edit that is sent as a whole new text.
+    fn edit_whole_text(&mut self) -> f64 {
+        self.version += 1;
+        let text = std::fs::read_to_string(workload("sqlite.mlir")).unwrap() + "\n";
+        let document = json!({ "uri": self.uri, "version": self.version });
+        let params = json!({ "textDocument": document, "contentChanges": [{ "text": text }] });
+        let (errors, seconds) = self.synchronise("didChange", params);
+        assert_eq!(errors, 0, "wrong diagnostics");
+        seconds
+    }
+
     /// The mebibytes of a line in the server's status: `VmHWM` for the peak, or `VmRSS`.
     fn memory(&self, key: &str) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id())).unwrap();
@@ -150,18 +161,14 @@ fn operand_after(source: &str, first: usize) -> (usize, usize, String) {
 }
 
 pub fn latency() {
-    let measure = |command: &[&str], edits| {
+    let measure = |command: &[&str], edit: fn(&mut Editor) -> f64| {
         let (mut editor, open) = Editor::open(command);
-        (
-            open,
-            QUERIES.map(|method| editor.query(method)),
-            editor.edits(edits),
-            editor.memory("VmHWM"),
-        )
+        let queries = QUERIES.map(|method| editor.query(method));
+        (open, queries, edit(&mut editor), editor.memory("VmHWM"))
     };
-    let (open, queries, edit, peak) = measure(&[NESTDB, "lsp"], 100);
-    // Once its text has an error, it misapplies further edits and parses next to nothing.
-    let theirs = measure(&["mlir-lsp-server-22", "--log=error"], 1);
+    let (open, queries, edit, peak) = measure(&[NESTDB, "lsp"], |editor| editor.edits(100));
+    // It misapplies range edits to this file, and then stops early at a syntax error of its own making.
+    let theirs = measure(&["mlir-lsp-server-22", "--log=error"], Editor::edit_whole_text);
     let (their_open, their_queries, their_edit, their_peak) = theirs;
     report_speed("sqlite.mlir in an editor: open", open, their_open, 8.0);
     report_speed("sqlite.mlir in an editor: edit to diagnostics", edit, their_edit, 1000.0);
