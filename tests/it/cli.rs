@@ -36,7 +36,14 @@ fn check_gives_positions_in_characters_as_json() {
         "\u{feff}@\"é\" = global ptr @x\n",
     );
     let (start, end) = (json!({"line": 1, "column": 19}), json!({"line": 1, "column": 21}));
-    let expected = json!([{"path": "<stdin>", "severity": "error", "message": "`@x` is not defined", "start": start, "end": end, "notes": []}]);
+    let expected = json!([{
+        "path": "<stdin>",
+        "severity": "error",
+        "message": "`@x` is not defined",
+        "start": start,
+        "end": end,
+        "notes": [],
+    }]);
     assert_eq!((ran.status, serde_json::from_slice::<Value>(&ran.out).unwrap()), (1, expected));
 }
 

@@ -19,7 +19,8 @@ fn every_case() {
 fn cfg_cleanup_removes_unreachable_blocks_and_nothing_else() {
     let function = |dead: &str, entry: &str| {
         format!(
-            "define i32 @f() {{\nentry:\n  %unused = add i32 1, 2\n  br label %join\n{dead}\njoin:\n  %r = phi i32 [ 0, %entry ]{entry}\n  ret i32 %r\n}}\n"
+            "define i32 @f() {{\nentry:\n  %unused = add i32 1, 2\n  br label %join\n{dead}\n\
+             join:\n  %r = phi i32 [ 0, %entry ]{entry}\n  ret i32 %r\n}}\n"
         )
     };
     let text = function("\ndead:\n  %x = add i32 %x, 1\n  br label %join\n", ", [ %x, %dead ]");

@@ -40,12 +40,6 @@ pub trait Conventions: Send + Sync {
         None
     }
 
-    /// The shape of the terminator `shape` once its edges are no longer those that its hints
-    /// describe.
-    fn with_other_edges(&self, shape: Shape) -> Shape {
-        shape.without_hints()
-    }
-
     /// The shape of an [if](crate::ir::Role::If), a [counted loop](crate::ir::Role::For) or one of
     /// their yields, once the results have these `types`.
     fn carrying(&self, _shape: Shape, _types: &[Type]) -> Option<Shape> {
