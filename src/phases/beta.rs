@@ -3,7 +3,7 @@
 use super::closures::{
     closure_of, has_only_plain_mentions, mention_counts, remove_unused_closures,
 };
-use super::edges::Values;
+use super::edges::{Values, makes_token, replace_by_jump};
 use crate::ir::{Block, Body, Op, Region, Role, Table, Uses};
 use crate::phase::{Phase, Rebuilder, Rewriter};
 
@@ -58,7 +58,7 @@ fn inlined_blocks(body: &Body) -> Table<Block, bool> {
         if let Some((block, _)) = callee(body, op) {
             let is_only_use =
                 body.role(op) == Role::Jump || uses.of(body.operand(op, 0)).len() == 1;
-            inlined[block] = mentions[block] == 1 && is_only_use;
+            inlined[block] = mentions[block] == 1 && is_only_use && !makes_token(body, block);
         }
     }
     inlined
@@ -93,9 +93,7 @@ fn make_jump_direct(rewriter: &mut Rewriter<'_>, block: Block) -> Option<()> {
     let body = rewriter.body();
     let op = body.last_op(block).filter(|&op| body.role(op) == Role::IndirectJump)?;
     let (target, passed) = callee(body, op)?;
-    let shape = rewriter.conventions().jump(body.shape(op))?;
-    let jump = rewriter.insert(shape, &[], op);
-    rewriter.edit().add_edge(jump, target, &passed);
-    rewriter.edit().remove_op(op);
+    let jump = rewriter.conventions().jump(body.shape(op))?;
+    replace_by_jump(rewriter, op, jump, target, &passed);
     Some(())
 }

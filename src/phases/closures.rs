@@ -1,12 +1,12 @@
 //! What `beta` and `eta` both need to know of blocks that are used as values.
 
-use super::seo::is_structured;
+use super::edges::has_merge_labels;
 use crate::ir::{Block, Body, Op, Role, Table, Traits, Value};
 use crate::phase::Rewriter;
 
 /// Whether every way into a block is an edge or a closure that a phase may change.
 pub(super) fn has_only_plain_mentions(body: &Body) -> bool {
-    !(body.all_ops().any(|op| body.shape(op).has(Traits::SEALED)) || is_structured(body))
+    !(body.all_ops().any(|op| body.shape(op).has(Traits::SEALED)) || has_merge_labels(body))
 }
 
 /// The block of which `value` is a closure, if that is evident.

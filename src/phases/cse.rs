@@ -4,10 +4,10 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::graph::reverse_post_order;
+use crate::graph::{Graph, reverse_post_order};
 use crate::ir::{
     Atom, Block, Body, Effects, Op, Predicate, Region, Role, Shape, Table, Traits, Type, TypeKind,
     Value,
@@ -203,20 +203,19 @@ impl Walk<'_> {
         let Some(cfg) = rewriter.version().cfg(rewriter.db(), region) else { return };
         let graph = cfg.graph(rewriter.db());
         let order = reverse_post_order(graph, 0);
-        let mut ends = vec![None; crate::graph::Graph::node_count(graph)];
+        let mut ends = vec![None; graph.node_count()];
         // A closure runs at some later time, with whatever memory there is then.
         let closures = self.body.region_ops(region).filter_map(|op| self.body.closure_block(op));
-        let closures: rustc_hash::FxHashSet<Block> = closures.collect();
+        let closures: FxHashSet<Block> = closures.collect();
         for node in order {
             let block = cfg.block(node);
             let mut incoming = graph.sources(node).iter().map(|&source| ends[source as usize]);
             if let Some(first) = incoming.next().filter(|_| !closures.contains(&block)) {
                 self.starts[block] = first.filter(|_| incoming.all(|other| other == first));
             }
-            let backwards =
+            let mut backwards =
                 std::iter::successors(self.body.last_op(block), |&op| self.body.previous_op(op));
-            let last_write =
-                { backwards }.find(|&op| rewriter.effects(op).contains(Effects::WRITE));
+            let last_write = backwards.find(|&op| rewriter.effects(op).contains(Effects::WRITE));
             let start = self.starts[block].unwrap_or(Generation::Entering(block));
             ends[node as usize] = Some(last_write.map_or(start, Generation::After));
         }

@@ -2,58 +2,29 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Body, Edge, Op, Table, Traits, Value, ValueDef};
+use crate::ir::{Block, Body, Edge, Op, Role, Shape, Table, Traits, TypeKind, Value, ValueDef};
 use crate::phase::Rewriter;
 
 /// A short list of values.
 pub(super) type Values = SmallVec<[Value; 8]>;
 
-/// The edges that enter each block, at the time of its making.
-pub(super) struct Incoming {
-    /// Where each block's edges start, and where the last ends.
-    starts: Vec<u32>,
-    edges: Vec<Edge>,
+/// The blocks that are entered in other ways than by edges whose arguments a phase may change.
+pub(super) fn open_blocks(body: &Body) -> Table<Block, bool> {
+    let mut is_open = Table::new(body.all_blocks().len(), false);
+    body.all_blocks().for_each(|block| is_open[block] = body.previous_block(block).is_none());
+    for op in body.all_ops() {
+        if body.role(op) == Role::Closure || body.shape(op).has(Traits::SEALED) {
+            body.mentions(op).for_each(|block| is_open[block] = true);
+        }
+    }
+    is_open
 }
 
-impl Incoming {
-    /// Collects the edges that leave `blocks`.
-    pub(super) fn new(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
-        let outgoing: Vec<(Edge, Block)> = blocks
-            .flat_map(|block| body.out_edges(block))
-            .map(|edge| (edge, body.target(edge)))
-            .collect();
-        let mut starts = vec![0; body.all_blocks().len() + 1];
-        outgoing.iter().for_each(|(_, target)| starts[target.index()] += 1);
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut edges = vec![Edge { op: Op::new(0), index: 0 }; outgoing.len()];
-        for &(edge, target) in outgoing.iter().rev() {
-            starts[target.index()] -= 1;
-            edges[starts[target.index()] as usize] = edge;
-        }
-        Self { starts, edges }
-    }
-
-    pub(super) fn of(&self, block: Block) -> &[Edge] {
-        &self.edges[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
-    }
-}
-
-/// The blocks that are entered in ways other than by edges that a phase may change. They keep their
-/// arguments.
+/// The blocks that keep their arguments: the open ones, and those that other units refer to.
 pub(super) fn blocks_with_fixed_arguments(body: &Body) -> Table<Block, bool> {
-    let mut anchored = Table::new(body.all_blocks().len(), false);
-    for block in body.all_blocks() {
-        anchored[block] |= body.is_pinned(block) || body.previous_block(block).is_none();
-        if body.last_op(block).is_some_and(|op| body.shape(op).has(Traits::SEALED)) {
-            body.out_edges(block).for_each(|edge| anchored[body.target(edge)] = true);
-        }
-    }
-    body.all_ops().filter_map(|op| body.closure_block(op)).for_each(|block| anchored[block] = true);
-    anchored
+    let mut is_fixed = open_blocks(body);
+    body.all_blocks().for_each(|block| is_fixed[block] |= body.is_pinned(block));
+    is_fixed
 }
 
 /// The blocks that must stay: those with fixed arguments, and those that labels refer to.
@@ -65,6 +36,42 @@ pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
         }
     }
     anchored
+}
+
+/// Whether an op refers to a block other than to make a closure of it, as a merge instruction does.
+pub(super) fn has_merge_labels(body: &Body) -> bool {
+    let is_label = |value| matches!(body.def(value), ValueDef::Label(_));
+    let is_marker = |op| body.role(op) != Role::Closure && body.operands(op).any(is_label);
+    body.all_values().any(is_label) && body.all_ops().any(is_marker)
+}
+
+/// Whether a call in `block` makes a token. What that stands for may depend on its block, as a
+/// convergence token's does, so the block must not be merged into another.
+pub(super) fn makes_token(body: &Body, block: Block) -> bool {
+    let is_token = |value| *body.ty(value).kind() == TypeKind::Token;
+    body.ops(block).any(|op| body.role(op) == Role::Call && body.results(op).any(is_token))
+}
+
+/// Puts a `jump` to `target`, which passes `arguments`, in the place of the terminator `op`.
+pub(super) fn replace_by_jump(
+    rewriter: &mut Rewriter<'_>,
+    op: Op,
+    jump: Shape,
+    target: Block,
+    arguments: &[Value],
+) {
+    let jump = rewriter.insert(jump, &[], op);
+    rewriter.edit().add_edge(jump, target, arguments);
+    rewriter.edit().remove_op(op);
+}
+
+/// Makes a jump of the terminator that `edge` leaves, if the format has one.
+pub(super) fn keep_only_edge(rewriter: &mut Rewriter<'_>, edge: Edge) -> Option<()> {
+    let body = rewriter.body();
+    let jump = rewriter.conventions().jump(body.shape(edge.op))?;
+    let (target, arguments): (_, Values) = (body.target(edge), body.edge_arguments(edge).collect());
+    replace_by_jump(rewriter, edge.op, jump, target, &arguments);
+    Some(())
 }
 
 /// Takes from `block` the arguments that `keep` refuses, and what `incoming` edges pass to them.

@@ -1,7 +1,8 @@
 //! Sparse conditional constant propagation.
 
+use super::edges::{blocks_with_fixed_arguments, retain_arguments};
 use crate::dialect::{can_fold, fold_with};
-use crate::ir::{Folded, Op, Role};
+use crate::ir::{Body, Folded, Incoming, Op, Role};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
 
@@ -64,14 +65,14 @@ fn apply_identity(rewriter: &mut Rewriter<'_>, op: Op) {
 /// A replaced block argument would be found constant, and replaced, again and again.
 fn drop_constant_arguments(rewriter: &mut Rewriter<'_>) {
     let (input, body) = (rewriter.input(), rewriter.body());
-    let is_kept = |body: &crate::ir::Body, value| body.resolve(value) == value;
+    let is_kept = |body: &Body, value| body.resolve(value) == value;
     let mut blocks = input.all_blocks();
     if blocks.all(|block| input.arguments(block).iter().all(|&value| is_kept(body, value))) {
         return;
     }
-    let incoming = super::edges::Incoming::new(input, input.all_blocks());
-    let anchored = super::edges::blocks_with_fixed_arguments(input);
+    let incoming = Incoming::new(input, input.all_blocks());
+    let anchored = blocks_with_fixed_arguments(input);
     for block in input.all_blocks().filter(|&block| !anchored[block]) {
-        super::edges::retain_arguments(rewriter, block, incoming.of(block), is_kept);
+        retain_arguments(rewriter, block, incoming.of(block), is_kept);
     }
 }

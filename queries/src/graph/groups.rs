@@ -1,6 +1,6 @@
 //! What loops and regions share: groups of nodes that nest.
 
-use super::{Graph, NONE, Node, Tree};
+use super::{Graph, Lists, NONE, Node, Tree};
 
 /// A tree of groups, and the nodes in each. Group 0 is the root, and holds every reachable node.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -8,10 +8,9 @@ pub(super) struct Groups {
     pub(super) tree: Tree,
     /// Each node's innermost group, or `NONE`.
     innermost: Vec<u32>,
-    /// The nodes, ordered so that those of a group and of the groups within are consecutive.
-    members: Vec<Node>,
-    /// Where in `members` each group starts, by its position in the tree's pre-order.
-    starts: Vec<u32>,
+    /// Each group's own nodes, by its position in the tree's pre-order. So those of a group and of
+    /// the groups within are consecutive.
+    members: Lists<Node>,
     /// Where in `members` each node is.
     places: Vec<u32>,
 }
@@ -22,22 +21,13 @@ impl Groups {
     pub(super) fn new(parents: &[u32], innermost: Vec<u32>, order: &[Node]) -> Self {
         let links = parents.iter().enumerate().map(|(n, &parent)| (n as u32 + 1, parent));
         let tree = Tree::new(parents.len() + 1, 0, links);
-        let position = |node: Node| tree.position(innermost[node as usize]);
-        let mut starts = vec![0; tree.node_count() + 1];
-        for &node in order {
-            starts[position(node)] += 1;
+        let placed = |&node: &Node| (tree.position(innermost[node as usize]) as u32, node);
+        let members = Lists::new(tree.node_count(), || order.iter().map(placed));
+        let mut places = vec![NONE; innermost.len()];
+        for (place, &node) in (0..).zip(members.items()) {
+            places[node as usize] = place;
         }
-        for index in 1..starts.len() {
-            starts[index] += starts[index - 1];
-        }
-        let (mut members, mut places) = (vec![NONE; order.len()], vec![NONE; innermost.len()]);
-        for &node in order.iter().rev() {
-            let place = &mut starts[position(node)];
-            *place -= 1;
-            members[*place as usize] = node;
-            places[node as usize] = *place;
-        }
-        Self { tree, innermost, members, starts, places }
+        Self { tree, innermost, members, places }
     }
 
     pub(super) fn innermost(&self, node: Node) -> Option<u32> {
@@ -50,13 +40,12 @@ impl Groups {
 
     /// The group's own nodes, then those of the groups within.
     pub(super) fn members(&self, group: u32) -> &[Node] {
-        let span = self.tree.span(group);
-        &self.members[self.starts[span.start] as usize..self.starts[span.end] as usize]
+        &self.members.items()[self.members.span(self.tree.span(group))]
     }
 
     /// The index of `node` among the members of `group`.
     pub(super) fn index_in(&self, group: u32, node: Node) -> Option<u32> {
-        let start = self.starts[self.tree.position(group)];
+        let start = self.members.span(self.tree.span(group)).start as u32;
         self.contains(group, node).then(|| self.places[node as usize] - start)
     }
 }

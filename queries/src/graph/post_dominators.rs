@@ -162,6 +162,9 @@ mod tests {
                     let reached = random::reached(&graph, b, Some(a));
                     let escapes = tree.roots().iter().any(|&root| reached[root as usize]);
                     assert_eq!(tree.post_dominates(a, b), !escapes, "seed {seed}: {a} over {b}");
+                    let mut above_a = std::iter::successors(Some(a), |&node| tree.parent(node));
+                    let common = above_a.find(|&node| tree.post_dominates(node, b));
+                    assert_eq!(tree.nearest_common_post_dominator(a, b), common, "seed {seed}");
                 }
             }
         }

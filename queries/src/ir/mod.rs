@@ -53,5 +53,5 @@ pub use spec::{FoldInput, Folded, OpKind, OpSpec, Traits};
 pub use structured::Handover;
 pub use template::{Hole, Piece, Template};
 pub use types::{FloatKind, Type, TypeKind};
-pub use uses::Uses;
+pub use uses::{Incoming, Uses};
 pub use walk::Walk;

@@ -1,40 +1,42 @@
-//! Which ops use each value. A body keeps no use lists, so this is built when needed.
+//! Which ops use each value, and which edges enter each block. A body keeps no such lists, so they
+//! are built when needed, and do not follow later edits.
 
-use super::{Body, Op, Value};
+use super::{Block, Body, Edge, Op, Value};
+use crate::graph::Lists;
 
 /// The users of every value of a compact body.
 #[derive(Clone, Debug)]
-pub struct Uses {
-    /// Where each value's users start in `users`, and where the last ends.
-    starts: Vec<u32>,
-    users: Vec<Op>,
-}
+pub struct Uses(Lists<Op>);
 
 impl Uses {
     /// Collects the uses in `body`, as operands and as arguments of edges.
     pub fn new(body: &Body) -> Self {
-        let mut starts = vec![0; body.all_values().len() + 1];
-        for op in body.all_ops() {
-            body.inputs(op).for_each(|value| starts[value.index()] += 1);
-        }
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut users = vec![Op::new(0); end as usize];
-        for op in body.all_ops().rev() {
-            body.inputs(op).for_each(|value| {
-                starts[value.index()] -= 1;
-                users[starts[value.index()] as usize] = op;
-            });
-        }
-        Self { starts, users }
+        let uses_by = |op| body.inputs(op).map(move |value| (value.as_u32(), op));
+        Self(Lists::new(body.all_values().len(), || body.all_ops().flat_map(uses_by)))
     }
 
     /// The ops that use `value`, in order, once for each use.
     #[inline]
     pub fn of(&self, value: Value) -> &[Op] {
-        &self.users[self.starts[value.index()] as usize..self.starts[value.index() + 1] as usize]
+        self.0.of(value.as_u32())
+    }
+}
+
+/// The edges that enter each block of a body.
+#[derive(Clone, Debug)]
+pub struct Incoming(Lists<Edge>);
+
+impl Incoming {
+    /// Collects the edges that leave `blocks`.
+    pub fn new(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
+        let edges = blocks.flat_map(|block| body.out_edges(block));
+        let edges: Vec<_> = edges.map(|edge| (body.target(edge).as_u32(), edge)).collect();
+        Self(Lists::new(body.all_blocks().len(), || edges.iter().copied()))
+    }
+
+    /// Those that enter `block`, in order.
+    #[inline]
+    pub fn of(&self, block: Block) -> &[Edge] {
+        self.0.of(block.as_u32())
     }
 }

@@ -2,9 +2,9 @@
 
 mod carried;
 
-use super::edges::{Incoming, blocks_with_fixed_arguments, retain_arguments};
-use crate::dialect::ConstantForm;
-use crate::ir::{Block, Body, Const, Op, Role, Table, Traits, Value, ValueDef};
+use super::debug_ops::forget_debug_operand;
+use super::edges::{blocks_with_fixed_arguments, retain_arguments};
+use crate::ir::{Block, Body, Incoming, Op, Role, Table, Traits, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
 
@@ -36,29 +36,21 @@ impl Phase for Dce {
                 }),
             }
             for op in body.ops(block).filter(|&op| !live.ops[op]) {
-                if body.role(op) != Role::Debug || !forget_dead_operands(rewriter, op, &live) {
-                    rewriter.edit().remove_op(op);
+                match body.role(op) {
+                    Role::Debug => forget_dead_operands(rewriter, op, &live),
+                    _ => rewriter.edit().remove_op(op),
                 }
             }
         }
     }
 }
 
-/// Tells the debugger that dead values are gone. Fails if the format has no way to say so.
-fn forget_dead_operands(rewriter: &mut Rewriter<'_>, op: Op, live: &Liveness<'_>) -> bool {
-    let body = rewriter.input();
-    for (index, value) in body.operands(op).enumerate().filter(|&(_, value)| !live.survives(value))
-    {
-        let ty = body.ty(value);
-        if rewriter.conventions().constant(ty, &Const::Poison, body.shape(op))
-            != ConstantForm::Operand
-        {
-            return false;
+fn forget_dead_operands(rewriter: &mut Rewriter<'_>, op: Op, live: &Liveness<'_>) {
+    for (index, value) in rewriter.input().operands(op).enumerate() {
+        if !live.survives(value) {
+            forget_debug_operand(rewriter, op, index);
         }
-        let poison = rewriter.edit().constant(ty, Const::Poison);
-        rewriter.edit().set_operand(op, index, poison);
     }
-    true
 }
 
 struct Liveness<'a> {

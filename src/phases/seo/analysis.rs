@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 use super::arguments::{Arguments, Arrival};
 use super::slots::{SlotId, Slots, plain_access};
 use crate::analysis::{Def, DefAnalysis, DefGraph, DefKind, Lattice, LatticeError, Normal, Taken};
-use crate::ir::{Block, Body, Edge, Op, Role, Table, Traits, Type, Value, ValueDef};
+use crate::ir::{Block, Edge, Op, Role, Table, Traits, Type, Value};
 use crate::phase::Rewriter;
+use crate::phases::edges::has_merge_labels;
 
 /// The fixed point.
 pub(super) struct Findings {
@@ -98,7 +99,7 @@ impl<'a, 'db> Seo<'a, 'db> {
             address_types,
             arguments: Arguments::new(body),
             taken: Table::new(body.all_blocks().len(), None),
-            is_structured: is_structured(body),
+            is_structured: has_merge_labels(body),
             may_restart,
             suspects: Vec::new(),
         }
@@ -250,13 +251,4 @@ impl DefAnalysis for Seo<'_, '_> {
             _ => body.mentions(op).for_each(|block| lattice.reach(block)),
         }
     }
-}
-
-/// Whether an op refers to a block other than to make a closure of it.
-pub(in crate::phases) fn is_structured(body: &Body) -> bool {
-    let is_label = |value| matches!(body.def(value), ValueDef::Label(_));
-    body.all_values().any(is_label)
-        && body
-            .all_ops()
-            .any(|op| body.role(op) != Role::Closure && body.operands(op).any(is_label))
 }

@@ -4,10 +4,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::slots::open_blocks;
 use crate::analysis::{Def, DefKind, Lattice};
 use crate::ir::{Block, Body, Const, Edge, Table, Traits, Value};
 use crate::phase::Rewriter;
+use crate::phases::edges::open_blocks;
 
 /// An edge that may be taken.
 #[derive(Clone, Copy)]

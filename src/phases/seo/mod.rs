@@ -17,7 +17,6 @@ use crate::ir::Op;
 use crate::phase::{InplaceRewrite, InplaceRwPhase, Rewriter};
 
 use analysis::Findings;
-pub(super) use analysis::is_structured;
 pub(crate) use query::lattice;
 use slots::{SlotId, Slots};
 

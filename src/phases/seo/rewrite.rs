@@ -8,11 +8,11 @@ use super::Findings;
 use super::slots::{SlotId, Slots, plain_access};
 use crate::analysis::{DefKind, Taken};
 use crate::graph::{Digraph, DominatorTree};
-use crate::ir::{Block, Body, Edge, Op, Role, Shape, Traits, Value};
+use crate::ir::{Block, Body, Edge, Incoming, Op, Role, Shape, Traits, Value};
 use crate::phase::{InplaceRewrite, Rewriter};
 use crate::phases::cfg_cleanup::remove_unreachable;
 use crate::phases::debug_ops::forget_debug_operand;
-use crate::phases::edges::{Incoming, Values, retain_arguments};
+use crate::phases::edges::{Values, keep_only_edge, retain_arguments};
 
 pub(super) struct Rewrite {
     slots: Slots,
@@ -143,17 +143,6 @@ impl Rewrite {
         }
     }
 
-    fn keep_only_edge(&mut self, rewriter: &mut Rewriter<'_>, edge: Edge) {
-        let body = rewriter.body();
-        let Some(shape) = rewriter.conventions().jump(body.shape(edge.op)) else { return };
-        let (target, passed): (_, Values) =
-            (body.target(edge), body.edge_arguments(edge).collect());
-        let jump = rewriter.insert(shape, &[], edge.op);
-        rewriter.edit().add_edge(jump, target, &passed);
-        rewriter.edit().remove_op(edge.op);
-        self.drops_edges = true;
-    }
-
     fn drop_arguments(&self, rewriter: &mut Rewriter<'_>) {
         let incoming = Incoming::new(rewriter.body(), rewriter.body().all_blocks());
         let is_needed = |body: &Body, argument| {
@@ -239,7 +228,7 @@ impl InplaceRewrite for Rewrite {
             && let Some(Taken::Only(index)) =
                 body.block_of(op).and_then(|at| self.findings.taken[at])
         {
-            self.keep_only_edge(rewriter, Edge { op, index });
+            self.drops_edges |= keep_only_edge(rewriter, Edge { op, index }).is_some();
         }
     }
 

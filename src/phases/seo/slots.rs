@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::wiring::Wiring;
-use crate::ir::{Atom, Block, Body, Const, Op, Role, Table, Traits, Type, Value};
+use crate::ir::{Atom, Body, Const, Op, Role, Type, Value};
 use crate::phase::Rewriter;
 
 /// A position in [`Slots::list`].
@@ -141,16 +141,4 @@ impl Slots {
         let id = self.list.partition_point(|slot| slot.arguments.end <= argument.index());
         self.list.get(id)?.arguments.contains(&argument.index()).then_some(id)
     }
-}
-
-/// The blocks that are entered in other ways than by edges whose arguments a phase may change.
-pub(super) fn open_blocks(body: &Body) -> Table<Block, bool> {
-    let mut is_open = Table::new(body.all_blocks().len(), false);
-    body.all_blocks().for_each(|block| is_open[block] = body.previous_block(block).is_none());
-    for op in body.all_ops() {
-        if body.role(op) == Role::Closure || body.shape(op).has(Traits::SEALED) {
-            body.mentions(op).for_each(|block| is_open[block] = true);
-        }
-    }
-    is_open
 }

@@ -3,12 +3,12 @@
 //! A slot gets an argument wherever it is live and different stores arrive. That takes time in
 //! proportion to its live range, and no dominators.
 
-use super::slots::{Access, Slot, SlotId, Slots, open_blocks, plain_access};
+use super::slots::{Access, Slot, SlotId, Slots, plain_access};
 use crate::dialect::ConstantForm;
 use crate::graph::reverse_post_order;
-use crate::ir::{Block, Body, Const, Edge, Int, Op, Role, Table, Type, Value};
+use crate::ir::{Block, Body, Const, Edge, Incoming, Int, Op, Role, Table, Type, Value};
 use crate::phase::Rewriter;
-use crate::phases::edges::{Incoming, Values};
+use crate::phases::edges::{Values, open_blocks};
 
 /// What a slot holds at some point.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Simplifier;
-use crate::ir::{Block, Edge, Value};
-use crate::phases::edges::{Incoming, retain_arguments};
+use crate::ir::{Block, Edge, Incoming, Value};
+use crate::phases::edges::retain_arguments;
 
 impl Simplifier<'_, '_> {
     pub(super) fn drop_trivial_arguments(&mut self) -> bool {

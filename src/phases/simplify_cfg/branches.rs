@@ -1,8 +1,8 @@
 //! Turning branches that have no real choice into jumps.
 
 use super::Simplifier;
-use crate::ir::{Block, Edge, Op, Role, Shape, TypeKind};
-use crate::phases::edges::Values;
+use crate::ir::{Edge, Op, Role, Shape, TypeKind};
+use crate::phases::edges::{Values, keep_only_edge, replace_by_jump};
 
 /// More selects than this cost more than the branch that they replace.
 const MAX_SELECTS: usize = 2;
@@ -34,11 +34,8 @@ impl Simplifier<'_, '_> {
     }
 
     fn fold_decided(&mut self, op: Op) -> Option<()> {
-        let (body, edge) = (self.body(), self.decided_edge(op)?);
-        let jump = self.rewriter.conventions().jump(body.shape(op))?;
-        let (target, arguments) = (body.target(edge), body.edge_arguments(edge).collect());
-        self.replace_by_jump(op, jump, target, arguments);
-        Some(())
+        let edge = self.decided_edge(op)?;
+        keep_only_edge(self.rewriter, edge)
     }
 
     /// Folds a branch whose arms do nothing but pass different values to one block.
@@ -74,7 +71,7 @@ impl Simplifier<'_, '_> {
                 arguments.push(self.body().result(select)?);
             }
         }
-        self.replace_by_jump(op, jump, target, arguments);
+        replace_by_jump(self.rewriter, op, jump, target, &arguments);
         Some(())
     }
 
@@ -82,17 +79,5 @@ impl Simplifier<'_, '_> {
     pub(super) fn past_empty_block(&self, edge: Edge) -> Edge {
         let block = self.body().target(edge);
         self.only_jump(block).filter(|_| self.body().arguments(block).is_empty()).unwrap_or(edge)
-    }
-
-    pub(super) fn replace_by_jump(
-        &mut self,
-        op: Op,
-        jump: Shape,
-        target: Block,
-        arguments: Values,
-    ) {
-        let jump = self.rewriter.insert(jump, &[], op);
-        self.rewriter.edit().add_edge(jump, target, &arguments);
-        self.rewriter.edit().remove_op(op);
     }
 }

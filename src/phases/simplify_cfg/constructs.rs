@@ -10,8 +10,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Simplifier;
-use crate::ir::{Block, Edge, Op, Role, Table, ValueDef};
-use crate::phases::edges::{Incoming, Values};
+use crate::ir::{Block, Edge, Incoming, Op, Role, Table, ValueDef};
+use crate::phases::edges::{Values, replace_by_jump};
 
 /// The op by which a block heads a construct.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl Simplifier<'_, '_> {
             }
             self.rewriter.edit().remove_op(marker);
         }
-        self.replace_by_jump(op, jump, target, arguments);
+        replace_by_jump(self.rewriter, op, jump, target, &arguments);
         Some(())
     }
 

@@ -1,7 +1,8 @@
 //! Merging a block into its only predecessor.
 
 use super::Simplifier;
-use crate::ir::{Block, Edge, Role, Table, TypeKind};
+use crate::ir::{Block, Edge, Table};
+use crate::phases::edges::makes_token;
 
 impl Simplifier<'_, '_> {
     pub(super) fn merge_blocks(&mut self) -> bool {
@@ -30,7 +31,7 @@ impl Simplifier<'_, '_> {
         let next = self.body().target(jump);
         next != block
             && entering[next] == 1
-            && !self.makes_token(next)
+            && !makes_token(self.body(), next)
             && !self.anchored[next]
             && self.marker(block).is_none()
             && self.rewriter.can_remove(next)
@@ -39,13 +40,6 @@ impl Simplifier<'_, '_> {
                 .arguments(next)
                 .iter()
                 .all(|&argument| self.rewriter.can_replace(argument))
-    }
-
-    /// What a token from a call stands for may depend on its block, as a convergence token's does.
-    fn makes_token(&self, block: Block) -> bool {
-        let body = self.body();
-        let is_token = |value| *body.ty(value).kind() == TypeKind::Token;
-        body.ops(block).any(|op| body.role(op) == Role::Call && body.results(op).any(is_token))
     }
 
     fn merge(&mut self, block: Block, jump: Edge) {

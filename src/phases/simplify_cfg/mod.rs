@@ -8,6 +8,7 @@ mod merge;
 
 use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
+use crate::graph::{DepthFirst, Graph, Visit};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
 use crate::source::Format;
@@ -119,7 +120,7 @@ impl Simplifier<'_, '_> {
 fn reverse_post_order(body: &Body, regions: &[Region]) -> Vec<Block> {
     struct Blocks<'a>(&'a Body);
 
-    impl crate::graph::Graph for Blocks<'_> {
+    impl Graph for Blocks<'_> {
         fn node_count(&self) -> usize {
             self.0.all_blocks().len()
         }
@@ -130,11 +131,11 @@ fn reverse_post_order(body: &Body, regions: &[Region]) -> Vec<Block> {
     }
 
     let graph = Blocks(body);
-    let mut search = crate::graph::DepthFirst::new(&graph);
+    let mut search = DepthFirst::new(&graph);
     let mut order = Vec::with_capacity(body.all_blocks().len());
     for entry in regions.iter().rev().filter_map(|&region| body.entry(region)) {
         search.visit(entry.as_u32(), |step| {
-            if let crate::graph::Visit::Leave(node) = step {
+            if let Visit::Leave(node) = step {
                 order.push(Block::from_u32(node));
             }
         });

@@ -8,9 +8,8 @@ mod walk;
 use scan::Bounds;
 pub use walk::{FlatGraph, HierarchicalGraph, RegionNode};
 
-use super::digraph::Adjacency;
 use super::groups::Groups;
-use super::{Digraph, DominatorTree, Graph, NONE, Node, PostDominatorTree};
+use super::{Digraph, DominatorTree, Graph, Lists, NONE, Node, PostDominatorTree};
 
 /// The single-entry, single-exit regions of a graph, as LLVM's `RegionInfo` finds them.
 ///
@@ -25,7 +24,7 @@ pub struct SeseTree {
     groups: Groups,
     /// What lies directly in each region, its entry first: nodes, and subregions, which are
     /// numbered on from the node count.
-    elements: Adjacency,
+    elements: Lists<u32>,
     /// For each node, the index among its region's elements of the largest one that starts there.
     slots: Vec<u32>,
 }
@@ -60,7 +59,7 @@ impl SeseTree {
         Self {
             graph: graph.clone(),
             groups: Groups::new(&parents, innermost, dominators.pre_order()),
-            elements: Adjacency::new(bounds.len(), elements.iter().copied()),
+            elements: Lists::new(bounds.len(), || elements.iter().copied()),
             bounds,
             slots,
         }

@@ -4,9 +4,8 @@
 //! dominate. Each is tested by counting the edges that leave subtrees of the dominator tree, and no
 //! entry tests again what one below it has passed over. So the scan is close to linear on any graph.
 
-use crate::graph::digraph::Adjacency;
 use crate::graph::groups::Merger;
-use crate::graph::{Digraph, Graph, Node, PostDominatorTree, Tree};
+use crate::graph::{Digraph, Graph, Lists, Node, PostDominatorTree, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Bounds {
@@ -53,7 +52,7 @@ pub(super) fn scan(graph: &Digraph, dominators: &Tree, post: &PostDominatorTree)
 struct Edges<'a> {
     tree: &'a Tree,
     /// The pre-order positions of each node's predecessors, rising.
-    sources: Adjacency,
+    sources: Lists<Node>,
     /// How many edges leave each node's subtree.
     leaving: Vec<i32>,
     /// The greatest depth to which one of them leads.
@@ -82,7 +81,7 @@ impl<'a> Edges<'a> {
                 leaving[parent as usize] += leaving[node as usize];
             }
         }
-        let sources = Adjacency::new(graph.node_count(), pairs.iter().copied());
+        let sources = Lists::new(graph.node_count(), || pairs.iter().copied());
         Self { tree, sources, leaving, deepest: deepest_targets(tree, crossing) }
     }
 
