@@ -2,12 +2,35 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::Name;
 
 /// A name without its quotes, and with its escapes resolved unless they spell no text.
 pub(super) fn unquoted(spelling: &str) -> Cow<'_, str> {
     let inner = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     unescaped(inner.unwrap_or(spelling))
+}
+
+/// Each name [unquoted], except that one which would then be taken for another keeps its spelling,
+/// as `"1"` does beside `1`.
+pub(super) fn distinct(mut spellings: Vec<Cow<'_, str>>) -> Vec<Cow<'_, str>> {
+    if !spellings.iter().any(|spelling| spelling.starts_with('"')) {
+        return spellings;
+    }
+    let plain: Vec<String> = spellings.iter().map(|it| unquoted(it).into_owned()).collect();
+    let mut counts: FxHashMap<&str, u32> = FxHashMap::default();
+    for (plain, spelling) in plain.iter().zip(&spellings) {
+        *counts.entry(plain).or_default() += 1;
+        *counts.entry(spelling).or_default() += u32::from(plain != spelling);
+    }
+    let is_clear: Vec<bool> = plain.iter().map(|plain| counts[plain.as_str()] == 1).collect();
+    for ((spelling, plain), is_clear) in spellings.iter_mut().zip(plain).zip(is_clear) {
+        if is_clear {
+            *spelling = plain.into();
+        }
+    }
+    spellings
 }
 
 /// A module-level name without sigil, quotes and escapes.

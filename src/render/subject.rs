@@ -98,7 +98,7 @@ impl<'db> Subject<'db> {
         let name = |block| match spelling.block(body.block_origin(block)) {
             "" if block == entry => "<entry>".into(),
             "" => format!("<{}>", block.index() - entry.index()).into(),
-            name => names::unquoted(name),
+            name => name.into(),
         };
         Some(Self {
             db,
@@ -113,7 +113,7 @@ impl<'db> Subject<'db> {
             listing: OnceCell::new(),
             entry,
             cfg: version.cfg(db, region),
-            names: body.blocks(region).map(name).collect(),
+            names: names::distinct(body.blocks(region).map(name).collect()),
         })
     }
 

@@ -9,11 +9,11 @@ use crate::source::UnitEnv;
 /// An expression is cut off below this depth, since sharing can make it exponentially large.
 const MAX_DEPTH: u32 = 3;
 
-/// The name of a result or an argument, with its sigil.
+/// The name of a result or an argument, as the source spells it.
 pub(super) fn value(subject: &Subject<'_>, value: Value) -> String {
     match subject.unit.spelling(subject.db).value(subject.body.value_origin(value)) {
         "" => format!("%<{}>", value.index()),
-        name => format!("%{}", names::unquoted(name)),
+        name => format!("%{name}"),
     }
 }
 

@@ -103,6 +103,14 @@ fn calls_are_counted_and_recursion_is_marked() {
 }
 
 #[test]
+fn names_that_differ_only_in_their_quotes_keep_them() {
+    let text = "define void @f() {\n  br label %1\n1:\n  br label %\"1\"\n\"1\":\n  br label %\"2\"\n\"2\":\n  ret void\n}\n";
+    let shown: Value =
+        serde_json::from_str(&shown("a.ll", text, "dom", Style::Json).unwrap()).unwrap();
+    assert_eq!(shown[0]["parents"], json!({"0": null, "1": "0", "\"1\"": "1", "2": "\"1\""}));
+}
+
+#[test]
 fn names_stay_text() {
     let (function, entry, side) = (r#"a"<b>&amp;\N"#, "</td>]]>", r#"\G " \"#);
     let parents = json!({entry: null, side: entry, "\x1b[2J\n": entry});
