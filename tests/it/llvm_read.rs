@@ -124,6 +124,20 @@ fn a_known_pattern_excuses_no_error() {
 }
 
 #[test]
+fn a_name_for_a_type_or_an_address_space_follows_its_definition() {
+    let uses = "define ptr addrspace(5) @f(ptr addrspace(\"A\") %p, %v %a) {\n  \
+        %e = extractelement %v %a, i32 0\n  store i32 %e, ptr addrspace(5) %p\n  ret ptr addrspace(5) null\n}\n";
+    let mut db = Database::new();
+    let file = db.load("a.ll", "").unwrap();
+    let mut checker = Checker::new(&db, file);
+    for (layout, element, count) in [("A5", 32, 0), ("A4", 32, 1), ("A4", 8, 2), ("A5", 32, 0)] {
+        let text = format!("target datalayout = \"{layout}\"\n%v = type <2 x i{element}>\n{uses}");
+        db.replace(file, text).unwrap();
+        assert_eq!(checker.check(&db).len(), count, "{layout}, i{element}");
+    }
+}
+
+#[test]
 fn damaged_text_gets_a_result_or_a_message() {
     let mut rng = SmallRng::seed_from_u64(1);
     let mut refused = 0;

@@ -1,5 +1,6 @@
 //! What one unit of a module may know of another.
 
+use super::data_layout::{self, NamedSpaces};
 use super::linker::Linking;
 use super::names::block_addresses;
 use super::parser;
@@ -19,15 +20,23 @@ pub(super) struct Declaration {
     /// The function and label of each block whose address the unit takes.
     pub(super) block_addresses: Vec<(Name, String)>,
     pub(super) linking: Linking,
+    /// Those of the data layout.
+    pub(super) named_spaces: NamedSpaces,
 }
 
 pub(super) fn declare(unit: UnitText<'_>) -> Extra {
     let mut declaration = match unit.kind {
-        UnitKind::Variable | UnitKind::Other => Declaration::default(),
+        UnitKind::Variable => Declaration::default(),
+        UnitKind::Other => {
+            Declaration { named_spaces: NamedSpaces::read(unit.bytes), ..Declaration::default() }
+        }
+        UnitKind::Metadata => {
+            let linking = Linking::of_metadata(unit.bytes);
+            Declaration { linking, ..parser::declaration(unit.bytes) }
+        }
         _ => parser::declaration(unit.bytes),
     };
     declaration.block_addresses = block_addresses(unit.bytes);
-    declaration.linking = Linking::declare(unit);
     Extra::new(declaration)
 }
 
@@ -97,7 +106,7 @@ impl<'a> ScopedType<'a> {
     }
 
     /// The type with the names of anything but structures looked through. Those are mere aliases.
-    fn unaliased<'e: 'a>(self, env: &Env<'e>) -> Self {
+    pub(super) fn unaliased<'e: 'a>(self, env: &Env<'e>) -> Self {
         let alias = |ty: &Self| {
             ty.definition(env).filter(|next| !matches!(next.ty.kind(), TypeKind::Struct { .. }))
         };
@@ -107,6 +116,7 @@ impl<'a> ScopedType<'a> {
     /// Whether LLVM reads both as one type, as it does all pointers into one address space.
     pub(super) fn is_same<'e: 'a>(self, other: Self, env: &Env<'e>) -> bool {
         use TypeKind::{Array, Named, Pointer, Struct, Vector};
+        let space = |pointer| data_layout::address_space(pointer, env);
         let mut pending = vec![(self, other)];
         // An alias that holds itself has no end.
         for _ in 0..parser::MAX_NESTING * MAX_ALIASES {
@@ -115,7 +125,7 @@ impl<'a> ScopedType<'a> {
             let parts = match (a.ty.kind(), b.ty.kind()) {
                 (Named(_), Named(_)) if a.name() == b.name() => continue,
                 (Named(_), _) | (_, Named(_)) => return false,
-                (Pointer(x), Pointer(y)) if x == y => continue,
+                (Pointer(_), Pointer(_)) if space(a.ty) == space(b.ty) => continue,
                 (Array { length: m, element: x }, Array { length: n, element: y }) if m == n => {
                     vec![(x, y)]
                 }

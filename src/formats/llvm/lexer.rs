@@ -198,8 +198,10 @@ impl<'a> Lexer<'a> {
     }
 
     fn metadata(&self, start: usize) -> (Kind, usize) {
-        let end = match self.byte(start + 1) {
-            b'0'..=b'9' => self.skip(start + 1, |byte| byte.is_ascii_digit()),
+        // Blanks may part a node's number from its sigil.
+        let digits = self.skip(start + 1, |byte| byte == b' ' || byte == b'\t');
+        let end = match self.byte(digits) {
+            b'0'..=b'9' => self.skip(digits, |byte| byte.is_ascii_digit()),
             _ => self.skip(start + 1, |byte| IS_NAME_BYTE[byte as usize] || byte == b'\\'),
         };
         (if end == start + 1 { Kind::Punct(b'!') } else { Kind::Metadata }, end)
@@ -270,6 +272,12 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// The tokens of `text`.
+pub(super) fn tokens(text: &[u8]) -> impl Iterator<Item = Token> {
+    let mut lexer = Lexer::new(text, 0);
+    std::iter::repeat_with(move || lexer.next()).take_while(|token| token.kind != Kind::End)
+}
+
 /// The one spelling of a name without its sigil: quoted and escaped only where it has to be.
 #[inline]
 pub(super) fn canonical_name(written: &[u8]) -> Cow<'_, str> {
@@ -326,4 +334,10 @@ pub(super) fn number(digits: &[u8]) -> Option<u32> {
         let digit = digit.checked_sub(b'0').filter(|&digit| digit < 10)?;
         number.checked_mul(10)?.checked_add(digit.into())
     })
+}
+
+/// The number of the metadata node that `token` spells, if it spells one.
+#[inline]
+pub(super) fn node_number(token: &[u8]) -> Option<u32> {
+    number(token.strip_prefix(b"!")?.trim_ascii_start())
 }

@@ -4,6 +4,7 @@
 //! globals are operands, and flags and metadata attachments are hints, except that `!dbg` locations
 //! are kept beside the body.
 
+mod data_layout;
 mod declaration;
 mod keywords;
 mod lexer;

@@ -12,7 +12,7 @@ static ADDRESS_TAKEN: LazyLock<Atom> = LazyLock::new(|| Atom::new("blockaddress"
 /// The name that a token with its sigil spells.
 #[inline]
 pub(super) fn module_name(token: &[u8]) -> Name {
-    match (token[0], number(&token[1..])) {
+    match (token[0], number(token[1..].trim_ascii_start())) {
         (b'!', Some(number)) => metadata_name(number),
         (sigil, Some(number)) => {
             Name::numbered(Atom::new(char::from(sigil).encode_utf8(&mut [0; 4])), number)
@@ -71,6 +71,8 @@ pub(super) fn rule(name: Name) -> NameRule {
         b"!" => NameRule::Once,
         // LLVM joins repeated attribute groups and named metadata, and ignores a missing group.
         [b'#' | b'!', ..] => NameRule::Any,
+        // It numbers the globals that have the empty name.
+        b"@\"\"" => NameRule::Any,
         // It declares an intrinsic by its first call.
         stem if stem.starts_with(b"@llvm.") => NameRule::AtMostOnce,
         _ => NameRule::Once,

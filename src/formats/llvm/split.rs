@@ -3,7 +3,8 @@
 //! A unit ends where the next entity starts, not where its braces balance, so an unclosed brace
 //! damages only its own function. Comments go with the entity that follows them.
 
-use super::lexer::{Kind, Lexer, Token, number};
+use super::data_layout;
+use super::lexer::{Kind, Lexer, Token, node_number};
 use super::names::{address_takers, block_addresses, module_name};
 use crate::source::{Split, UnitKind};
 
@@ -15,7 +16,7 @@ pub(super) fn split(text: &[u8]) -> Split {
     let mut cutter = Cutter { text, split: Split::default() };
     let mut lexer = Lexer::new(text, 0);
     let first = lexer.next();
-    cutter.split.length = match node_number(text, first) {
+    cutter.split.length = match number_of_node(text, first) {
         Some(_) if lexer.starts_entity(first) => cutter.metadata_run(first),
         _ => cutter.entity(first),
     };
@@ -32,15 +33,15 @@ pub(super) fn split(text: &[u8]) -> Split {
 pub(super) fn guess_border(text: &[u8]) -> Option<usize> {
     memchr::memchr_iter(b'\n', text).map(|end| end + 1).find(|&start| {
         let starts_run = || {
-            node_number(text, Lexer::new(text, start).next())
+            number_of_node(text, Lexer::new(text, start).next())
                 .is_some_and(|number| number % RUN_LENGTH == 0)
         };
         text[..start].ends_with(b"\n}\n") || (text.get(start) == Some(&b'!') && starts_run())
     })
 }
 
-fn node_number(text: &[u8], token: Token) -> Option<u32> {
-    (token.kind == Kind::Metadata).then(|| number(&text[token.start + 1..token.end]))?
+fn number_of_node(text: &[u8], token: Token) -> Option<u32> {
+    node_number(&text[token.start..token.end])
 }
 
 struct Cutter<'a> {
@@ -70,6 +71,9 @@ impl Cutter<'_> {
         };
         self.split.kind = kind;
         name.into_iter().for_each(|name| self.define(name));
+        if lexer.text(first) == b"target" && lexer.text(lexer.peek()) == b"datalayout" {
+            self.split.defines.push(data_layout::name());
+        }
         self.end_of(first, lexer.text(first) == b"define")
     }
 
@@ -80,7 +84,7 @@ impl Cutter<'_> {
             let end = self.end_of_plain_line(node).unwrap_or_else(|| self.end_of(node, false));
             let mut lexer = Lexer::new(self.text, end);
             node = lexer.next();
-            if node_number(self.text, node).is_none_or(|number| number % RUN_LENGTH == 0) {
+            if number_of_node(self.text, node).is_none_or(|number| number % RUN_LENGTH == 0) {
                 return end;
             }
         }

@@ -1,6 +1,7 @@
 //! LLVM's types, each with one spelling however the source spaced it.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -14,6 +15,7 @@ pub(super) struct Common {
     pub(super) label: Type,
     pub(super) metadata: Type,
     pub(super) token: Type,
+    pub(super) tile: Type,
     ints: Vec<Type>,
     others: Vec<Type>,
 }
@@ -30,13 +32,14 @@ pub(super) static COMMON: LazyLock<Common> = LazyLock::new(|| {
         (DoubleDouble, "ppc_fp128"),
     ];
     let floats = floats.map(|(kind, name)| Type::new(TypeKind::Float(kind), name));
-    let machine = ["x86_amx", "x86_mmx"].map(|name| Type::new(TypeKind::Other, name));
+    let machine @ [tile, _] = ["x86_amx", "x86_mmx"].map(|name| Type::new(TypeKind::Other, name));
     Common {
         void: Type::new(TypeKind::Void, "void"),
         pointer: Type::new(TypeKind::Pointer(0), "ptr"),
         label: Type::new(TypeKind::Other, "label"),
         metadata: Type::new(TypeKind::Other, "metadata"),
         token: Type::new(TypeKind::Token, "token"),
+        tile,
         ints: (0..=128).map(Type::int).collect(),
         others: floats.into_iter().chain(machine).collect(),
     }
@@ -80,18 +83,63 @@ pub(super) fn compose(kind: TypeKind) -> Type {
     })
 }
 
-pub(super) fn pointer(address_space: u32) -> Type {
-    if address_space == 0 { COMMON.pointer } else { compose(TypeKind::Pointer(address_space)) }
+/// An address space, as the text gives it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AddressSpace {
+    Number(u32),
+    /// A name, for which the [data layout](super::data_layout) has the number.
+    Named(&'static str),
+}
+
+/// The space in the kind of a pointer whose spelling has a name. Real ones have only 24 bits.
+const NAMED_SPACE: u32 = u32::MAX;
+
+impl AddressSpace {
+    pub(super) const DEFAULT: Self = Self::Number(0);
+
+    /// `None` unless `ty` is a pointer.
+    pub(super) fn of(ty: Type) -> Option<Self> {
+        match *ty.kind() {
+            TypeKind::Pointer(NAMED_SPACE) => {
+                ty.spelling().as_str().rsplit('"').nth(1).map(Self::Named)
+            }
+            TypeKind::Pointer(number) => Some(Self::Number(number)),
+            _ => None,
+        }
+    }
+
+    fn pointer_spelled(self, spelling: &str) -> Type {
+        let number = if let Self::Number(number) = self { number } else { NAMED_SPACE };
+        Type::new(TypeKind::Pointer(number), spelling)
+    }
+}
+
+impl fmt::Display for AddressSpace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(0) => Ok(()),
+            Self::Number(number) => write!(f, " addrspace({number})"),
+            Self::Named(name) => write!(f, " addrspace(\"{name}\")"),
+        }
+    }
+}
+
+pub(super) fn pointer(space: AddressSpace) -> Type {
+    match space {
+        AddressSpace::DEFAULT => COMMON.pointer,
+        AddressSpace::Number(number) => compose(TypeKind::Pointer(number)),
+        AddressSpace::Named(_) => space.pointer_spelled(&format!("ptr{space}")),
+    }
 }
 
 /// A pointer as it was written before LLVM 15. It keeps its spelling, so that old files stay old.
-pub(super) fn typed_pointer(pointee: Type, address_space: u32) -> Type {
-    let pointee = pointee.spelling().as_str();
-    let spelling = match address_space {
-        0 => format!("{pointee}*"),
-        _ => format!("{pointee} addrspace({address_space})*"),
-    };
-    Type::new(TypeKind::Pointer(address_space), spelling.as_str())
+pub(super) fn typed_pointer(pointee: Type, space: AddressSpace) -> Type {
+    space.pointer_spelled(&format!("{}{space}*", pointee.spelling().as_str()))
+}
+
+/// Whether `ty` holds a pointer into a named address space.
+pub(super) fn has_named_space(ty: Type) -> bool {
+    ty.spelling().as_str().contains("addrspace(\"")
 }
 
 pub(super) fn is_typed_pointer(ty: Type) -> bool {
@@ -113,7 +161,7 @@ fn spell(kind: &TypeKind) -> Template {
     let list = |types: &[Type]| types.iter().map(text).collect::<Vec<_>>().join(", ");
     let spelling = match kind {
         TypeKind::Named(slot) => return Template::slot(*slot),
-        TypeKind::Pointer(address_space) => format!("ptr addrspace({address_space})"),
+        TypeKind::Pointer(number) => format!("ptr{}", AddressSpace::Number(*number)),
         TypeKind::Array { length, element } => format!("[{length} x {}]", text(element)),
         TypeKind::Vector { length, scalable, element } => {
             format!("<{}{length} x {}>", if *scalable { "vscale x " } else { "" }, text(element))

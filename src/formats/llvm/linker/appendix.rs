@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::super::lexer::{Kind, Lexer, number};
+use super::super::lexer::{Kind, Lexer, node_number, tokens};
 use super::callee::MEMCPY;
 use crate::ir::{Imports, Name, Origin};
 use crate::source::{Extra, OutputUnit, Spelling, UnitKind};
@@ -46,10 +46,6 @@ pub(in super::super) struct InlinedLocations<'a> {
     needs: Needs,
 }
 
-fn node_number(text: &str) -> Option<u32> {
-    number(text.strip_prefix('!')?.as_bytes())
-}
-
 impl<'a> InlinedLocations<'a> {
     pub(in super::super) fn new(imports: &'a Imports, spelling: &'a Spelling) -> Self {
         let copies_memory = imports.names().contains(&Name::new(MEMCPY));
@@ -65,10 +61,12 @@ impl<'a> InlinedLocations<'a> {
     /// An op that has no location of its own has that of its call.
     fn place(&self, origin: Option<Origin>) -> Option<Place> {
         match self.imports.op(origin) {
-            Some(op) => node_number(&op.location)
+            Some(op) => node_number(op.location.as_bytes())
                 .map(|node| (node, Some(op.call)))
                 .or(self.calls[op.call].0),
-            None => node_number(self.spelling.op_location(origin)).map(|node| (node, None)),
+            None => {
+                node_number(self.spelling.op_location(origin).as_bytes()).map(|node| (node, None))
+            }
         }
     }
 
@@ -168,12 +166,10 @@ pub(in super::super) fn assemble(
 }
 
 fn declares_memcpy(unit: &OutputUnit<'_>) -> bool {
-    let mut lexer = Lexer::new(unit.source.bytes, 0);
-    let mut tokens = std::iter::repeat_with(|| lexer.next());
-    let name = tokens.find(|token| matches!(token.kind, Kind::Global | Kind::End));
+    let name = || tokens(unit.source.bytes).find(|token| token.kind == Kind::Global);
     unit.source.kind == UnitKind::Function
         && !unit.is_removed
-        && name.is_some_and(|name| &unit.source.bytes[name.start..name.end] == MEMCPY.as_bytes())
+        && name().is_some_and(|name| &unit.source.bytes[name.start..name.end] == MEMCPY.as_bytes())
 }
 
 /// A `!DILocation` of the source.
@@ -201,8 +197,8 @@ impl<'a> Nodes<'a> {
             let mut previous = lexer.next();
             while previous.kind != Kind::End {
                 let token = lexer.next();
-                if (previous.kind, token.kind) == (Kind::Metadata, Kind::Punct(b'='))
-                    && let Some(node) = number(&lexer.text(previous)[1..])
+                if token.kind == Kind::Punct(b'=')
+                    && let Some(node) = node_number(lexer.text(previous))
                 {
                     nodes.next = nodes.next.max(u64::from(node) + 1);
                     let location = read_location(unit.source.bytes, &mut lexer);
@@ -285,7 +281,7 @@ fn read_location<'a>(text: &'a [u8], lexer: &mut Lexer<'a>) -> Option<SourceLoca
             }
             Kind::Label if depth == 1 && lexer.text(token) == b"inlinedAt:" => {
                 let value = lexer.next();
-                inlined_at = number(&lexer.text(value)[1..]);
+                inlined_at = node_number(lexer.text(value));
                 field = Some(token.start..value.end);
                 // A location that is written out in place is not followed.
                 if lexer.peek().kind == Kind::Punct(b'(') {

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::super::declaration::ScopedType;
-use super::super::lexer::{Kind, Lexer};
+use super::super::lexer::{Kind, tokens};
 use super::super::ops;
 use super::super::printer::{FLAGS, OWN_NAME};
 use super::super::types::COMMON;
 use super::marks::{self, Marks};
-use super::{has_subprogram, hole, unwinding};
+use super::{hole, subprogram, unwinding};
 use crate::ir::{
     Attribute, Body, Const, Hole, Importer, Name, Op, Role, Shape, Traits, Type, TypeKind, Value,
 };
@@ -120,10 +120,7 @@ pub(super) fn parameter_text(body: &Body, index: usize) -> &'static str {
 /// The type in a parameter's `byval(...)`, and its alignment as an instruction would state it.
 fn copied_type(body: &Body, index: usize) -> Option<(&'static str, String)> {
     let text = parameter_text(body, index);
-    let mut lexer = Lexer::new(text.as_bytes(), 0);
-    let tokens =
-        std::iter::repeat_with(|| lexer.next()).take_while(|token| token.kind != Kind::End);
-    let tokens: Vec<_> = tokens.collect();
+    let tokens: Vec<_> = tokens(text.as_bytes()).collect();
     let after =
         |word| tokens.iter().skip_while(move |token| &text[token.start..token.end] != word).skip(1);
     let start = after("byval").next().filter(|token| token.kind == Kind::Punct(b'('))?.end;
@@ -139,7 +136,7 @@ fn copied_type(body: &Body, index: usize) -> Option<(&'static str, String)> {
 }
 
 pub(super) fn prepare(body: &mut Body, importer: &mut Importer, env: &UnitEnv<'_>) {
-    let has_locations = has_subprogram(body);
+    let has_locations = subprogram(body).is_some();
     for op in body.all_ops().skip(1) {
         if is_left_behind(body, op, env) {
             body.remove_op(op);

@@ -1,10 +1,10 @@
 //! The keywords and attributes that matter across functions.
 
 use super::super::declaration::Declaration;
-use super::super::lexer::{Kind, Lexer, Token, number};
+use super::super::lexer::{Kind, Lexer, node_number, tokens};
 use super::super::names::module_name;
 use crate::ir::{Atom, Name, Shape};
-use crate::source::{Env, UnitEnv, UnitKind, UnitText};
+use crate::source::{Env, UnitEnv};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const OWN_FRAME = 1 << 15;
         /// A function that makes this call must not be copied.
         const TIES_CALLER = 1 << 16;
+        const FUNCTION = 1 << 17;
+        const DEBUG_INFO = 1 << 18;
     }
 }
 
@@ -60,6 +62,7 @@ impl Marks {
             b"inalloca" | b"preallocated" | b"swifterror" | b"swiftasync" | b"gc" | b"prefix"
             | b"prologue" | b"strictfp" | b"alignstack" => Self::OWN_FRAME,
             b"returns_twice" | b"noduplicate" => Self::TIES_CALLER,
+            b"!dbg" => Self::DEBUG_INFO,
             _ => Self::empty(),
         }
     }
@@ -93,30 +96,24 @@ pub(in super::super) struct Linking {
     flags: Vec<Name>,
 }
 
-fn tokens(text: &[u8]) -> impl Iterator<Item = Token> {
-    let mut lexer = Lexer::new(text, 0);
-    std::iter::repeat_with(move || lexer.next()).take_while(|token| token.kind != Kind::End)
-}
-
 impl Linking {
-    pub(in super::super) fn declare(unit: UnitText<'_>) -> Self {
-        let bytes = unit.bytes;
-        match (unit.kind, tokens(bytes).next().map(|first| first.kind)) {
-            (UnitKind::Metadata, Some(Kind::Metadata)) => {
-                Self { flags: flags(bytes), ..Self::default() }
-            }
-            (UnitKind::Metadata, _) => Self::read(bytes),
-            (UnitKind::Function, _) => {
-                // Calls need only these, and stay as they are when any other attribute changes.
-                let mut header = tokens(bytes).skip(1).take_while(|token| !token.starts_line);
-                let ties = |token: Token| {
-                    Marks::of_word(&bytes[token.start..token.end]) == Marks::TIES_CALLER
-                };
-                let marks = if header.any(ties) { Marks::TIES_CALLER } else { Marks::empty() };
-                Self { marks, ..Self::default() }
-            }
-            _ => Self::default(),
+    /// What an attribute group or some metadata says.
+    pub(in super::super) fn of_metadata(text: &[u8]) -> Self {
+        match tokens(text).next().map(|first| first.kind) {
+            Some(Kind::Metadata) => Self { flags: flags(text), ..Self::default() },
+            _ => Self::read(text),
         }
+    }
+
+    /// What calls need of a function's header. It stays equal when any other attribute changes.
+    pub(in super::super) fn of_header(header: &[u8]) -> Self {
+        let words = tokens(header).map(|token| &header[token.start..token.end]);
+        let all: Marks = words.map(Marks::of_word).collect();
+        let mut marks = Marks::FUNCTION | all & Marks::TIES_CALLER;
+        if header.starts_with(b"define") && !all.contains(Marks::REPLACEABLE) {
+            marks |= all & Marks::DEBUG_INFO;
+        }
+        Self { marks, ..Self::default() }
     }
 
     /// Reads text or a template.
@@ -149,7 +146,7 @@ const MODULE_FLAGS: &str = "!llvm.module.flags";
 
 fn flags(text: &[u8]) -> Vec<Name> {
     let words: Vec<&[u8]> = tokens(text).map(|token| &text[token.start..token.end]).collect();
-    let is_node = |word: &[u8]| word.strip_prefix(b"!").and_then(number).is_some();
+    let is_node = |word: &[u8]| node_number(word).is_some();
     if words.first() == Some(&MODULE_FLAGS.as_bytes()) {
         return words.into_iter().filter(|word| is_node(word)).map(module_name).collect();
     }
@@ -183,7 +180,7 @@ pub(super) fn of_groups(shape: Shape, env: &UnitEnv<'_>) -> Marks {
 
 /// The marks of the function `name` that concern its callers.
 pub(super) fn of_callee(name: Name, env: &UnitEnv<'_>) -> Marks {
-    let Some(function) = super::declaration(name, env) else { return Marks::empty() };
+    let Some(function) = env.declaration::<Declaration>(name) else { return Marks::empty() };
     let groups = function.groups.iter().flat_map(|&group| linkings(group, env));
     groups.chain([&function.linking]).map(|linking| linking.marks).collect()
 }

@@ -10,7 +10,6 @@ pub(super) use marks::Linking;
 
 use self::marks::Marks;
 use super::Llvm;
-use super::declaration::Declaration;
 use crate::ir::{Body, Edge, Hole, Importer, Name, Op, Piece, Slot, Traits};
 use crate::source::{CallRules, Inlining, Linker, Literal, Root, Symbol, UnitEnv};
 
@@ -123,16 +122,24 @@ fn describe(symbol: &mut Symbol, body: &Body, op: Op, env: &UnitEnv<'_>) {
     }
 }
 
-/// What the definition or declaration of `name` says, without its attribute groups.
-fn declaration<'db>(name: Name, env: &UnitEnv<'db>) -> Option<&'db Declaration> {
-    env.declaration::<Declaration>(name)
+/// The debug information of the function in `body`, if it has any.
+pub(super) fn subprogram(body: &Body) -> Option<Slot> {
+    body.shape(body.first_op(body.top())?).pieces().windows(2).find_map(|pair| match *pair {
+        [Piece::Text(text), Piece::Hole(Hole::Slot(node))] => {
+            text.trim_end().ends_with("!dbg").then_some(node)
+        }
+        _ => None,
+    })
 }
 
-/// Whether the function in `body` has debug information.
-fn has_subprogram(body: &Body) -> bool {
-    let header = body.first_op(body.top()).map(|op| &body.shape(op).parts().syntax);
-    let mut pieces = header.into_iter().flat_map(|syntax| syntax.pieces());
-    pieces.any(|piece| matches!(piece, Piece::Text(text) if text.contains("!dbg")))
+/// Whether `name` is a function, and not a variable or an alias.
+pub(super) fn is_function(name: Name, env: &UnitEnv<'_>) -> bool {
+    marks::of_callee(name, env).contains(Marks::FUNCTION)
+}
+
+/// Whether a function with debug information must give its calls of `callee` a location.
+pub(super) fn needs_located_calls(callee: Name, env: &UnitEnv<'_>) -> bool {
+    marks::of_callee(callee, env).contains(Marks::DEBUG_INFO)
 }
 
 /// Calls that came in through such a call would have no location either, which LLVM forbids.
@@ -140,7 +147,7 @@ fn lacks_location(body: &Body, call: Op, env: &UnitEnv<'_>) -> bool {
     let origin = body.op_origin(call);
     body.imports().op(origin).is_none()
         && env.spelling().op_location(origin).is_empty()
-        && has_subprogram(body)
+        && subprogram(body).is_some()
 }
 
 /// The text of a template that is just `hole`.

@@ -1,9 +1,12 @@
 //! Reading calls.
 
+use smallvec::SmallVec;
+
+use super::super::declaration::ScopedType;
 use super::super::lexer::Kind;
 use super::super::ops::Opcode;
 use super::{Fallible, Parser};
-use crate::ir::{Role, Traits, Type, TypeKind};
+use crate::ir::{Effects, Role, Traits, Type, TypeKind};
 use crate::source::{Facts, Span};
 
 impl Parser<'_, '_> {
@@ -28,7 +31,7 @@ impl Parser<'_, '_> {
             self.address_space()?;
         }
         let start = self.token.start;
-        let ty = self.ty()?;
+        let ty = self.ty().map(|ty| self.unaliased(ty))?;
         let is_debug =
             self.text_of(self.token).starts_with("@llvm.dbg.") && opcode.kind.name() == "call";
         let is_lifetime =
@@ -45,10 +48,10 @@ impl Parser<'_, '_> {
         }
         if is_debug {
             self.draft.role = Some(Role::Debug);
-            self.draft.effects = Some(crate::ir::Effects::empty());
+            self.draft.effects = Some(Effects::empty());
         } else if is_lifetime && self.draft.result.is_none() {
             self.draft.role = Some(Role::Lifetime);
-            self.draft.effects = Some(crate::ir::Effects::READ | crate::ir::Effects::WRITE);
+            self.draft.effects = Some(Effects::READ | Effects::WRITE);
         } else if !self.draft.traits.contains(Traits::FIXED_EFFECTS) {
             self.draft.effects = Some(opcode.kind.effects() & facts.allowed | facts.required);
         }
@@ -66,8 +69,8 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn arguments(&mut self) -> Fallible<smallvec::SmallVec<[Type; 8]>> {
-        let mut types = smallvec::SmallVec::new();
+    fn arguments(&mut self) -> Fallible<SmallVec<[Type; 8]>> {
+        let mut types = SmallVec::new();
         self.expect(b'(')?;
         self.list(b')', |parser| {
             if parser.token.kind == Kind::Ellipsis {
@@ -132,7 +135,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn is_same_type(&self, a: Type, b: Type) -> bool {
-        let scoped = |ty| super::super::declaration::ScopedType { ty, slots: self.unit.slots() };
+        let scoped = |ty| ScopedType { ty, slots: self.unit.slots() };
         a == b || self.env.is_some_and(|env| scoped(a).is_same(scoped(b), env))
     }
 }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::super::keywords::{is_global_property, is_qualifier};
 use super::super::lexer::Kind;
+use super::super::linker::Linking;
 use super::super::names::module_name;
 use super::super::ops;
 use super::super::printer::OWN_NAME;
@@ -42,7 +43,10 @@ impl Parser<'_, '_> {
     /// Reads as much of the first entity as its declaration needs.
     pub(super) fn declared(&mut self) -> Fallible {
         match (self.token.kind, self.word()) {
-            (_, "define" | "declare") => self.function_header(&mut Vec::new()),
+            (_, "define" | "declare") => self.function_header(&mut Vec::new()).map(|()| {
+                self.mark_end();
+                self.declaration.linking = Linking::of_header(self.template.as_bytes());
+            }),
             (_, "attributes") => self.attribute_group(),
             (Kind::Local, _) => self.type_definition(),
             _ => Ok(()),

@@ -2,7 +2,7 @@
 
 use super::super::keywords::{is_atomic_operation, is_ordering};
 use super::super::ops::{self, Grammar, ORDERED_ACCESS, Opcode};
-use super::super::types::{compose, is_typed_pointer, pointer, shaped_like};
+use super::super::types::{AddressSpace, compose, is_typed_pointer, pointer, shaped_like};
 use super::recipes::stands_alone;
 use super::{Fallible, Parser};
 use crate::ir::{Predicate, Role, Type, TypeKind};
@@ -30,11 +30,9 @@ impl Parser<'_, '_> {
             Grammar::Address => self.address()?,
             Grammar::CompareExchange => self.compare_exchange()?,
             Grammar::ReadModifyWrite => self.read_modify_write()?,
-            Grammar::ExtractElement => self.typed_operands::<2>()?[0].scalar(),
+            Grammar::ExtractElement => self.extract_element()?,
             Grammar::InsertElement => self.typed_operands::<3>()?[0],
-            Grammar::Shuffle => {
-                self.typed_operands().map(|[vector, _, mask]| shaped_like(mask, vector.scalar()))?
-            }
+            Grammar::Shuffle => self.shuffle()?,
             Grammar::ExtractValue => self.typed_operand().and_then(|ty| self.indexed_type(ty))?,
             Grammar::InsertValue => self.insert_value()?,
             Grammar::VariadicArgument => {
@@ -85,7 +83,7 @@ impl Parser<'_, '_> {
         let ty = self.typed_operand()?;
         self.expect(b',')?;
         self.operand(ty)?;
-        Ok(shaped_like(ty, self.types.int(1)))
+        Ok(shaped_like(self.unaliased(ty), self.types.int(1)))
     }
 
     fn cast(&mut self) -> Fallible<Type> {
@@ -97,6 +95,16 @@ impl Parser<'_, '_> {
     fn select(&mut self) -> Fallible<Type> {
         self.flags();
         self.typed_operands().map(|[_, ty, _]| ty)
+    }
+
+    fn extract_element(&mut self) -> Fallible<Type> {
+        let [vector, _] = self.typed_operands()?;
+        Ok(self.unaliased(vector).scalar())
+    }
+
+    fn shuffle(&mut self) -> Fallible<Type> {
+        let [vector, _, mask] = self.typed_operands()?;
+        Ok(shaped_like(self.unaliased(mask), self.unaliased(vector).scalar()))
     }
 
     fn insert_value(&mut self) -> Fallible<Type> {
@@ -112,7 +120,7 @@ impl Parser<'_, '_> {
             self.draft.role = Some(Role::Other);
         }
         self.draft.element = Some(self.ty()?);
-        let mut address_space = 0;
+        let mut address_space = AddressSpace::DEFAULT;
         while self.eat_item_comma() {
             match self.word() {
                 "align" => self.alignment()?,
@@ -205,19 +213,19 @@ impl Parser<'_, '_> {
         self.flags();
         self.draft.element = Some(self.ty()?);
         self.expect(b',')?;
-        let base = self.typed_operand()?;
+        let base = self.typed_operand().map(|base| self.unaliased(base))?;
+        // The result has as many lanes as any vector among the operands.
+        let mut widest = base;
         while self.eat_item_comma() {
-            self.typed_operand()?;
+            let index = self.typed_operand().map(|index| self.unaliased(index))?;
+            if widest.scalar() == widest {
+                widest = index;
+            }
         }
         // With typed pointers, even a step of zero changes the type.
         if is_typed_pointer(base) {
             self.draft.role = Some(Role::Other);
         }
-        let result = match base.scalar().kind() {
-            TypeKind::Pointer(address_space) => pointer(*address_space),
-            _ => base.scalar(),
-        };
-        let vector = self.draft.stated.iter().find(|&&ty| ty.scalar() != ty);
-        Ok(vector.map_or(result, |&vector| shaped_like(vector, result)))
+        Ok(shaped_like(widest, AddressSpace::of(base.scalar()).map_or(base.scalar(), pointer)))
     }
 }

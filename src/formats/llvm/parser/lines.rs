@@ -86,6 +86,7 @@ impl Line {
             // What the name of an intrinsic says is part of the pattern.
             b'@' if text[start..].starts_with(b"@llvm.") => return self.intrinsic(text, start),
             b'@' => (Kind::Global, name(text, start + 1)?),
+            b'!' if *text.get(start + 1)? == b' ' => return None,
             b'#' | b'!' if !text.get(start + 1)?.is_ascii_digit() => return plain,
             b'#' => (Kind::Group, digits(text, start + 1)),
             b'!' => (Kind::Metadata, digits(text, start + 1)),

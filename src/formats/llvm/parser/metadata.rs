@@ -3,7 +3,7 @@
 //! Where a rule takes `as_operands`, the values and numbered nodes in it become operands of the op,
 //! as they must in a debug record. Otherwise they are constants and holes in the template.
 
-use super::super::lexer::{Kind, number};
+use super::super::lexer::{Kind, node_number};
 use super::super::names::module_name;
 use super::{Fallible, Parser};
 use crate::ir::Const;
@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
         if self.token.kind != Kind::Metadata {
             return self.expected("metadata");
         }
-        if number(&self.lexer.text(self.token)[1..]).is_none() {
+        if node_number(self.lexer.text(self.token)).is_none() {
             let as_operands = as_operands && self.text_of(self.token) == "!DIArgList";
             self.bump();
             self.expect(b'(')?;

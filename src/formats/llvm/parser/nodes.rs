@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::lexer::{Kind, number};
+use super::super::lexer::{Kind, node_number};
 use super::super::names::{metadata_name, module_name};
 use super::super::ops;
 use super::lines::{Field, Line};
@@ -24,7 +24,7 @@ pub(super) struct NodePatterns {
 
 impl Parser<'_, '_> {
     pub(super) fn at_numbered_node(&self) -> bool {
-        self.token.kind == Kind::Metadata && number(&self.lexer.text(self.token)[1..]).is_some()
+        node_number(self.lexer.text(self.token)).is_some()
     }
 
     pub(super) fn node_run(&mut self, patterns: &mut NodePatterns) {

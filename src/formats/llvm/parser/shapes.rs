@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::super::keywords::is_flag;
-use super::super::lexer::{Kind, number};
+use super::super::lexer::{Kind, node_number};
 use super::super::names::module_name;
 use super::super::printer::FLAGS;
 use super::{Fallible, Parser, rules};
@@ -106,7 +106,7 @@ impl Parser<'_, '_> {
             }
             let name = self.bump();
             let (name, node) = (self.text_of(name), self.lexer.text(self.token));
-            if name == "!dbg" && self.token.kind == Kind::Metadata && number(&node[1..]).is_some() {
+            if name == "!dbg" && node_number(node).is_some() {
                 let span = self.bump().span();
                 self.unit.refer(module_name(node), span);
                 self.draft.location = Some(span);

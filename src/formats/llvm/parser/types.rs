@@ -2,9 +2,9 @@
 
 use super::super::declaration::ScopedType;
 use super::super::lexer::Kind;
-use super::super::types::{compose, pointer, typed_pointer};
+use super::super::types::{AddressSpace, compose, pointer, typed_pointer};
 use super::{Fallible, Parser};
-use crate::ir::{Relinker, Type, TypeKind};
+use crate::ir::{Atom, Name, Relinker, Type, TypeKind};
 use crate::source::Span;
 
 impl Parser<'_, '_> {
@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
 
     fn type_suffixes(&mut self, ty: Type) -> Fallible<Type> {
         let longer = if self.eat(b'*') {
-            typed_pointer(ty, 0)
+            typed_pointer(ty, AddressSpace::DEFAULT)
         } else if self.eat(b'(') {
             self.nested(|parser| parser.function_type(ty))?
         } else if self.word() == "addrspace" {
@@ -60,14 +60,16 @@ impl Parser<'_, '_> {
         self.nested(|parser| parser.type_suffixes(longer))
     }
 
-    /// Reads `addrspace(N)`. The named spaces of the data layout count as the default one.
-    pub(super) fn address_space(&mut self) -> Fallible<u32> {
+    /// Reads `addrspace(N)` or `addrspace("name")`.
+    pub(super) fn address_space(&mut self) -> Fallible<AddressSpace> {
         self.expect_word("addrspace")?;
         self.expect(b'(')?;
         let space = if self.token.kind == Kind::String {
-            self.string().map(|()| 0)?
+            let mark = self.mark();
+            self.string()?;
+            AddressSpace::Named(Atom::new(self.since(mark).trim_matches('"')).as_str())
         } else {
-            self.count()?
+            AddressSpace::Number(self.count()?)
         };
         self.expect(b')')?;
         Ok(space)
@@ -175,8 +177,27 @@ impl Parser<'_, '_> {
         if resolved.ty == aggregate {
             return Ok(member);
         }
-        // The member is spelled in the slots of the unit that defines the aggregate.
         let slots = resolved.slots.to_vec();
-        Ok(Relinker::new(|slot| self.unit.slot_without_mention(slots[slot.index()])).ty(member))
+        Ok(self.in_own_slots(member, &slots))
+    }
+
+    /// The vector or function type of which `ty` is an alias, or else `ty`. An instruction asks for it
+    /// only where its result depends on that, since it then depends on another unit.
+    #[inline]
+    pub(super) fn unaliased(&mut self, ty: Type) -> Type {
+        let (TypeKind::Named(_), Some(env)) = (ty.kind(), self.env) else { return ty };
+        self.draft.stands_alone = false;
+        let ScopedType { ty: meant, slots } =
+            ScopedType { ty, slots: self.unit.slots() }.unaliased(env);
+        if !matches!(meant.kind(), TypeKind::Vector { .. } | TypeKind::Function { .. }) {
+            return ty;
+        }
+        let slots = slots.to_vec();
+        self.in_own_slots(meant, &slots)
+    }
+
+    /// Restates `ty`, which is spelled in the `slots` of another unit.
+    fn in_own_slots(&mut self, ty: Type, slots: &[Name]) -> Type {
+        Relinker::new(|slot| self.unit.slot_without_mention(slots[slot.index()])).ty(ty)
     }
 }

@@ -5,7 +5,7 @@ use super::Printer;
 use crate::dialect::convert_float;
 use crate::ir::{Const, FloatKind, Int, Type, TypeKind};
 
-impl Printer<'_> {
+impl Printer<'_, '_> {
     #[inline]
     pub(super) fn constant(&mut self, ty: Type, constant: &Const) {
         match constant {

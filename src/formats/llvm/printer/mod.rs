@@ -1,13 +1,14 @@
 //! Printing a unit, by filling in the holes of each op's template.
 
+mod calls;
 mod constants;
 mod numbering;
 
 use self::numbering::Numbering;
-use super::linker::InlinedLocations;
+use super::linker::{InlinedLocations, subprogram};
 use super::parser::Layout;
 use crate::ir::{
-    Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Template, Value, ValueDef,
+    Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Slot, Template, Value, ValueDef,
 };
 use crate::source::{Printed, Spelling, UnitEnv};
 
@@ -27,12 +28,15 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
     let (spelling, no_layout) = (env.spelling(), Layout::default());
     let mut printer = Printer {
         body,
+        env,
         slots: env.slots(),
         spelling,
         layout: spelling.extra().get().unwrap_or(&no_layout),
         numbering: Numbering::new(body, spelling),
         inlined: InlinedLocations::new(body.imports(), spelling),
         own_name: None,
+        subprogram: subprogram(body),
+        stand_ins: Vec::new(),
         out: String::with_capacity(body.all_ops().len() * BYTES_PER_OP),
     };
     for (index, op) in body.ops(body.top()).enumerate() {
@@ -49,14 +53,18 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
     printed
 }
 
-struct Printer<'a> {
+struct Printer<'a, 'db> {
     body: &'a Body,
+    env: &'a UnitEnv<'db>,
     slots: &'a [Name],
     spelling: &'a Spelling,
     layout: &'a Layout,
     numbering: Numbering<'a>,
     inlined: InlinedLocations<'a>,
     own_name: Option<Name>,
+    subprogram: Option<Slot>,
+    /// The constants that the current instruction has to use by these names.
+    stand_ins: Vec<(Value, String)>,
     out: String,
 }
 
@@ -68,7 +76,7 @@ struct Incoming {
     edge: Edge,
 }
 
-impl Printer<'_> {
+impl Printer<'_, '_> {
     #[inline]
     fn new_line(&mut self, indent: &str) {
         self.out.push_str(self.spelling.newline());
@@ -120,17 +128,24 @@ impl Printer<'_> {
         let shape = self.body.shape(op);
         let is_record =
             shape.role() == Role::Debug && shape.parts().syntax.as_str().starts_with('#');
+        let is_call = shape.role() == Role::Call;
+        if is_call {
+            self.stand_in_for_constants(op);
+        }
         self.new_line(if is_record { "    " } else { "  " });
         if let Some(result) = self.body.result(op) {
             self.value(result);
             self.out.push_str(" = ");
         }
         self.fill(op);
-        if self.inlined.covers(self.body.op_origin(op)) {
+        self.stand_ins.clear();
+        let origin = self.body.op_origin(op);
+        let location = if is_record { "" } else { self.spelling.op_location(origin) };
+        if self.inlined.covers(origin) {
             self.inlined_location(op, is_record);
+        } else if is_call && location.is_empty() {
+            self.locate_call(op);
         }
-        let location =
-            if is_record { "" } else { self.spelling.op_location(self.body.op_origin(op)) };
         self.attachments(location, Some(shape));
     }
 
@@ -278,7 +293,10 @@ impl Printer<'_> {
     #[inline]
     fn value(&mut self, value: Value) {
         match self.body.def(value) {
-            ValueDef::Const(constant) => self.constant(self.body.ty(value), constant),
+            ValueDef::Const(constant) => match self.stand_ins.iter().find(|it| it.0 == value) {
+                Some((_, name)) => self.out.push_str(name),
+                None => self.constant(self.body.ty(value), constant),
+            },
             ValueDef::Label(block) => self.block(block),
             // Only a debug record may outlive what it describes.
             ValueDef::Missing => self.out.push_str("poison"),

@@ -98,6 +98,15 @@ impl<'a> Numbering<'a> {
         ".".repeat(dots.max().unwrap_or(0) + 1) + "v"
     }
 
+    /// A name, with its sigil, that nothing else has.
+    pub(super) fn fresh_name(&mut self) -> String {
+        if self.prefix.is_empty() {
+            self.prefix = self.unused_prefix();
+        }
+        self.made_up += 1;
+        format!("%{}{}", self.prefix, self.made_up)
+    }
+
     pub(super) fn is_numbered(&self, block: Block) -> bool {
         matches!(self.blocks[block], Local::Number(_))
     }
