@@ -13,7 +13,7 @@ const MAX_LINES: usize = 100;
 const MAX_COLUMNS: usize = 120;
 
 const PREAMBLE: &str = r##"digraph nestdb {
-graph [fontname="Helvetica", fontsize=11, labeljust=l, nodesep=0.35, ranksep=0.3, newrank=true];
+graph [fontname="Helvetica", fontsize=11, labeljust=l, nodesep=0.35, ranksep=0.35, newrank=true];
 node [shape=plain, fontname="Courier", fontsize=10];
 edge [fontname="Helvetica", fontsize=10, color="#475569", fontcolor="#334155", arrowsize=0.7];
 "##;
@@ -192,7 +192,9 @@ impl Picture {
         let (out, number) = (&mut self.arrows, self.number);
         let _ = write!(out, "u{number}{}{} -> u{number}{}{} [{look}", from.0, from.1, to.0, to.1);
         if !label.is_empty() {
-            let _ = write!(out, ", label=< {} >", html(label));
+            // The weight draws the arms of a branch up to it. Otherwise Graphviz puts them in any row
+            // that has room, even one for labels, where they touch their neighbours.
+            let _ = write!(out, ", weight=3, label=< {} >", html(label));
         }
         out.push_str("];\n");
         self.size.arrows += 1;
