@@ -4,25 +4,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
 use crate::dialect::Dialect;
 use crate::dialects::Dialects;
-use crate::formats::{Language, ReadOptions};
+use crate::formats::{LoadError, ReadOptions};
 use crate::phase::{Phase, Registry};
 use crate::source::{Db, File, Log, Recorder, SourceError};
-
-/// Why a file could not be loaded.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum LoadError {
-    /// The path's extension names no format.
-    #[error("the extension does not name a format")]
-    UnknownExtension,
-    /// The text was refused.
-    #[error(transparent)]
-    Source(#[from] SourceError),
-}
 
 /// A salsa database with nestdb's queries and a registry of phases.
 ///
@@ -48,6 +34,12 @@ impl Db for Database {
 
     fn fork(&self) -> Box<dyn Db> {
         Box::new(self.clone())
+    }
+}
+
+impl AsRef<Registry> for Database {
+    fn as_ref(&self) -> &Registry {
+        &self.phases
     }
 }
 
@@ -83,9 +75,12 @@ impl Database {
     }
 
     /// Adds a file in the format that the extension of `path` names. Nothing is read from disk.
-    pub fn load(&self, path: impl AsRef<Path>, text: impl Into<Bytes>) -> Result<File, LoadError> {
-        let language = Language::of_path(path.as_ref()).ok_or(LoadError::UnknownExtension)?;
-        Ok(File::new(self, language.format(&self.options), text)?)
+    pub fn load(
+        &self,
+        path: impl AsRef<Path>,
+        text: impl Into<Vec<u8>>,
+    ) -> Result<File, LoadError> {
+        self.options.load(self, path, text)
     }
 
     /// Replaces the bytes of `file` in `range` by `text`.
@@ -95,19 +90,20 @@ impl Database {
         range: Range<usize>,
         text: impl AsRef<[u8]>,
     ) -> Result<(), SourceError> {
-        file.edit(self, range, text.as_ref())
+        file.edit(self, range, text)
     }
 
     /// Replaces the whole text of `file`. Only units that differ are touched.
     pub fn replace(&mut self, file: File, text: impl AsRef<[u8]>) -> Result<(), SourceError> {
-        file.replace(self, text.as_ref())
+        file.replace(self, text)
     }
 
     /// Runs `work`, and tells which queries it executed.
-    pub fn record(&mut self, work: impl FnOnce(&mut Self)) -> Log {
-        self.recorder.start();
-        work(self);
-        self.recorder.stop(self)
+    ///
+    /// # Panics
+    /// If the database is not [recordable](DatabaseBuilder::recordable).
+    pub fn record<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> Log {
+        Log::record(self, |db| drop(work(db)))
     }
 }
 
@@ -143,7 +139,7 @@ impl DatabaseBuilder {
         self
     }
 
-    /// Whether [`Database::record`] sees anything, as it does by default. Without it, salsa makes no
+    /// Whether [`Database::record`] may be called, as it may by default. Without it, salsa makes no
     /// events, which saves a few percent.
     pub fn recordable(self, is_recordable: bool) -> Self {
         Self { is_recordable, ..self }

@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod builder;
 mod database;
 pub mod dialects;
 pub mod formats;
@@ -27,8 +28,10 @@ pub mod ide;
 pub mod lsp;
 pub mod phases;
 pub mod render;
+pub mod testing;
 
-pub use database::{Database, DatabaseBuilder, LoadError};
+pub use builder::FunctionBuilder;
+pub use database::{Database, DatabaseBuilder};
 pub use nestdb_queries::{analysis, dialect, graph, ir, phase, source};
 
 #[cfg(doctest)]

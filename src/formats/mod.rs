@@ -7,8 +7,21 @@ pub mod spirv;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use self::mlir::plain_symbol as mlir_symbol;
 use crate::dialects::Dialects;
-use crate::source::Format;
+use crate::source::{Db, File, Format, SourceError};
+
+/// Why a file could not be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The path's extension names no format.
+    #[error("the extension does not name a format")]
+    UnknownExtension,
+    /// The text was refused.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+}
 
 /// A built-in format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,13 +47,37 @@ const LANGUAGES: &[(Language, &str, &[&str])] = &[
 ];
 
 /// How files are read.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Whether MLIR's `// -----` separates independent modules.
     pub split_input_file: bool,
     /// The MLIR ops that are known.
     pub dialects: Dialects,
+}
+
+impl ReadOptions {
+    /// Adds a file to `db`, in the format that the extension of `path` names. Nothing is read from
+    /// disk, and no unit is parsed until something asks.
+    pub fn load(
+        &self,
+        db: &dyn Db,
+        path: impl AsRef<Path>,
+        text: impl Into<Vec<u8>>,
+    ) -> Result<File, LoadError> {
+        let language = Language::of_path(path.as_ref()).ok_or(LoadError::UnknownExtension)?;
+        Ok(self.load_as(db, language, text)?)
+    }
+
+    /// Like [`ReadOptions::load`], for a file in `language`.
+    pub fn load_as(
+        &self,
+        db: &dyn Db,
+        language: Language,
+        text: impl Into<Vec<u8>>,
+    ) -> Result<File, SourceError> {
+        File::new(db, language.format(self), text.into())
+    }
 }
 
 impl Language {

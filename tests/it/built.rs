@@ -1,10 +1,10 @@
 //! Units whose source is a built body.
 
-use nestdb::Database;
 use nestdb::dialects::Dialects;
 use nestdb::ir::{Builder, Const, Int, Name, OpKind, Slot, Template, Type, TypeKind, Value};
 use nestdb::phase::PhaseMan;
 use nestdb::source::{BuiltUnit, File, SourceError, Span, UnitBuilder, UnitKind};
+use nestdb::{Database, FunctionBuilder};
 
 use crate::support::{optimised, result, run, snapshot, tool};
 
@@ -165,4 +165,43 @@ fn a_wrong_body_gets_errors_that_name_it() {
     file.commit(&mut db, wrong).unwrap();
     let expected = ["in `@f`: `arith.addi`: expected 2 operands, but found 1"];
     assert_eq!(messages(&mut db, &mut phases, file), expected);
+}
+
+/// A function that returns `callee()`, or a private one that returns 1.
+fn forwarding(name: &str, callee: Option<&str>) -> BuiltUnit {
+    let mut function = FunctionBuilder::new(name, &[], &[Type::int(32)]);
+    let value = match callee {
+        Some(callee) => function.call(callee).value(Type::int(32)),
+        None => function.int(Type::int(32), 1),
+    };
+    function.op("func.return").operands([value]).finish();
+    if callee.is_some() { function } else { function.private() }.finish()
+}
+
+#[test]
+fn committing_all_units_removes_and_orders_them_and_redoes_no_equal_one() {
+    let odd = "a \"name\" é";
+    let [leaf, f, g] =
+        [forwarding(odd, None), forwarding("f", Some(odd)), forwarding("g", Some("f"))];
+    let (mut db, mut phases, file) = start("", "local");
+    file.commit_all(&mut db, [g, leaf.clone(), f.clone()]).unwrap();
+    result(&mut db, &mut phases, file);
+
+    let mut output = String::new();
+    let log = db.record(|db| {
+        file.commit_all(db, [f.clone(), leaf.clone()]).unwrap();
+        output = result(db, &mut phases, file);
+    });
+    assert_eq!(log.units_rewritten(), 0, "{log}");
+    let (mut cold_db, mut cold_phases, cold) = start("", "local");
+    cold.commit_all(&mut cold_db, [f.clone(), leaf]).unwrap();
+    assert_eq!(output, result(&mut cold_db, &mut cold_phases, cold));
+    assert_eq!(optimised("a.mlir", &output, "full").matches("func.func").count(), 1);
+    if let Some(mlir_opt) = tool("mlir-opt-22") {
+        run(mlir_opt, &[], &output).text();
+    }
+
+    let refused = file.commit_all(&mut db, [f.clone(), f]);
+    assert_eq!(refused, Err(SourceError::Repeated(Name::new("@f"))));
+    assert_eq!(result(&mut db, &mut phases, file), output);
 }

@@ -3,13 +3,12 @@
 use nestdb::Database;
 use nestdb::analysis::{Def, DefAnalysis, DefKind, Drain, Lattice, LatticeError};
 use nestdb::ir::{Block, Body, Const, Int, Op, Role, Value};
-use nestdb::phase::{
-    InplaceRewrite, InplaceRwPhase, NestPhase, Phase, PhaseMan, Rebuilder, Repl, Rewriter,
-};
+use nestdb::phase::{InplaceRewrite, InplaceRwPhase, NestPhase, Phase, Rebuilder, Repl, Rewriter};
 use nestdb::source::Version;
+use nestdb::testing::Fixture;
 
 use crate::nests_random::module;
-use crate::support::{nestdb, result, snapshot};
+use crate::support::{nestdb, snapshot};
 
 const LOOP: &str = "define i32 @f(i32 %n, i32 %m) {
 entry:
@@ -36,9 +35,8 @@ exit:
 ";
 
 fn with_function(text: &str, check: impl FnOnce(&Database, Version<'_>)) {
-    let db = Database::new();
-    let file = db.load("a.ll", text.to_owned()).unwrap();
-    check(&db, file.unit(&db, "f").unwrap().version(&db));
+    let fixture = Fixture::new("a.ll", text, "");
+    check(fixture.db(), fixture.unit("f").version(fixture.db()));
 }
 
 fn with_lattice(text: &str, drain: Drain, check: impl FnOnce(Lattice<'_>)) {
@@ -54,10 +52,8 @@ fn named(db: &Database, version: Version<'_>, name: &str) -> Value {
 
 fn transformed(text: &str, phase: impl Phase) -> String {
     let pipeline = format!("fix({})", phase.name());
-    let mut db = Database::builder().phase(phase).build();
-    let file = db.load("a.ll", text.to_owned()).unwrap();
-    let mut phases = PhaseMan::parse(db.phases(), &pipeline).unwrap().verify_each(true);
-    result(&mut db, &mut phases, file)
+    let builder = Fixture::builder("a.ll", text).phase(phase).pipeline(&pipeline);
+    builder.verify_each(true).build().output()
 }
 
 #[test]
@@ -208,10 +204,8 @@ fn a_repl_is_applied_to_what_it_makes_until_it_no_longer_matches() {
         let all = new.op(op.shape(), &[most, one]);
         new.finish(all)
     });
-    let mut db = Database::builder().phase(one_at_a_time).build();
-    let file = db.load("a.ll", text).unwrap();
-    let mut phases = PhaseMan::parse(db.phases(), "single-shifts").unwrap().verify_each(true);
-    let output = result(&mut db, &mut phases, file);
+    let builder = Fixture::builder("a.ll", text).phase(one_at_a_time).pipeline("single-shifts");
+    let output = builder.verify_each(true).build().output();
     assert_eq!(output.lines().filter(|line| line.ends_with(", 1")).count(), 3, "{output}");
 }
 

@@ -1,8 +1,7 @@
 //! Which queries an edit reruns, and that any history of edits ends as a cold run does.
 
 use nestdb::Database;
-use nestdb::phase::PhaseMan;
-use nestdb::source::{Diagnostic, File, Log};
+use nestdb::testing::Fixture;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -14,8 +13,8 @@ const MODULE: &str = r#"%struct.anon.1 = type { i32, i32 }
 
 define i32 @f(i32 %x, ptr %p) #0 {
 entry:
-  %c = icmp sgt i32 %x, 100, !dbg !9 ; the limit
-  br i1 %c, label %big, label %done
+  %c = icmp sgt i32 %x, <|limit:100|>, !dbg !9 ; <|comment:the limit|>
+  br i1 %c, <|targets:label %big, label %done|>
 
 big:
   %q = getelementptr %struct.anon.1, ptr %p, i32 0, i32 1
@@ -32,155 +31,89 @@ done:
 
 define i32 @g(ptr %s, ptr %p) {
   %v = load i32, ptr %p
-  %w = mul i32 %v, 1
+  %w = mul i32 %v, <|factor:1|>
   ret i32 %w
 }
 
 attributes #0 = { nounwind }
-attributes #1 = { cold }
+attributes #1 = { <|attribute:cold|> }
 !9 = !{}
 "#;
 
-/// A file that is being edited, and its text kept apart for comparison.
-struct Session {
-    db: Database,
-    file: File,
-    phases: PhaseMan,
-    text: Vec<u8>,
-}
-
-impl Session {
-    fn new(text: impl Into<Vec<u8>>) -> Self {
-        let (db, text) = (Database::new(), text.into());
-        let file = db.load("a.ll", text.clone()).unwrap();
-        let phases = PhaseMan::parse(db.phases(), "local").unwrap();
-        let mut session = Self { db, file, phases, text };
-        session.outcome();
-        session
-    }
-
-    fn outcome(&mut self) -> (String, Vec<Diagnostic>) {
-        let report = self.phases.run(&mut self.db, self.file);
-        let mut output = Vec::new();
-        report.write(&self.db, &mut output).unwrap();
-        (String::from_utf8_lossy(&output).into_owned(), report.diagnostics().to_vec())
-    }
-
-    #[track_caller]
-    fn assert_equals_cold_run(&mut self) {
-        let (text, mut cold) =
-            (String::from_utf8_lossy(&self.text).into_owned(), Self::new(self.text.clone()));
-        assert_eq!(self.file.text(&self.db, 0..usize::MAX), self.text);
-        assert_eq!(self.outcome(), cold.outcome(), "{text}");
-        let (units, cold_units) = (self.file.units(&self.db), cold.file.units(&cold.db));
-        assert_eq!(units.len(), cold_units.len(), "{text}");
-        for (unit, cold_unit) in units.iter().zip(cold_units) {
-            assert_eq!(unit.source_map(&self.db), cold_unit.source_map(&cold.db), "{text}");
-        }
-    }
-
-    /// Replaces every `old` by its `new`, as a whole new text, and tells what then ran.
-    #[track_caller]
-    fn save(&mut self, changes: &[(&str, &str)]) -> Log {
-        let text = String::from_utf8(self.text.clone()).unwrap();
-        self.text = changes
-            .iter()
-            .fold(text, |text, (old, new)| {
-                assert!(text.contains(old), "{old}");
-                text.replace(old, new)
-            })
-            .into_bytes();
-        let log = self.db.record(|db| {
-            db.replace(self.file, &self.text).unwrap();
-            self.phases.run(db, self.file);
-        });
-        self.assert_equals_cold_run();
-        log
-    }
+fn fixture() -> Fixture {
+    Fixture::new("a.ll", MODULE, "local")
 }
 
 #[test]
 fn a_comment_edit_stops_at_the_parse() {
-    let log = Session::new(MODULE).save(&[("the limit", "a longer remark")]);
-    assert_eq!(log.to_string(), "@f: parse\n");
+    assert_eq!(fixture().edit("comment", "a longer remark").run().to_string(), "@f: parse\n");
 }
 
 #[test]
 fn a_constant_edit_rewrites_one_function_and_leaves_its_dominators_alone() {
-    let log = Session::new(MODULE).save(&[("100", "101")]);
+    let log = fixture().edit("limit", "101").run();
     assert_eq!((log.units_parsed(), log.units_rewritten()), (1, 1));
-    log.assert_ran("sccp", "f");
-    log.assert_did_not_run("dominators", "f");
+    log.assert_ran("sccp", "f").assert_did_not_run("dominators", "f");
     snapshot("incremental-constant-edit", &log.to_string());
 }
 
 #[test]
 fn an_edit_that_moves_an_edge_reruns_the_dominators() {
-    Session::new(MODULE)
-        .save(&[("label %big, label %done", "label %done, label %big")])
-        .assert_ran("dominators", "f");
+    fixture().edit("targets", "label %done, label %big").run().assert_ran("dominators", "f");
 }
 
 #[test]
 fn renumbering_causes_printing_but_no_rewriting() {
-    let shifts =
-        [(".str.9", ".str.10"), ("anon.1", "anon.2"), ("#1", "#2"), ("#0", "#1"), ("!9", "!10")];
-    let log = Session::new(MODULE).save(&shifts);
+    let mut fixture = fixture();
+    fixture.replace(".str.9", ".str.10").replace("anon.1", "anon.2").replace("!9", "!10");
+    let log = fixture.replace("#1", "#2").replace("#0", "#1").run();
     assert_eq!(log.units_rewritten(), 0, "{log}");
-    log.assert_ran("print", "f");
-    log.assert_did_not_run("verify", "f");
+    log.assert_ran("print", "f").assert_did_not_run("verify", "f");
 }
 
 #[test]
 fn numbers_that_become_equal_are_no_mere_renumbering() {
     let text = "@g1 = global i8 0\n@g2 = global i8 0\ndefine i1 @f() {\n  %c = icmp eq ptr @g1, @g2\n  ret i1 %c\n}\n";
-    let mut session = Session::new(text);
-    session.save(&[("@g1, @g2", "@g2, @g2")]);
-    assert!(session.outcome().0.contains("ret i1 true"));
+    let mut fixture = Fixture::new("a.ll", text, "local");
+    fixture.replace("@g1, @g2", "@g2, @g2").run();
+    assert!(fixture.output().contains("ret i1 true"));
 }
 
 #[test]
 fn renaming_a_value_causes_printing_but_no_rewriting() {
-    let log = Session::new(MODULE).save(&[("%x", "%input")]);
-    assert_eq!(log.to_string(), "@f: parse print\n");
+    assert_eq!(fixture().replace("%x", "%input").run().to_string(), "@f: parse, print\n");
 }
 
 #[test]
 fn a_callees_body_concerns_no_caller() {
-    let log = Session::new(MODULE).save(&[("%v, 1", "%v, 2")]);
-    assert!(
-        log.executions().iter().all(|execution| execution.name.unwrap().plain() == "g"),
-        "{log}"
-    );
+    fixture().edit("factor", "2").run().assert_units(&["g"]);
 }
 
 #[test]
 fn equal_text_is_redone_when_an_attribute_group_changes_its_meaning() {
-    let mut session = Session::new(MODULE);
-    let log = session.save(&[("{ cold }", "{ memory(read) }")]);
-    log.assert_did_not_run("parse", "f");
-    assert_eq!(log.units_rewritten(), 1);
-    assert!(session.outcome().0.contains("add i32 %a, %a"));
+    let mut fixture = fixture();
+    let log = fixture.edit("attribute", "memory(read)").run();
+    assert_eq!(log.assert_did_not_run("parse", "f").units_rewritten(), 1);
+    assert!(fixture.output().contains("add i32 %a, %a"));
 }
 
 #[test]
 fn an_unchanged_save_and_a_moved_function_run_nothing() {
-    let mut session = Session::new(MODULE);
-    assert_eq!(session.save(&[]).to_string(), "");
-    let g = &MODULE[MODULE.find("\ndefine i32 @g").unwrap()..MODULE.find("\nattributes").unwrap()];
-    assert_eq!(
-        session.save(&[(g, ""), ("\ndefine i32 @f", &format!("{g}\ndefine i32 @f"))]).to_string(),
-        ""
-    );
+    let mut fixture = fixture();
+    fixture.save(MODULE).run().assert_nothing_ran();
+    let text = String::from_utf8(fixture.text().to_vec()).unwrap();
+    let g = &text[text.find("\ndefine i32 @g").unwrap()..text.find("\nattributes").unwrap()];
+    fixture.replace(g, "").replace("\ndefine i32 @f", &format!("{g}\ndefine i32 @f"));
+    fixture.run().assert_nothing_ran();
 }
 
 #[test]
 fn removing_a_definition_breaks_its_users_until_it_returns() {
-    let mut session = Session::new(MODULE);
-    session.save(&[("define i32 @g", "define i32 @h")]);
-    assert_eq!(session.outcome().1.len(), 2);
-    session.save(&[("@h", "@g")]);
-    assert!(session.outcome().1.is_empty());
+    let mut fixture = fixture();
+    fixture.replace("define i32 @g", "define i32 @h").run();
+    assert_eq!(fixture.diagnostics().len(), 2);
+    fixture.replace("@h", "@g").run();
+    assert_eq!(fixture.messages(), "");
 }
 
 /// A range of `text` and what replaces it: a number, a line, a stretch from elsewhere, or a slip.
@@ -229,22 +162,19 @@ fn random_edit(text: &[u8], rng: &mut SmallRng) -> (std::ops::Range<usize>, Vec<
 fn any_history_of_edits_ends_as_a_cold_run_does() {
     let texts = cases("llvm-read").into_iter().chain(cases("local")).map(|(_, text)| text);
     for (seed, original) in (0..).zip(texts.chain([MODULE.to_owned()])) {
-        let (mut rng, mut session) =
-            (SmallRng::seed_from_u64(seed), Session::new(original.clone()));
+        let mut rng = SmallRng::seed_from_u64(seed);
+        let mut fixture = Fixture::new("a.ll", &original, "local");
         for step in 0..60 {
-            let (range, new) = random_edit(&session.text, &mut rng);
-            session.text.splice(range.clone(), new.clone());
+            let (range, new) = random_edit(fixture.text(), &mut rng);
+            fixture.edit_range(range, new);
             if step % 4 == 3 {
-                session.text = original.clone().into();
-            }
-            if step % 4 == 3 || rng.random() {
-                session.db.replace(session.file, &session.text).unwrap();
-            } else {
-                session.db.edit(session.file, range, new).unwrap();
+                fixture.save(&original);
+            } else if rng.random() {
+                fixture.save(fixture.text().to_vec());
             }
             // Sometimes several edits come between two runs.
             if rng.random_ratio(3, 4) {
-                session.assert_equals_cold_run();
+                fixture.run();
             }
         }
     }
@@ -276,7 +206,8 @@ fn a_large_file_is_cut_the_same_on_any_number_of_threads() {
 
 #[test]
 fn an_edit_outside_the_file_is_refused() {
-    let mut session = Session::new(MODULE);
-    assert!(session.db.edit(session.file, 0..MODULE.len() + 1, "").is_err());
-    session.assert_equals_cold_run();
+    let mut db = Database::new();
+    let file = db.load("a.ll", "; text").unwrap();
+    assert!(db.edit(file, 0..7, "").is_err());
+    assert_eq!(file.text(&db, 0..7), b"; text");
 }

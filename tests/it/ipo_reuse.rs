@@ -2,7 +2,7 @@
 
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
-use nestdb::source::{File, Log};
+use nestdb::testing::Fixture;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -10,19 +10,19 @@ use rand::{Rng, SeedableRng};
 use crate::support::{optimised, result, run, tool};
 
 const MODULE: &str = "\
-@limit = internal global i32 5
-declare void @sink(i32)
+@limit = internal global i32 <|initial:5|>
+declare void @sink(i32)<|attributes|>
 
 define internal i32 @leaf(i32 %x) noinline {
-  call void @sink(i32 100)
-  ret i32 3
+  call void @sink(i32 <|sunk:100|>)
+  ret i32 <|result:3|>
 }
 define internal i32 @takes(i32 %x) noinline {
   call void @sink(i32 %x)
   ret i32 %x
 }
 define internal void @small() {
-  call void @sink(i32 200)
+  call void @sink(i32 <|inlined:200|>)<|comment|>
   ret void
 }
 define i32 @reader(i32 %x) {
@@ -30,7 +30,7 @@ define i32 @reader(i32 %x) {
   ret i32 %r
 }
 define void @passer() {
-  %r = call i32 @takes(i32 300)
+  %r = call i32 @takes(i32 <|argument:300|>)
   ret void
 }
 define void @host() {
@@ -43,93 +43,51 @@ define i32 @bystander() {
 }
 ";
 
-struct Session {
-    db: Database,
-    file: File,
-    phases: PhaseMan,
-    text: String,
-}
-
-impl Session {
-    fn new(text: &str) -> Self {
-        let mut db = Database::new();
-        let file = db.load("a.ll", text.to_owned()).unwrap();
-        let mut phases = PhaseMan::parse(db.phases(), "full").unwrap().explain(true);
-        result(&mut db, &mut phases, file);
-        Self { db, file, phases, text: text.to_owned() }
-    }
-
-    /// Makes an edit, and returns what ran and the cause that is given for the unit `asked`.
-    fn edit(&mut self, old: &str, new: &str, asked: &str) -> (Log, Option<String>) {
-        let start = self.text.find(old).unwrap();
-        self.text.replace_range(start..start + old.len(), new);
-        let (mut output, mut cause) = (Vec::new(), None);
-        let log = self.db.record(|db| {
-            db.edit(self.file, start..start + old.len(), new).unwrap();
-            let report = self.phases.run(db, self.file);
-            cause = report.cause(self.file.unit(db, asked).unwrap()).map(str::to_owned);
-            report.write(db, &mut output).unwrap();
-        });
-        assert_eq!(String::from_utf8(output).unwrap(), optimised("a.ll", &self.text, "full"));
-        (log, cause)
-    }
-}
-
-/// The units for which any query ran.
-fn touched(log: &Log) -> Vec<String> {
-    let names = log.executions().iter().filter_map(|execution| execution.name);
-    let mut names: Vec<String> = names.map(|name| name.plain()).collect();
-    names.sort();
-    names.dedup();
-    names
+fn fixture() -> Fixture {
+    Fixture::new("a.ll", MODULE, "full")
 }
 
 #[test]
 fn a_body_that_keeps_its_summary_concerns_no_caller() {
-    let (log, cause) = Session::new(MODULE).edit("i32 100", "i32 101", "leaf");
-    assert_eq!(touched(&log), ["leaf"], "{log}");
-    assert_eq!(cause.unwrap(), "its text was edited");
+    let log = fixture().edit("sunk", "101").run();
+    assert_eq!(log.assert_units(&["leaf"]).cause("leaf"), Some("its text was edited"));
 }
 
 #[test]
 fn another_result_redoes_just_its_readers() {
-    let (log, cause) = Session::new(MODULE).edit("ret i32 3", "ret i32 4", "reader");
-    assert_eq!(touched(&log), ["leaf", "reader"], "{log}");
-    log.assert_ran("ipsccp", "reader");
-    log.assert_did_not_run("parse", "reader");
-    assert_eq!(cause.unwrap(), "what `call-constants` knows of `@leaf` changed");
+    let log = fixture().edit("result", "4").run();
+    log.assert_units(&["leaf", "reader"]);
+    log.assert_ran("ipsccp", "reader").assert_did_not_run("parse", "reader");
+    assert_eq!(log.cause("reader"), Some("what `call-constants` knows of `@leaf` changed"));
 }
 
 #[test]
 fn another_argument_redoes_just_the_callee() {
-    let (log, cause) = Session::new(MODULE).edit("i32 300", "i32 301", "takes");
-    assert_eq!(touched(&log), ["passer", "takes"], "{log}");
-    assert_eq!(cause.unwrap(), "what `call-constants` knows of its callers changed");
+    let log = fixture().edit("argument", "301").run();
+    log.assert_units(&["passer", "takes"]);
+    assert_eq!(log.cause("takes"), Some("what `call-constants` knows of its callers changed"));
 }
 
 #[test]
 fn another_initialiser_redoes_just_its_readers() {
-    let (log, _) = Session::new(MODULE).edit("global i32 5", "global i32 6", "limit");
-    assert_eq!(touched(&log), ["bystander", "limit"], "{log}");
+    fixture().edit("initial", "6").run().assert_units(&["bystander", "limit"]);
 }
 
 #[test]
 fn an_inlined_body_redoes_its_hosts_and_a_comment_does_not() {
-    let mut session = Session::new(MODULE);
-    let (log, cause) = session.edit("i32 200", "i32 201", "host");
-    assert_eq!(touched(&log), ["host", "small"], "{log}");
-    assert_eq!(cause.unwrap(), "what `inline` knows of `@small` changed");
-    let (log, cause) = session.edit("i32 201)", "i32 201) ; a note", "host");
-    assert_eq!((log.units_rewritten(), cause), (0, None), "{log}");
+    let mut fixture = fixture();
+    let log = fixture.edit("inlined", "201").run();
+    log.assert_units(&["host", "small"]);
+    assert_eq!(log.cause("host"), Some("what `inline` knows of `@small` changed"));
+    let log = fixture.edit("comment", " ; a note").run();
+    assert_eq!(log.assert_units(&["small"]).units_rewritten(), 0, "{log}");
 }
 
 #[test]
 fn an_attribute_of_an_inlined_call_reaches_the_host() {
-    let mut session = Session::new(MODULE);
-    let pure = "declare void @sink(i32) nounwind willreturn memory(none)";
-    let (log, cause) = session.edit("declare void @sink(i32)", pure, "leaf");
+    let log = fixture().edit("attributes", " nounwind willreturn memory(none)").run();
     log.assert_ran("dce", "host");
-    assert_eq!(cause.unwrap(), "it reads `@sink`, which was edited");
+    assert_eq!(log.cause("leaf"), Some("it reads `@sink`, which was edited"));
 }
 
 const FUNCTIONS: usize = 7;

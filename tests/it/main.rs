@@ -26,5 +26,6 @@ mod nests_random;
 mod pipelines;
 mod regions;
 mod seo;
+mod testing;
 mod views;
 mod views_llvm;

@@ -2,12 +2,12 @@
 
 use nestdb::Database;
 use nestdb::analysis::Checker;
-use nestdb::phase::PhaseMan;
 use nestdb::source::{Diagnostic, File, Severity, Target};
+use nestdb::testing::Fixture;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::support::{cases, nestdb, optimised, result, run, snapshot, tool};
+use crate::support::{cases, nestdb, optimised, run, snapshot, tool};
 
 const CIRCUIT: &str = "\
 hw.module @top(in %clock : !seq.clock, in %a : i4, out b : i4) {
@@ -233,13 +233,7 @@ fn shifted_numbers_rerun_no_phase() {
             "module {{\n  module @inner {{\n{f}{g}  }}\n}}\n#loc{first} = loc(\"f\")\n#loc{second} = loc(\"g\")\n"
         )
     };
-    let (mut db, file) = load(&module(1, 1));
-    let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
-    result(&mut db, &mut phases, file);
-    let log = db.record(|db| {
-        db.replace(file, module(2, 7)).unwrap();
-        assert_eq!(result(db, &mut phases, file), optimised("a.mlir", &module(2, 7), "local"));
-    });
+    let log = Fixture::new("a.mlir", module(1, 1), "local").save(module(2, 7)).run();
     log.assert_ran("sccp", "f");
     log.assert_did_not_run("verify", "g");
     assert_eq!(log.units_rewritten(), 1);
@@ -248,13 +242,6 @@ fn shifted_numbers_rerun_no_phase() {
 /// The edits also break the text in many ways, none of which may cause a panic.
 #[test]
 fn any_edit_gives_what_a_cold_run_gives() {
-    let outcome = |db: &mut Database, phases: &mut PhaseMan, file| {
-        let (report, mut output) = (phases.run(db, file), Vec::new());
-        if !report.has_errors() {
-            report.write(db, &mut output).unwrap();
-        }
-        (report.diagnostics().to_vec(), String::from_utf8(output).unwrap())
-    };
     let insertions = [
         "",
         "",
@@ -274,21 +261,14 @@ fn any_edit_gives_what_a_cold_run_gives() {
         " loc(",
     ];
     let mut rng = SmallRng::seed_from_u64(3);
-    for (name, original) in
-        cases("mlir").into_iter().chain([("circuit".to_owned(), CIRCUIT.to_owned())])
-    {
-        let (mut db, file) = load(&original);
-        let mut phases = PhaseMan::parse(db.phases(), "local").unwrap();
+    for original in cases("mlir").into_iter().map(|(_, text)| text).chain([CIRCUIT.to_owned()]) {
+        let mut fixture = Fixture::new("a.mlir", &original, "local");
         for _ in 0..50 {
             let start = rng.random_range(0..original.len());
             let end = original.len().min(start + rng.random_range(0..12));
             let mut text = original.clone();
             text.replace_range(start..end, insertions[rng.random_range(0..insertions.len())]);
-            db.replace(file, &text).unwrap();
-            let (mut cold, cold_file) = load(&text);
-            let mut cold_phases = PhaseMan::parse(cold.phases(), "local").unwrap();
-            let expected = outcome(&mut cold, &mut cold_phases, cold_file);
-            assert_eq!(outcome(&mut db, &mut phases, file), expected, "{name}:\n{text}");
+            fixture.save(text).run();
         }
     }
 }

@@ -1,10 +1,9 @@
 //! `seo` and `schedule`. Each file in `tests/cases/seo` names its pipeline on its first line.
 
-use nestdb::Database;
-use nestdb::phase::PhaseMan;
+use nestdb::testing::Fixture;
 
 use crate::nests_random::module;
-use crate::support::{cases, nestdb, optimised, result, run, snapshot, tool};
+use crate::support::{cases, nestdb, optimised, run, snapshot, tool};
 
 /// Checks the snapshot of each case in `folder`, and that a second run finds nothing more.
 pub fn check_cases(folder: &str) {
@@ -73,19 +72,10 @@ fn scheduling_twice_moves_nothing_more() {
 
 #[test]
 fn an_edit_redoes_one_function_and_ends_as_a_cold_run_does() {
-    let (mut text, pipeline) = (module(5, 6), "seo,schedule");
-    let mut db = Database::new();
-    let file = db.load("a.ll", text.clone()).unwrap();
-    let mut phases = PhaseMan::parse(db.phases(), pipeline).unwrap();
-    result(&mut db, &mut phases, file);
-
+    let text = module(5, 6);
     let start = text.find("@f3(i32 %n)").unwrap();
     let factor = start + text[start..].find(", 31\n").unwrap() + 2;
-    text.replace_range(factor..factor + 2, "37");
-    db.edit(file, factor..factor + 2, "37").unwrap();
-    let mut warm = String::new();
-    let log = db.record(|db| warm = result(db, &mut phases, file));
-    assert_eq!(warm, optimised("a.ll", &text, pipeline));
+    let log = Fixture::new("a.ll", text, "seo,schedule").edit_range(factor..factor + 2, "37").run();
     log.assert_ran("seo", "f3");
     for query in ["seo", "defs", "nest", "placement"] {
         log.assert_did_not_run(query, "f2");

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
 use nestdb::source::File;
+use nestdb::testing::Fixture;
 
 /// What a process left behind.
 #[derive(Debug, PartialEq, Eq)]
@@ -61,18 +62,13 @@ pub fn tool(name: &str) -> Option<PathBuf> {
 pub fn result(db: &mut Database, phases: &mut PhaseMan, file: File) -> String {
     let report = phases.run(db, file);
     assert!(!report.has_errors(), "{:#?}", report.diagnostics());
-    let mut output = Vec::new();
-    report.write(db, &mut output).unwrap();
-    String::from_utf8(output).unwrap()
+    report.text(db)
 }
 
 /// What a cold run of `pipeline`, verified after each phase, makes of a file called `path`.
 #[track_caller]
 pub fn optimised(path: &str, text: &str, pipeline: &str) -> String {
-    let mut db = Database::new();
-    let file = db.load(path, text.to_owned()).unwrap();
-    let mut phases = PhaseMan::parse(db.phases(), pipeline).unwrap().verify_each(true);
-    result(&mut db, &mut phases, file)
+    Fixture::builder(path, text).pipeline(pipeline).verify_each(true).build().output()
 }
 
 /// The name and text of each file in `tests/cases/FOLDER`, by name.

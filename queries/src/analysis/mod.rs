@@ -4,6 +4,7 @@ mod cfg;
 mod check;
 mod constants;
 mod defs;
+mod dense;
 mod dominance;
 mod link;
 mod solver;
@@ -16,5 +17,6 @@ pub use defs::{
     Def, DefAnalysis, DefGraph, DefKind, Defs, Drain, FreeVars, Lattice, LatticeError, MAX_VISITS,
     Nest, Normal, Placement, Recursion, Scoping,
 };
+pub use dense::densely;
 pub use dominance::{Dominance, Dominator};
 pub use solver::{Analysis, Solution, Taken, solve};

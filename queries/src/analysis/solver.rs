@@ -85,15 +85,11 @@ impl<F> Solution<F> {
 pub fn solve<A: Analysis>(analysis: &A, body: &Body) -> Solution<A::Fact> {
     let mut solver = Solver::new(analysis, body);
     solver.reach(body.top());
-    loop {
-        if let Some(op) = solver.stale.pop_front() {
-            solver.visit(op);
-        } else if let Some(op) = solver.reached.pop_front() {
-            solver.visit_from(op);
-        } else {
-            return solver.solution;
-        }
+    solver.drain();
+    if super::dense::is_dense() {
+        solver.revisit_all();
     }
+    solver.solution
 }
 
 struct Solver<'a, A: Analysis> {
@@ -113,6 +109,8 @@ struct Solver<'a, A: Analysis> {
     /// The ops at which stretches start that can run and are yet to be visited.
     reached: VecDeque<Op>,
     stale: VecDeque<Op>,
+    /// How often a fact has risen.
+    changes: usize,
 }
 
 impl<'a, A: Analysis> Solver<'a, A> {
@@ -143,6 +141,34 @@ impl<'a, A: Analysis> Solver<'a, A> {
             is_left: Table::new(body.all_regions().len(), false),
             reached: VecDeque::new(),
             stale: VecDeque::new(),
+            changes: 0,
+        }
+    }
+
+    fn drain(&mut self) {
+        loop {
+            if let Some(op) = self.stale.pop_front() {
+                self.visit(op);
+            } else if let Some(op) = self.reached.pop_front() {
+                self.visit_from(op);
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// Visits every op that can run until no fact rises. None does if the analysis reads only what
+    /// it may.
+    #[cold]
+    fn revisit_all(&mut self) {
+        let mut before = None;
+        while before.replace(self.changes) != Some(self.changes) {
+            for op in self.body.all_ops() {
+                if self.is_fresh[op] {
+                    self.visit(op);
+                }
+                self.drain();
+            }
         }
     }
 
@@ -289,6 +315,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
             }
             absent => *absent = Some(fact),
         }
+        self.changes += 1;
         let mut next = self.last_reader[value];
         while let Some(position) = next {
             let reader;

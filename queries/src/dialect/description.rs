@@ -34,6 +34,12 @@ impl Dialect {
         &self.name
     }
 
+    /// The op called `name`, with or without the dialect's name in front.
+    pub fn kind(&self, name: &str) -> Option<OpKind> {
+        let own = |kind: &OpKind| &kind.name()[self.name.len() + 1..];
+        self.ops.iter().copied().rfind(|kind| kind.name() == name || own(kind) == name)
+    }
+
     /// The ops, in the order in which they were added.
     pub fn ops(&self) -> &[OpKind] {
         &self.ops

@@ -89,16 +89,25 @@ impl<'a> Builder<'a> {
     }
 
     /// Starts an op of this kind.
-    pub fn op(&mut self, kind: OpKind) -> OpBuilder<'_, 'a> {
+    pub fn op(&mut self, kind: OpKind) -> OpBuilder<'_> {
+        self.reborrow().into_op(kind)
+    }
+
+    /// Like [`Builder::op`], for a builder that is needed for this one op.
+    pub fn into_op(self, kind: OpKind) -> OpBuilder<'a> {
         self.start(Shape::builder(kind))
     }
 
     /// Starts an op that has the results and attributes of `shape`.
-    pub fn op_like(&mut self, shape: Shape) -> OpBuilder<'_, 'a> {
-        self.start(shape.parts().clone())
+    pub fn op_like(&mut self, shape: Shape) -> OpBuilder<'_> {
+        self.reborrow().start(shape.parts().clone())
     }
 
-    fn start(&mut self, shape: ShapeBuilder) -> OpBuilder<'_, 'a> {
+    fn reborrow(&mut self) -> Builder<'_> {
+        Builder { body: self.body, block: self.block, before: self.before }
+    }
+
+    fn start(self, shape: ShapeBuilder) -> OpBuilder<'a> {
         let (operands, successors, regions) = (Vec::new(), Vec::new(), Vec::new());
         OpBuilder { place: self, shape, operands, successors, regions }
     }
@@ -107,15 +116,15 @@ impl<'a> Builder<'a> {
 /// An op that is being put together. [`Builder::op`] starts one.
 #[derive(Debug)]
 #[must_use = "the op is placed by `finish` or `value`"]
-pub struct OpBuilder<'b, 'a> {
-    place: &'b mut Builder<'a>,
+pub struct OpBuilder<'a> {
+    place: Builder<'a>,
     shape: ShapeBuilder,
     operands: Vec<Value>,
     successors: Vec<(Block, Vec<Value>)>,
     regions: Vec<Region>,
 }
 
-impl OpBuilder<'_, '_> {
+impl OpBuilder<'_> {
     /// Adds operands.
     pub fn operands(mut self, operands: impl IntoIterator<Item = Value>) -> Self {
         self.operands.extend(operands);
@@ -157,7 +166,7 @@ impl OpBuilder<'_, '_> {
     }
 
     fn place(&mut self) -> Op {
-        let Builder { body, block, before } = self.place;
+        let Builder { body, block, before } = &mut self.place;
         let op = body.create_op(self.shape.clone().finish(), &self.operands);
         for (target, arguments) in &self.successors {
             body.add_edge(op, *target, arguments);

@@ -67,6 +67,17 @@ impl<F> Transfer<F> {
     pub fn new(exit: Option<F>, calls: Vec<(Name, F)>) -> Self {
         Self { exit, calls }
     }
+
+    /// For an analysis whose facts pass only from callees to callers: the function in `unit` has this
+    /// exit fact, and each of its direct calls may run, with the entry fact `top`.
+    pub fn upwards(unit: &Rewriter<'_>, exit: F, top: F) -> Self
+    where
+        F: Clone,
+    {
+        let (body, env) = (unit.input(), unit.env());
+        let callees = body.all_ops().filter_map(|op| body.callee(op));
+        Self::new(Some(exit), callees.map(|callee| (env.name(callee), top.clone())).collect())
+    }
 }
 
 /// The facts that concern one unit.

@@ -6,11 +6,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Known;
 use crate::ir::{Atom, Name};
-use crate::source::{Db, Unit};
+use crate::source::{BuiltUnit, Db, Recorder, Unit};
 
 /// What is remembered of a unit's source, to tell its own edit from another's.
 struct Seen {
     hash: u64,
+    built: Option<BuiltUnit>,
     name: Option<Name>,
     defines: Vec<Name>,
 }
@@ -32,6 +33,13 @@ impl Causes {
         self.reasons.get(&unit).map(String::as_str)
     }
 
+    /// Adds the reasons to any record that is being made.
+    pub(super) fn tell(&self, recorder: &Recorder) {
+        if recorder.is_on() {
+            self.reasons.iter().for_each(|(&unit, reason)| recorder.note_cause(unit, reason));
+        }
+    }
+
     pub(super) fn clear(&mut self) {
         self.reasons.clear();
     }
@@ -50,11 +58,14 @@ impl Causes {
         let mut edited = FxHashSet::default();
         for &unit in stale {
             let defines = unit.source_map(db).definitions().iter().map(|&(name, _)| name).collect();
-            let now =
-                Seen { hash: FxBuildHasher.hash_one(unit.text(db)), name: unit.name(db), defines };
+            let (hash, built) = (FxBuildHasher.hash_one(unit.text(db)), unit.built(db).clone());
+            let now = Seen { hash, built, name: unit.name(db), defines };
             let before = self.seen.remove(&unit);
             let reason = match &before {
-                Some(before) if before.hash == now.hash => None,
+                Some(before) if before.hash == now.hash && before.built == now.built => None,
+                Some(before) if before.name == now.name && now.built.is_some() => {
+                    Some("it was built anew")
+                }
                 Some(before) if before.name == now.name => Some("its text was edited"),
                 _ => Some("it is new"),
             };

@@ -77,9 +77,10 @@ impl PhaseMan {
         }
     }
 
-    /// A manager for the pipeline that `text` spells.
-    pub fn parse(registry: &Registry, text: &str) -> Result<Self, PipelineError> {
-        Pipeline::parse(registry, text).map(Self::new)
+    /// A manager for the pipeline that `text` spells. `phases` is a [`Registry`], or a database that
+    /// has one.
+    pub fn parse(phases: &impl AsRef<Registry>, text: &str) -> Result<Self, PipelineError> {
+        Pipeline::parse(phases, text).map(Self::new)
     }
 
     /// Whether to verify after every phase, and name the phase that broke a unit.
@@ -126,9 +127,12 @@ impl PhaseMan {
         run.steps.causes.clear();
         let rounds = run.update(db, program, options).rounds;
         let mut diagnostics = run.diagnostics(db);
+        run.steps.causes.tell(db.recorder());
+        let mut failed_certification = false;
         if options.certify {
             run.checker = Checker::new(db, file).only(only);
             if run.update(db, program, options).has_changed || run.diagnostics(db) != diagnostics {
+                failed_certification = true;
                 let message = "certification failed: asking for every unit gave another result";
                 diagnostics.push(Diagnostic::error(Span::default(), message));
             }
@@ -139,7 +143,7 @@ impl PhaseMan {
                 format!("left out, as not known to be safe on the format `{format}`: {phases}");
             diagnostics.insert(0, Diagnostic::new(Severity::Note, Span::default(), message));
         }
-        Report { run, diagnostics, rounds }
+        Report { run, diagnostics, rounds, failed_certification }
     }
 }
 
@@ -235,6 +239,7 @@ pub struct Report<'a> {
     run: &'a Run,
     diagnostics: Vec<Diagnostic>,
     rounds: usize,
+    failed_certification: bool,
 }
 
 impl Report<'_> {
@@ -246,6 +251,11 @@ impl Report<'_> {
     /// Whether any diagnostic is an error.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether [asking for every unit](PhaseMan::certify) gave another result, which is an error too.
+    pub fn failed_certification(&self) -> bool {
+        self.failed_certification
     }
 
     /// The rounds that this run took.
@@ -271,6 +281,18 @@ impl Report<'_> {
     /// Writes the final form of `unit`.
     pub fn write_unit(&self, db: &dyn Db, unit: Unit, out: &mut dyn io::Write) -> io::Result<()> {
         self.run.output.unit(db, unit).write(out)
+    }
+
+    /// The whole result of a text format. Bytes that are no UTF-8 become U+FFFD, which
+    /// [`Report::write`] avoids.
+    ///
+    /// # Panics
+    /// If the format is binary.
+    pub fn text(&self, db: &dyn Db) -> String {
+        assert!(self.run.file.format(db).word_size().is_none(), "a binary format has no text");
+        let mut bytes = Vec::new();
+        self.write(db, &mut bytes).expect("text can be written to memory");
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// Writes the whole result. Units that no phase changed are copied byte for byte.

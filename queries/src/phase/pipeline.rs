@@ -58,8 +58,8 @@ pub enum Pipeline {
 
 impl Pipeline {
     /// Reads a comma-separated list of names, `name?`, `fix(...)` and `seq(...)`.
-    pub fn parse(registry: &Registry, text: &str) -> Result<Self, PipelineError> {
-        Parser { registry, text, rest: text, depth: 0 }.whole()
+    pub fn parse(phases: &impl AsRef<Registry>, text: &str) -> Result<Self, PipelineError> {
+        Parser { registry: phases.as_ref(), text, rest: text, depth: 0 }.whole()
     }
 
     /// The pipeline without the phases that are not safe on `format`, which are added to `refused`.

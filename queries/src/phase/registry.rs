@@ -63,6 +63,12 @@ pub struct Registry {
     pipelines: BTreeMap<String, String>,
 }
 
+impl AsRef<Registry> for Registry {
+    fn as_ref(&self) -> &Registry {
+        self
+    }
+}
+
 impl Registry {
     /// Adds `phase`, in place of any that has its name.
     pub fn add_phase(&mut self, phase: impl Phase) {

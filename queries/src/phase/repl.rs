@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{InplaceRewrite, MAX_ROUNDS, Phase, Rewriter};
 use crate::dialect::ConstantForm;
-use crate::ir::{At, Body, Const, Op, Shape, Traits, Type, Value};
+use crate::ir::{At, Body, Const, Op, OpKind, Shape, Traits, Type, Value};
 
 type Pattern =
     dyn for<'a> Fn(At<'a, Op>, &mut Replacement<'a>) -> Option<At<'a, Value>> + Send + Sync;
@@ -68,6 +68,11 @@ impl<'a> Replacement<'a> {
     pub fn op(&mut self, shape: Shape, operands: &[Value]) -> Value {
         assert_eq!(shape.parts().results.len(), 1, "`{}` must have one result", shape.name());
         self.add(Step::Op(shape, operands.into()))
+    }
+
+    /// The result, of type `ty`, of a new op of this kind that has no attributes.
+    pub fn value(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
+        self.op(Shape::builder(kind).result(ty).finish(), operands)
     }
 
     /// What the closure returns to have the op replaced by `value`.

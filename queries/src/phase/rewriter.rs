@@ -44,10 +44,24 @@ impl<'db> Rewriter<'db> {
     }
 
     /// The compact result, if it differs from the input.
-    pub(super) fn finish(self) -> Option<Body> {
+    pub(super) fn finish(mut self) -> Option<Body> {
+        self.spell_new_ops();
         let output = Some(self.edited?.compacted()).filter(|output| output != self.input)?;
         self.db.recorder().count(self.phase, "changed", 1);
         Some(output)
+    }
+
+    /// Has the format find a syntax for each op that the phase made without one.
+    fn spell_new_ops(&mut self) {
+        let Some(body) = &mut self.edited else { return };
+        for op in (self.input.all_ops().len()..body.all_ops().len()).map(Op::new) {
+            if body.shape(op).parts().syntax.as_str().is_empty() && body.block_of(op).is_some() {
+                let format = self.version.unit(self.db).format(self.db);
+                if let Err(reason) = format.complete_made(body, op) {
+                    panic!("its new `{}` cannot be printed: {reason}", body.shape(op).name());
+                }
+            }
+        }
     }
 
     pub(super) fn phase(&self) -> Atom {

@@ -95,7 +95,8 @@ fn sweep_all(
 ) -> Vec<Swept> {
     let mut results = Vec::with_capacity(entries.len());
     loop {
-        let mut room = BATCH_SIZE * rayon::current_num_threads();
+        let threads = if db.recorder().is_serial() { 1 } else { rayon::current_num_threads() };
+        let mut room = BATCH_SIZE * threads;
         let fitting = entries.iter().take_while(|&&(_, size)| {
             let has_room = room > 0;
             room = room.saturating_sub(size);

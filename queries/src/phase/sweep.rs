@@ -60,8 +60,10 @@ pub(super) fn stage_phase(db: &dyn Db, phase: Arc<dyn Phase>) -> StagePhase {
     let transform: Transform = Arc::new(move |db, version| {
         let _span = db.recorder().enter_phase(version.unit(db), name);
         let mut rewriter = Rewriter::new(db, version, name);
-        blaming(name, || own.run(&mut rewriter));
-        rewriter.finish()
+        blaming(name, || {
+            own.run(&mut rewriter);
+            rewriter.finish()
+        })
     });
     let transformer = Transformer::builder(transform).durability(Durability::HIGH).new(db);
     StagePhase { name, phase, transformer }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{
     Db, Diagnostic, Extra, File, Format, Parsed, SourceError, Span, Unit, UnitBuilder, UnitKind,
     edit,
@@ -62,6 +64,33 @@ impl File {
             Some(unit) if unit.built(db).as_ref() == Some(&built) => unit,
             _ => edit::commit_built(db, self, old, built),
         })
+    }
+
+    /// Makes `built` all the built units of the file, in this order. Those that are equal to what was
+    /// committed before are not touched, so a front end can hand over everything after each edit.
+    pub fn commit_all(
+        self,
+        db: &mut dyn Db,
+        built: impl IntoIterator<Item = BuiltUnit>,
+    ) -> Result<Vec<Unit>, SourceError> {
+        let built: Vec<BuiltUnit> = built.into_iter().collect();
+        let mut names = FxHashSet::default();
+        for unit in &built {
+            let name = unit.name().ok_or(SourceError::Unnamed)?;
+            if !names.insert(name) {
+                return Err(SourceError::Repeated(name));
+            }
+        }
+        let old = self.shared(db).layout.read().built.clone();
+        for unit in old {
+            if unit.name(db).is_none_or(|name| !names.contains(&name)) {
+                edit::remove_built(db, self, unit);
+            }
+        }
+        let units = built.into_iter().map(|built| self.commit(db, built));
+        let units = units.collect::<Result<Vec<Unit>, SourceError>>()?;
+        edit::order_built(db, self, &units);
+        Ok(units)
     }
 
     /// Removes a built unit. Tells whether `unit` was one of this file's.

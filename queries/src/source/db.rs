@@ -27,7 +27,7 @@ pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&dyn Db, &T) -> R + Sync,
 ) -> Vec<R> {
-    if items.len() <= FEW || rayon::current_num_threads() == 1 {
+    if items.len() <= FEW || rayon::current_num_threads() == 1 || db.recorder().is_serial() {
         return items.iter().map(|item| work(db, item)).collect();
     }
     let next = AtomicUsize::new(0);

@@ -101,6 +101,17 @@ pub(super) fn commit_built(
     unit
 }
 
+/// Puts the built units of `file`, which are `units`, in that order.
+pub(super) fn order_built(db: &mut dyn Db, file: File, units: &[Unit]) {
+    let shared = file.shared(db).clone();
+    if shared.layout.read().built != units {
+        db.trigger_cancellation();
+        let mut layout = shared.layout.write();
+        layout.built = units.to_vec();
+        file.set_unit_list(db).to(layout.units());
+    }
+}
+
 pub(super) fn remove_built(db: &mut dyn Db, file: File, unit: Unit) {
     let shared = file.shared(db).clone();
     let mut update = Update::new(&shared);

@@ -41,6 +41,9 @@ pub enum SourceError {
     /// A built unit defines no name by which it could be replaced.
     #[error("a built unit must define a name")]
     Unnamed,
+    /// Two built units have one name.
+    #[error("two built units are called `{0}`")]
+    Repeated(Name),
 }
 
 /// What a file and its units share.
@@ -136,9 +139,9 @@ impl File {
         self,
         db: &mut dyn Db,
         range: Range<usize>,
-        text: &[u8],
+        text: impl AsRef<[u8]>,
     ) -> Result<(), SourceError> {
-        let size = self.size(db);
+        let (size, text) = (self.size(db), text.as_ref());
         if range.start > range.end || range.end > size {
             return Err(SourceError::OutOfRange { range, size });
         }
@@ -150,9 +153,9 @@ impl File {
     }
 
     /// Replaces the whole text. Only units that differ are touched.
-    pub fn replace(self, db: &mut dyn Db, text: &[u8]) -> Result<(), SourceError> {
-        admit(self.format(db), text)?;
-        edit::replace(db, self, text);
+    pub fn replace(self, db: &mut dyn Db, text: impl AsRef<[u8]>) -> Result<(), SourceError> {
+        admit(self.format(db), text.as_ref())?;
+        edit::replace(db, self, text.as_ref());
         Ok(())
     }
 

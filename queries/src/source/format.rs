@@ -4,7 +4,7 @@ use std::io;
 
 use super::{Diagnostic, Env, Extra, Parsed, Problem, Span, Unit, UnitEnv, UnitKind};
 use crate::dialect::Conventions;
-use crate::ir::{Atom, Body, Effects, Name, Type};
+use crate::ir::{Atom, Body, Effects, Name, Op, Type};
 
 /// The first unit of some text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -169,6 +169,11 @@ pub trait Format: Conventions + 'static {
     /// Gives the ops of a [built unit](super::BuiltUnit) what reading them would have: their syntax,
     /// and the roles that follow from their attributes. Reports those that cannot be spelled.
     fn complete_built(&self, _body: &mut Body, _problems: &mut Vec<Problem>) {}
+
+    /// Like [`Format::complete_built`], for one op without a syntax that a phase has made.
+    fn complete_made(&self, _body: &mut Body, _op: Op) -> Result<(), String> {
+        Ok(())
+    }
 
     /// Like [`Format::declare`], for a [built unit](super::BuiltUnit) with these names in its slots.
     fn declare_built(&self, _body: &Body, _slots: &[Name]) -> Extra {

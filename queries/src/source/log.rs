@@ -1,133 +1,15 @@
-//! Which queries ran, as salsa's events tell it.
+//! Which queries ran, and assertions about that.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
-use salsa::{Event, EventKind, IngredientIndex};
-use tracing::span::EnteredSpan;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Db, Unit};
-use crate::ir::{Atom, Name};
-
-struct Record {
-    ingredient: IngredientIndex,
-    /// An event names only a key. The query says what that stands for once it starts.
-    label: Option<Label>,
-}
-
-#[derive(Clone, Copy)]
-struct Label {
-    unit: Unit,
-    query: &'static str,
-    is_phase: bool,
-}
-
-thread_local! {
-    /// The record of the query that this thread is about to run.
-    static STARTING: Cell<Option<usize>> = const { Cell::new(None) };
-}
+use crate::ir::Name;
 
 /// For each phase, its counters by name.
-pub type Counters = BTreeMap<&'static str, BTreeMap<&'static str, usize>>;
-
-#[derive(Default)]
-struct State {
-    is_on: AtomicBool,
-    records: Mutex<Vec<Record>>,
-    counters: Mutex<Counters>,
-}
-
-/// Collects the queries that a database and its clones execute. Its clones share one record.
-#[derive(Clone, Default)]
-pub struct Recorder(Arc<State>);
-
-impl Recorder {
-    /// The callback to give to [`salsa::Storage::new`].
-    pub fn callback(&self) -> Box<dyn Fn(Event) + Send + Sync> {
-        let recorder = self.clone();
-        Box::new(move |event| recorder.on_event(&event))
-    }
-
-    /// Takes note of an event, for a database that has a callback of its own.
-    #[inline]
-    pub fn on_event(&self, event: &Event) {
-        if let EventKind::WillExecute { database_key } = event.kind
-            && self.0.is_on.load(Ordering::Relaxed)
-        {
-            let mut records = self.0.records.lock();
-            STARTING.set(Some(records.len()));
-            records.push(Record { ingredient: database_key.ingredient_index(), label: None });
-        }
-    }
-
-    /// Starts a new record.
-    pub fn start(&self) {
-        self.0.records.lock().clear();
-        self.0.counters.lock().clear();
-        self.0.is_on.store(true, Ordering::Relaxed);
-    }
-
-    /// Ends the record and returns it.
-    pub fn stop(&self, db: &dyn Db) -> Log {
-        self.0.is_on.store(false, Ordering::Relaxed);
-        let records = std::mem::take(&mut *self.0.records.lock());
-        let executions = records.into_iter().map(|Record { ingredient, label }| Execution {
-            query: match label {
-                Some(label) => label.query,
-                None => Atom::new(&db.ingredient_debug_name(ingredient)).as_str(),
-            },
-            unit: label.map(|label| label.unit),
-            name: label.and_then(|label| label.unit.name(db)),
-            is_phase: label.is_some_and(|label| label.is_phase),
-        });
-        let counters = std::mem::take(&mut *self.0.counters.lock());
-        Log { executions: executions.collect(), counters }
-    }
-
-    /// Adds `amount` to the counter `key` of `phase`, in the record and in any trace.
-    #[inline]
-    pub(crate) fn count(&self, phase: Atom, key: &'static str, amount: usize) {
-        if amount == 0 {
-            return;
-        }
-        tracing::debug!(phase = phase.as_str(), counter = key, amount);
-        if self.0.is_on.load(Ordering::Relaxed) {
-            *self.0.counters.lock().entry(phase.as_str()).or_default().entry(key).or_default() +=
-                amount;
-        }
-    }
-
-    /// Tells the record, and any trace, that the query which has just started is `query` for `unit`.
-    /// It must come before the query calls another.
-    #[inline]
-    pub fn enter(&self, unit: Unit, query: &'static str) -> EnteredSpan {
-        self.label(Label { unit, query, is_phase: false })
-    }
-
-    pub(crate) fn enter_phase(&self, unit: Unit, phase: Atom) -> EnteredSpan {
-        self.label(Label { unit, query: phase.as_str(), is_phase: true })
-    }
-
-    #[inline]
-    fn label(&self, label: Label) -> EnteredSpan {
-        if self.0.is_on.load(Ordering::Relaxed)
-            && let Some(index) = STARTING.take()
-            && let Some(record) = self.0.records.lock().get_mut(index)
-        {
-            record.label = Some(label);
-        }
-        tracing::debug_span!("query", query = label.query, unit = traced_name(label.unit)).entered()
-    }
-}
-
-/// The name of `unit` for a trace. It is asked for only while one is taken.
-fn traced_name(unit: Unit) -> Option<String> {
-    salsa::with_attached_database(|db| Some(unit.head(db).name?.to_string())).flatten()
-}
+pub(super) type Counters = BTreeMap<&'static str, BTreeMap<&'static str, usize>>;
 
 /// One run of one query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,27 +19,80 @@ pub struct Execution {
     pub query: &'static str,
     /// The unit that it ran for.
     pub unit: Option<Unit>,
-    /// That unit's name when the record ended.
+    /// That unit's name when the record ended, or the [name that the query
+    /// gave](super::Recorder::enter_named).
     pub name: Option<Name>,
     /// Whether it was a phase.
     pub is_phase: bool,
 }
 
+impl Execution {
+    fn is_labelled(&self) -> bool {
+        self.unit.is_some() || self.name.is_some()
+    }
+
+    fn is_for(&self, name: &str) -> bool {
+        self.name.is_some_and(|own| own.plain() == name)
+    }
+
+    fn heading(&self) -> String {
+        match (self.name, self.unit) {
+            (Some(name), _) => name.to_string(),
+            (None, Some(_)) => "(unnamed)".to_owned(),
+            (None, None) => "(no unit)".to_owned(),
+        }
+    }
+}
+
+/// The names that assertions may use. Any other is a slip, which would pass for "did not run".
+#[derive(Clone, Debug, Default)]
+pub struct Vocabulary {
+    /// The names of queries and phases.
+    pub queries: BTreeSet<String>,
+    /// The names of units, without sigil and quotes.
+    pub units: BTreeSet<String>,
+}
+
 /// The queries that ran during some stretch of time.
+///
+/// Units go by their names without sigil and quotes. A failed assertion lists what did run, and why
+/// if a manager that [explains](crate::phase::PhaseMan::explain) took the unit up.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     executions: Vec<Execution>,
     counters: Counters,
+    causes: FxHashMap<Unit, String>,
+    vocabulary: Option<Vocabulary>,
 }
 
 impl Log {
+    pub(super) fn new(
+        executions: Vec<Execution>,
+        counters: Counters,
+        causes: FxHashMap<Unit, String>,
+    ) -> Self {
+        Self { executions, counters, causes, vocabulary: None }
+    }
+
+    /// Runs `work`, and tells which queries `db` and its clones executed meanwhile.
+    ///
+    /// # Panics
+    /// If the database's storage was not given the [callback](super::Recorder::callback) of its
+    /// recorder.
+    pub fn record<D: Db>(db: &mut D, work: impl FnOnce(&mut D)) -> Self {
+        db.recorder().start();
+        work(db);
+        db.recorder().stop(db)
+    }
+
     /// Every execution. Those of one thread are in order.
     pub fn executions(&self) -> &[Execution] {
         &self.executions
     }
 
-    /// What the phases that ran have counted. `changed` is the number of runs that changed a body.
-    pub fn counters(&self) -> &Counters {
+    /// For each phase that ran, what it has counted. `changed` is the number of runs that changed a
+    /// body.
+    pub fn counters(&self) -> &BTreeMap<&'static str, BTreeMap<&'static str, usize>> {
         &self.counters
     }
 
@@ -170,10 +105,21 @@ impl Log {
         counts
     }
 
-    /// How often `query` ran for the unit called `name`, without sigil and quotes.
+    /// How often `query` ran for the unit called `name`.
     pub fn count(&self, query: &str, name: &str) -> usize {
-        let of_query = self.executions.iter().filter(|execution| execution.query == query);
-        of_query.filter(|execution| execution.name.is_some_and(|own| own.plain() == name)).count()
+        self.executions_of(query).filter(|execution| execution.is_for(name)).count()
+    }
+
+    /// The names of the units for which anything ran, in alphabetical order.
+    pub fn units(&self) -> Vec<String> {
+        let names = self.executions.iter().filter_map(|execution| Some(execution.name?.plain()));
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Why anything ran for the unit called `name`, if that is known.
+    pub fn cause(&self, name: &str) -> Option<&str> {
+        let mut own = self.executions.iter().filter(|execution| execution.is_for(name));
+        own.find_map(|execution| self.cause_of(execution))
     }
 
     /// The number of units that were parsed.
@@ -186,37 +132,119 @@ impl Log {
         self.count_units(|execution| execution.is_phase)
     }
 
+    /// Takes the causes of `other` for units that have none.
+    #[doc(hidden)]
+    pub fn adopt_causes(&mut self, other: Self) {
+        for (unit, cause) in other.causes {
+            self.causes.entry(unit).or_insert(cause);
+        }
+    }
+
+    /// Has assertions refuse all names but these.
+    #[doc(hidden)]
+    pub fn restrict_to(&mut self, vocabulary: Vocabulary) {
+        self.vocabulary = Some(vocabulary);
+    }
+
+    fn executions_of(&self, query: &str) -> impl Iterator<Item = &Execution> {
+        self.executions.iter().filter(move |execution| execution.query == query)
+    }
+
+    fn cause_of(&self, execution: &Execution) -> Option<&str> {
+        self.causes.get(&execution.unit?).map(String::as_str)
+    }
+
     fn count_units(&self, test: impl Fn(&Execution) -> bool) -> usize {
         let matching = self.executions.iter().filter(|execution| test(execution));
         matching.filter_map(|execution| execution.unit).collect::<FxHashSet<_>>().len()
     }
+}
 
+/// Assertions. Each returns the log, so that they chain.
+impl Log {
     /// Asserts that `query` ran for the unit called `name`.
     #[track_caller]
-    pub fn assert_ran(&self, query: &str, name: &str) {
-        assert!(
-            self.count(query, name) > 0,
-            "`{query}` did not run for `{name}`; these ran:\n{self}"
-        );
+    pub fn assert_ran(&self, query: &str, name: &str) -> &Self {
+        let holds = self.checked_count(query, name) > 0;
+        self.verdict(holds, format_args!("`{query}` did not run for `{name}`"))
     }
 
     /// Asserts that `query` did not run for the unit called `name`.
     #[track_caller]
-    pub fn assert_did_not_run(&self, query: &str, name: &str) {
-        assert!(self.count(query, name) == 0, "`{query}` ran for `{name}`; these ran:\n{self}");
+    pub fn assert_did_not_run(&self, query: &str, name: &str) -> &Self {
+        let holds = self.checked_count(query, name) == 0;
+        self.verdict(holds, format_args!("`{query}` ran for `{name}`"))
+    }
+
+    /// Asserts that `query` ran exactly `times` times for the unit called `name`.
+    #[track_caller]
+    pub fn assert_ran_times(&self, query: &str, name: &str, times: usize) -> &Self {
+        let count = self.checked_count(query, name);
+        let complaint =
+            format_args!("the runs of `{query}` for `{name}` number {count}, not {times}");
+        self.verdict(count == times, complaint)
+    }
+
+    /// Asserts that something ran for each of the units called `names`, and nothing for any other
+    /// that has a name.
+    #[track_caller]
+    pub fn assert_units(&self, names: &[&str]) -> &Self {
+        let expected: BTreeSet<&str> = names.iter().copied().collect();
+        let found = self.units();
+        let holds = found.iter().eq(&expected);
+        self.verdict(holds, format_args!("queries ran for {found:?}, not for just {names:?}"))
+    }
+
+    /// Asserts that no query ran at all.
+    #[track_caller]
+    pub fn assert_nothing_ran(&self) -> &Self {
+        self.verdict(self.executions.is_empty(), format_args!("queries ran"))
+    }
+
+    /// [`Log::count`], unless that could be zero for the wrong reason.
+    #[track_caller]
+    fn checked_count(&self, query: &str, name: &str) -> usize {
+        self.verdict(
+            self.executions_of(query).all(Execution::is_labelled),
+            format_args!(
+                "`{query}` does not say what it runs for: start it with `Recorder::enter`"
+            ),
+        );
+        if let Some(Vocabulary { queries, units }) = &self.vocabulary {
+            assert!(queries.contains(query), "there is no query `{query}`, only {queries:?}");
+            assert!(units.contains(name), "there is no unit `{name}`, only {units:?}");
+        }
+        self.count(query, name)
+    }
+
+    #[track_caller]
+    fn verdict(&self, holds: bool, complaint: fmt::Arguments<'_>) -> &Self {
+        if self.executions.is_empty() {
+            assert!(holds, "{complaint}; nothing ran");
+        }
+        assert!(holds, "{complaint}; these ran:\n{self:#}");
+        self
     }
 }
 
-/// One line for each unit, with its queries in order. It is the same on any number of threads,
-/// as long as no two of them work on one unit.
-impl std::fmt::Display for Log {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut by_unit: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+/// One line for each unit, with its queries and how often they ran: `@f: cse (2), parse`. Both are
+/// in alphabetical order, so the text suits a snapshot. `{:#}` adds why each unit was taken up.
+impl fmt::Display for Log {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines: BTreeMap<String, (BTreeMap<&str, usize>, BTreeSet<&str>)> = BTreeMap::new();
         for execution in &self.executions {
-            let unit =
-                execution.name.map_or_else(|| "(unnamed)".to_owned(), |name| name.to_string());
-            by_unit.entry(unit).or_default().push(execution.query);
+            let (counts, causes) = lines.entry(execution.heading()).or_default();
+            *counts.entry(execution.query).or_default() += 1;
+            causes.extend(self.cause_of(execution).filter(|_| f.alternate()));
         }
-        by_unit.iter().try_for_each(|(unit, queries)| writeln!(f, "{unit}: {}", queries.join(" ")))
+        for (heading, (counts, causes)) in lines {
+            let queries = counts.into_iter().map(|(query, count)| match count {
+                1 => query.to_owned(),
+                _ => format!("{query} ({count})"),
+            });
+            writeln!(f, "{heading}: {}", queries.collect::<Vec<_>>().join(", "))?;
+            causes.iter().try_for_each(|cause| writeln!(f, "  because {cause}"))?;
+        }
+        Ok(())
     }
 }

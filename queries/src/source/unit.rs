@@ -52,7 +52,7 @@ pub struct Unit {
     pub(super) bytes: Bytes,
     /// What stands in for reading the bytes.
     #[default]
-    pub(super) built: Option<BuiltUnit>,
+    pub(crate) built: Option<BuiltUnit>,
 }
 
 impl std::fmt::Debug for Unit {

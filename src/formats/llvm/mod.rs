@@ -109,6 +109,10 @@ impl Format for Llvm {
         parser::parse(unit.bytes, env)
     }
 
+    fn complete_made(&self, _: &mut Body, _: crate::ir::Op) -> Result<(), String> {
+        Err("in LLVM IR, it needs the shape of an instruction that was read".to_owned())
+    }
+
     fn op_names(&self) -> Vec<&str> {
         ops::instruction_names().collect()
     }

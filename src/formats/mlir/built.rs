@@ -83,6 +83,21 @@ impl Mlir {
         }
     }
 
+    /// Gives `op` its generic form, unless it is a terminator that the custom form of its holder
+    /// leaves out.
+    pub(super) fn complete_unless_implicit(&self, body: &mut Body, op: Op) -> Result<(), String> {
+        let holder = body.enclosing_op(op).map(|holder| body.shape(holder));
+        let custom = holder.filter(|holder| {
+            holder.parts().syntax.as_str().bytes().next().is_some_and(|first| first != b'"')
+        });
+        let implicit = custom.and_then(|holder| self.dialects.get(holder.name()));
+        let implicit = implicit.and_then(|entry| entry.implicit_terminator.as_deref());
+        if body.operands(op).len() == 0 && implicit == Some(body.shape(op).name()) {
+            return Ok(());
+        }
+        self.complete_op(body, op)
+    }
+
     fn complete_op(&self, body: &mut Body, op: Op) -> Result<(), String> {
         let mut parts = body.shape(op).parts().clone();
         let counts = [

@@ -44,8 +44,9 @@ mod text;
 mod types;
 mod verify;
 
+pub(crate) use self::state::plain_symbol;
 use crate::dialects::Dialects;
-use crate::ir::{Atom, Body, Name, Type};
+use crate::ir::{Atom, Body, Name, Op, Type};
 use crate::source::{
     Diagnostic, Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Split,
     UnitEnv, UnitText,
@@ -113,6 +114,10 @@ impl Format for Mlir {
     /// not exist. So [`verify`] checks the symbols for which that is certain.
     fn name_rule(&self, name: Name) -> NameRule {
         if name.stem().starts_with(['#', '!']) { NameRule::Once } else { NameRule::Any }
+    }
+
+    fn complete_made(&self, body: &mut Body, op: Op) -> Result<(), String> {
+        self.complete_unless_implicit(body, op)
     }
 
     fn is_same_type(&self, a: Type, b: Type, _env: &UnitEnv<'_>) -> bool {

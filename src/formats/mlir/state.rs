@@ -40,6 +40,16 @@ pub(super) fn symbol_name(spelled: &[u8], scope: Atom) -> Name {
     Name::new(&text).in_scope(scope)
 }
 
+/// The symbol of the outermost scope that is called `name`, without sigil, quotes and escapes.
+pub(crate) fn plain_symbol(name: &str) -> Name {
+    let escaped = |character: char| match character {
+        '"' | '\\' | '\0'..' ' => format!("\\{:02X}", u32::from(character)),
+        _ => character.to_string(),
+    };
+    let quoted = format!("\"{}\"", name.chars().map(escaped).collect::<String>());
+    symbol_name(quoted.as_bytes(), Atom::default())
+}
+
 /// The alias spelled `#name` or `!name`.
 pub(super) fn alias_name(spelled: &[u8], scope: Atom) -> Name {
     Name::new(&String::from_utf8_lossy(spelled)).in_scope(scope)

@@ -4,9 +4,8 @@ mod programs;
 
 use std::collections::HashSet;
 
-use nestdb::Database;
-use nestdb::phase::PhaseMan;
-use nestdb::source::{Diagnostic, File};
+use nestdb::source::Diagnostic;
+use nestdb::testing::Fixture;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -53,11 +52,8 @@ fn uses_in_an_unreachable_block_need_no_dominance() {
     let text = case("dominance-unreachable-block.mlir");
     assert_eq!(optimised("a.mlir", &text, ""), text);
     let reachable = text.replace("^left, ^right", "^left, ^island");
-    let mut db = Database::new();
-    let file = db.load("a.mlir", reachable).unwrap();
-    let (_, found) =
-        outcome(&mut db, &mut PhaseMan::parse(Database::new().phases(), "").unwrap(), file);
-    assert_eq!(found.iter().filter(|found| found.message.contains("does not dominate")).count(), 3);
+    let messages = Fixture::new("a.mlir", reachable, "").messages();
+    assert_eq!(messages.matches("does not dominate").count(), 3, "{messages}");
 }
 
 /// The functions with these seeds, and a `@main` that mixes what they give for several arguments.
@@ -108,19 +104,6 @@ fn each_phase_settles_and_local_leaves_each_constant_once() {
     }
 }
 
-fn outcome(db: &mut Database, phases: &mut PhaseMan, file: File) -> (String, Vec<Diagnostic>) {
-    let (report, mut output) = (phases.run(db, file), Vec::new());
-    report.write(db, &mut output).unwrap();
-    (String::from_utf8(output).unwrap(), report.diagnostics().to_vec())
-}
-
-fn start(text: &str) -> (Database, PhaseMan, File) {
-    let db = Database::new();
-    let file = db.load("a.mlir", text.to_owned()).unwrap();
-    let phases = PhaseMan::parse(db.phases(), "local").unwrap();
-    (db, phases, file)
-}
-
 /// A range of `text` and what to put there. Many of these edits break the file.
 fn random_edit(text: &str, rng: &mut SmallRng) -> (std::ops::Range<usize>, String) {
     let (pattern, replacement) = match rng.random_range(0..9) {
@@ -149,18 +132,14 @@ fn an_edit_history_gives_what_a_cold_run_gives() {
     for seed in 0..3 {
         let mut rng = SmallRng::seed_from_u64(seed);
         let inner = programs::function(seed + 50);
-        let mut text = format!("module @inner {{\n{inner}}}\n{}", program(seed..seed + 1));
-        let (mut db, mut phases, file) = start(&text);
-        for step in 0..12 {
-            let (before, (range, new)) = (text.clone(), random_edit(&text, &mut rng));
-            text.replace_range(range.clone(), &new);
-            db.edit(file, range, new).unwrap();
-            let (mut cold_db, mut cold_phases, cold_file) = start(&text);
-            let cold = outcome(&mut cold_db, &mut cold_phases, cold_file);
-            assert_eq!(outcome(&mut db, &mut phases, file), cold, "seed {seed}, step {step}");
-            if cold.1.iter().any(Diagnostic::is_error) {
-                text = before;
-                db.replace(file, &text).unwrap();
+        let text = format!("module @inner {{\n{inner}}}\n{}", program(seed..seed + 1));
+        let mut fixture = Fixture::new("a.mlir", text, "local");
+        for _ in 0..12 {
+            let before = String::from_utf8(fixture.text().to_vec()).unwrap();
+            let (range, new) = random_edit(&before, &mut rng);
+            fixture.edit_range(range, new).run();
+            if fixture.diagnostics().iter().any(Diagnostic::is_error) {
+                fixture.save(before);
             }
         }
     }

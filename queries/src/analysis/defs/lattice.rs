@@ -62,7 +62,7 @@ impl<'a> Lattice<'a> {
             current: None,
             version: 0,
             agenda: Agenda::new(body, drain),
-            is_dense: false,
+            is_dense: crate::analysis::dense::is_dense(),
             rounds: 0,
             error: None,
         }
