@@ -23,6 +23,12 @@ pub struct Database {
     options: ReadOptions,
 }
 
+impl std::fmt::Debug for Database {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Database").field("phases", &self.phases).finish_non_exhaustive()
+    }
+}
+
 #[salsa::db]
 impl salsa::Database for Database {}
 
@@ -59,7 +65,7 @@ impl Database {
     pub fn builder() -> DatabaseBuilder {
         DatabaseBuilder {
             is_recordable: true,
-            phases: crate::phases::registry(),
+            phases: crate::phases::built_in_phases(),
             options: ReadOptions::default(),
         }
     }
@@ -108,6 +114,8 @@ impl Database {
 }
 
 /// A [`Database`] that is being set up.
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct DatabaseBuilder {
     is_recordable: bool,
     phases: Registry,

@@ -19,20 +19,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_debug_implementations, unreachable_pub)]
+
 mod builder;
 mod database;
-pub mod dialects;
+mod dialects;
 pub mod formats;
 pub mod ide;
 #[cfg(feature = "lsp")]
 pub mod lsp;
-pub mod phases;
+mod phases;
 pub mod render;
+mod surface;
 pub mod testing;
 
 pub use builder::FunctionBuilder;
 pub use database::{Database, DatabaseBuilder};
-pub use nestdb_queries::{analysis, dialect, graph, ir, phase, source};
+pub use salsa;
+pub use surface::{analysis, dialect, graph, ir, phase, source};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/phases.md")]

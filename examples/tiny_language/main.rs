@@ -29,7 +29,7 @@ impl Compiler {
         Ok(Self {
             program: Program::new(db, String::new()),
             module: ReadOptions::default().load(db, "program.mlir", "")?,
-            phases: PhaseMan::parse(&nestdb::phases::registry(), "local")?.explain(true),
+            phases: PhaseMan::parse(&nestdb::phase::built_in_phases(), "local")?.explain(true),
         })
     }
 

@@ -20,7 +20,7 @@ use syntax::Syntax;
 pub use table::TableError;
 
 /// The name of the file in which users describe their ops.
-pub const CONFIG_NAME: &str = "nestdb.toml";
+pub(crate) const CONFIG_NAME: &str = "nestdb.toml";
 
 const BUILT_IN: [&str; 15] = [
     include_str!("tables/affine.toml"),

@@ -100,6 +100,7 @@ impl Language {
     }
 
     /// The reader and printer of the language.
+    #[doc(hidden)]
     pub fn format(self, options: &ReadOptions) -> Arc<dyn Format> {
         match self {
             Self::Llvm => Arc::new(llvm::Llvm),

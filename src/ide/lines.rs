@@ -47,6 +47,12 @@ pub struct Locator<'db> {
     ahead: &'db [u8],
 }
 
+impl std::fmt::Debug for Locator<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Locator").field("file", &self.file).finish_non_exhaustive()
+    }
+}
+
 impl<'db> Locator<'db> {
     /// A locator for `file` as it is now.
     pub fn new(db: &'db dyn Db, file: File, encoding: Encoding) -> Self {

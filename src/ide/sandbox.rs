@@ -39,6 +39,7 @@ pub fn rewritable(db: &dyn Db, file: File, offset: usize) -> Option<Span> {
 ///
 /// A pipeline sets inputs, and that cancels every reader of its database. Here it disturbs none, and
 /// no edit has to wait for it.
+#[derive(Debug)]
 pub struct Sandbox<D> {
     db: D,
     file: File,

@@ -1,9 +1,8 @@
 //! Removing blocks that nothing reaches.
 
-use crate::dialect::ConstantForm;
+use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{Block, Body, Const, Op, Region, Role, Table, TypeKind, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
-use crate::source::Format;
 
 pub(super) struct CfgCleanup;
 
@@ -16,7 +15,7 @@ impl Phase for CfgCleanup {
         "Removes unreachable blocks and their phi entries, and nothing else"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 

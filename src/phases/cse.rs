@@ -7,13 +7,13 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::dialect::Conventions;
 use crate::graph::{Graph, reverse_post_order};
 use crate::ir::{
     Atom, Block, Body, Effects, Op, Predicate, Region, Role, Shape, Table, Traits, Type, TypeKind,
     Value,
 };
 use crate::phase::{Phase, Rewriter};
-use crate::source::Format;
 
 pub(super) struct Cse;
 
@@ -26,7 +26,7 @@ impl Phase for Cse {
         "Reuses the result of an equal op, load or store that dominates"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 

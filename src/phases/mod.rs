@@ -21,7 +21,7 @@ mod structured;
 use crate::phase::{Cleanup, Registry};
 
 /// A registry with the built-in phases and pipelines.
-pub fn registry() -> Registry {
+pub fn built_in_phases() -> Registry {
     let mut registry = Registry::default();
     registry.add_phase(cfg_cleanup::CfgCleanup);
     registry.add_phase(simplify_cfg::SimplifyCfg);

@@ -1,10 +1,9 @@
 //! Sparse conditional constant propagation.
 
 use super::edges::{blocks_with_fixed_arguments, retain_arguments};
-use crate::dialect::{can_fold, fold_with};
+use crate::dialect::{Conventions, can_fold, fold_with};
 use crate::ir::{Body, Folded, Incoming, Op, Role};
 use crate::phase::{Phase, Rewriter};
-use crate::source::Format;
 
 pub(super) struct Sccp;
 
@@ -17,7 +16,7 @@ impl Phase for Sccp {
         "Replaces values that are constant on every path that can run, and applies identities"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 

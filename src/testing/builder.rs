@@ -34,7 +34,7 @@ impl<D: Db> FixtureBuilder<D> {
             path: path.to_owned(),
             text: MarkedText::parse(text),
             options: ReadOptions::default(),
-            registry: crate::phases::registry(),
+            registry: crate::phases::built_in_phases(),
             pipeline: String::new(),
             verify_each: false,
             analyses: Vec::new(),

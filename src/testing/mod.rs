@@ -37,4 +37,6 @@ pub use builder::FixtureBuilder;
 pub use check::{Property, Violation, check_analysis, check_phase};
 pub use fixture::Fixture;
 pub use listing::{by_block, by_value};
-pub use nestdb_queries::source::{Execution, Log};
+
+#[doc(no_inline)]
+pub use crate::source::{Execution, Log};

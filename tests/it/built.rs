@@ -1,6 +1,6 @@
 //! Units whose source is a built body.
 
-use nestdb::dialects::Dialects;
+use nestdb::dialect::Dialects;
 use nestdb::ir::{Builder, Const, Int, Name, OpKind, Slot, Template, Type, TypeKind, Value};
 use nestdb::phase::PhaseMan;
 use nestdb::source::{BuiltUnit, File, SourceError, Span, UnitBuilder, UnitKind};

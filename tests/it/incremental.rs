@@ -170,7 +170,8 @@ fn any_history_of_edits_ends_as_a_cold_run_does() {
             if step % 4 == 3 {
                 fixture.save(&original);
             } else if rng.random() {
-                fixture.save(fixture.text().to_vec());
+                let text = fixture.text().to_vec();
+                fixture.save(text);
             }
             // Sometimes several edits come between two runs.
             if rng.random_ratio(3, 4) {

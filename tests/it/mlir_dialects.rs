@@ -4,7 +4,7 @@ use std::fs;
 
 use nestdb::Database;
 use nestdb::dialect::Dialect;
-use nestdb::dialects::Dialects;
+use nestdb::dialect::Dialects;
 use nestdb::ir::{Const, FoldInput, Folded, Int, IntOp, OpSpec};
 use nestdb::phase::PhaseMan;
 

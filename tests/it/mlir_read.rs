@@ -2,8 +2,9 @@
 
 use nestdb::Database;
 use nestdb::analysis::Checker;
-use nestdb::source::{Diagnostic, File, Severity, Target};
+use nestdb::source::{Diagnostic, File, Severity};
 use nestdb::testing::Fixture;
+use nestdb_queries::source::Target;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 

@@ -7,7 +7,8 @@ use nestdb::Database;
 use nestdb::analysis::Checker;
 use nestdb::formats::spirv::{to_assembly, to_binary};
 use nestdb::phase::{Phase, PhaseMan, Rewriter};
-use nestdb::source::{Severity, Target};
+use nestdb::source::Severity;
+use nestdb_queries::source::Target;
 
 use crate::support::{cases, nestdb, optimised, run, snapshot, tool};
 

@@ -1,5 +1,6 @@
 //! Control-flow graphs, and the queries that depend on nothing but their shape.
 
+use crate::debug::debug_briefly;
 use crate::graph::{Digraph, DominatorTree, Frontiers, Loops, Node, PostDominatorTree, SeseTree};
 use crate::ir::{Block, Body, Region};
 use crate::source::{Db, Unit, Version};
@@ -22,6 +23,8 @@ pub struct Cfg<'db> {
     region: u32,
     entry: u32,
 }
+
+debug_briefly!(Cfg<'_> { region });
 
 #[salsa::tracked]
 fn cfg<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Cfg<'db>> {

@@ -74,6 +74,7 @@ impl Checker {
 
     /// Like [`Checker::check`]. `progress` is called, from any thread, for each unit that is done,
     /// with the number of all that had to be checked.
+    #[doc(hidden)]
     pub fn check_with_progress(
         &mut self,
         db: &dyn Db,
@@ -95,7 +96,7 @@ impl Checker {
         db: &dyn Db,
         progress: &(dyn Fn(Unit, usize) + Sync),
     ) -> Vec<Unit> {
-        let changed = self.changes.take().into_iter();
+        let changed = self.changes.take();
         self.pending.extend(changed.filter(|&unit| self.only.is_none_or(|only| only == unit)));
         let mut units: Vec<Unit> = self.pending.iter().copied().collect();
         units.sort_by_cached_key(|unit| unit.turn(db));

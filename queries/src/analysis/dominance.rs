@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use super::Cfg;
 use super::cfg::Flow;
+use crate::debug::debug_briefly;
 use crate::graph::{Meetings, Tree};
 use crate::ir::{Block, Body, Op, Region, Table, Value, ValueDef};
 use crate::source::{Db, Unit, Version};
@@ -63,6 +64,8 @@ pub struct Dominance<'db> {
     is_post: bool,
     regions: Table<Region, Asked<'db>>,
 }
+
+debug_briefly!(Dominance<'_> {});
 
 /// The results of a region's queries so far.
 #[derive(Clone, Default)]

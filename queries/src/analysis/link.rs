@@ -139,6 +139,7 @@ fn is_in_use(db: &dyn Db, unit: Unit) -> bool {
 
 impl Unit {
     /// Whether its format thinks that it [can ever run](crate::source::Format::is_in_use).
+    #[doc(hidden)]
     pub fn is_in_use(self, db: &dyn Db) -> bool {
         is_in_use(db, self)
     }

@@ -51,6 +51,7 @@ fn is_complete(db: &dyn Db, unit: Unit) -> bool {
 
 impl<'db> Version<'db> {
     /// What the verifier finds wrong with the body.
+    #[doc(hidden)]
     pub fn problems(self, db: &'db dyn Db) -> &'db [Problem] {
         match &verify(db, self)[..] {
             [] => verify_format(db, self),

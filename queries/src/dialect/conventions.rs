@@ -28,7 +28,12 @@ pub enum ParallelEdges {
 ///
 /// Where a method takes `beside`, that is the shape of a nearby op, which tells a format with
 /// several dialects which one is in use.
+///
+/// Only formats implement it, so it may gain methods.
 pub trait Conventions: Send + Sync {
+    /// The format's name: `llvm`, `mlir`, `spv` or `spvasm`.
+    fn name(&self) -> &str;
+
     /// How to make a value of `constant`.
     fn constant(&self, ty: Type, constant: &Const, beside: Shape) -> ConstantForm;
 
@@ -42,18 +47,21 @@ pub trait Conventions: Send + Sync {
 
     /// The shape of an [if](crate::ir::Role::If), a [counted loop](crate::ir::Role::For) or one of
     /// their yields, once the results have these `types`.
+    #[doc(hidden)]
     fn carrying(&self, _shape: Shape, _types: &[Type]) -> Option<Shape> {
         None
     }
 
     /// Whether values of type `contents` may stand in for a [stack slot](crate::ir::Role::Alloca)
     /// that has this many operands.
+    #[doc(hidden)]
     fn can_promote(&self, _contents: Type, _operands: usize) -> bool {
         true
     }
 
     /// If the [debug op](crate::ir::Role::Debug) `declare` says that a variable lives at an address,
     /// the op that says instead that it has a value of type `ty`, given in place of the address.
+    #[doc(hidden)]
     fn debug_value(&self, _declare: Shape, _ty: Type) -> Option<Shape> {
         None
     }

@@ -2,6 +2,7 @@
 
 use super::groups::{Groups, Merger};
 use super::{Components, Digraph, DominatorTree, Graph, NONE, Node, Tree};
+use crate::debug::debug_briefly;
 
 /// The natural loops of a graph, and its irreducible cycles. Unreachable nodes are in neither.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,6 +85,8 @@ pub struct Loop<'a> {
     group: u32,
 }
 
+debug_briefly!(Loop<'_> {});
+
 impl<'a> Loop<'a> {
     /// Its position in [`Loops::iter`].
     pub fn index(self) -> usize {
@@ -150,6 +153,8 @@ pub struct IrreducibleCycle<'a> {
     loops: &'a Loops,
     cycle: &'a Cycle,
 }
+
+debug_briefly!(IrreducibleCycle<'_> {});
 
 impl<'a> IrreducibleCycle<'a> {
     /// The two or more nodes at which it is entered, in rising order.

@@ -1,6 +1,7 @@
 //! Depth-first traversals.
 
 use super::{Graph, Node};
+use crate::debug::debug_briefly;
 
 /// One step of a [`DepthFirst`] traversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub struct DepthFirst<'g, G> {
     graph: &'g G,
     seen: Vec<bool>,
 }
+
+debug_briefly!(DepthFirst<'_, G> {});
 
 impl<'g, G: Graph> DepthFirst<'g, G> {
     /// A traversal that has seen no node yet.

@@ -24,6 +24,7 @@ pub struct Tree {
 impl Tree {
     /// The tree with these `(child, parent)` links. A node's own link must precede those of its
     /// children, which keep their order.
+    #[doc(hidden)]
     pub fn new(
         node_count: usize,
         root: Node,
@@ -93,12 +94,14 @@ impl Tree {
 
     /// The index in [`Tree::pre_order`] of a node of the tree.
     #[inline]
+    #[doc(hidden)]
     pub fn position(&self, node: Node) -> usize {
         self.places[node as usize].first as usize
     }
 
     /// The part of [`Tree::pre_order`] that holds `node` and its descendants.
     #[inline]
+    #[doc(hidden)]
     pub fn span(&self, node: Node) -> std::ops::Range<usize> {
         let Place { first, size, .. } = self.places[node as usize];
         if first == NONE { 0..0 } else { first as usize..(first + size) as usize }
@@ -118,7 +121,11 @@ impl Tree {
 
     /// The lowest of `node` and its ancestors that `accepts`, or else the root, in logarithmic time.
     /// `accepts` must hold of all ancestors of a node of which it holds.
-    pub fn lowest_ancestor_where(&self, mut node: Node, accepts: impl Fn(Node) -> bool) -> Node {
+    pub(crate) fn lowest_ancestor_where(
+        &self,
+        mut node: Node,
+        accepts: impl Fn(Node) -> bool,
+    ) -> Node {
         while let Some(parent) = self.parent(node).filter(|_| !accepts(node)) {
             let jump = self.places[node as usize].jump;
             node = if accepts(jump) { parent } else { jump };
@@ -128,7 +135,7 @@ impl Tree {
 
     /// The highest ancestor of `node` that is no ancestor of `other`, in logarithmic time. Both
     /// must be in the tree.
-    pub fn highest_ancestor_without(&self, mut node: Node, other: Node) -> Option<Node> {
+    pub(crate) fn highest_ancestor_without(&self, mut node: Node, other: Node) -> Option<Node> {
         assert!(self.contains(node) && self.contains(other), "a node is not in the tree");
         if self.is_ancestor(node, other) {
             return None;

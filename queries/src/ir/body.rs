@@ -213,6 +213,7 @@ impl Body {
     }
 
     /// Whether some op may have one of `traits`; in a compact body, whether one has.
+    #[doc(hidden)]
     pub fn has_op_with(&self, traits: Traits) -> bool {
         self.traits.intersects(traits)
     }
@@ -383,6 +384,7 @@ impl Body {
 
     /// Calls `visit` for each of the op's [inputs](Body::inputs), faster than iterating over them.
     #[inline]
+    #[doc(hidden)]
     pub fn for_each_input(&self, op: Op, mut visit: impl FnMut(Value)) {
         let data = &self.ops[op];
         self.resolved(data.operands).for_each(&mut visit);
@@ -395,7 +397,7 @@ impl Body {
 
     /// Whether the op has any successor or region. Most have neither.
     #[inline]
-    pub fn has_edges_or_regions(&self, op: Op) -> bool {
+    pub(crate) fn has_edges_or_regions(&self, op: Op) -> bool {
         self.ops[op].links != 0 && self.links_of(op).edges.len + self.links_of(op).regions.len > 0
     }
 
@@ -537,6 +539,7 @@ impl Body {
     }
 
     /// The hints of a block argument that was a phi with flags or metadata.
+    #[doc(hidden)]
     pub fn argument_shape(&self, argument: Value) -> Option<Shape> {
         self.argument_shapes.get(&argument).copied()
     }

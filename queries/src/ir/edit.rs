@@ -10,6 +10,7 @@ use super::{Block, Body, Const, Edge, Op, Origin, Region, Shape, Type, Value};
 /// Regions and blocks.
 impl Body {
     /// Makes room for about `ops` more ops.
+    #[doc(hidden)]
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops * 3 / 2);
@@ -76,6 +77,7 @@ impl Body {
     }
 
     /// Marks `block` as referred to from outside the body.
+    #[doc(hidden)]
     pub fn pin(&mut self, block: Block) {
         self.blocks[block].pinned = true;
     }
@@ -106,6 +108,7 @@ impl Body {
     }
 
     /// Keeps the flags and metadata of a phi, as the hints of `shape`, with its block argument.
+    #[doc(hidden)]
     pub fn set_argument_shape(&mut self, argument: Value, shape: Option<Shape>) {
         match shape {
             Some(shape) => self.argument_shapes.insert(argument, shape),
@@ -283,11 +286,13 @@ impl Body {
     }
 
     /// A value that refers to `block`.
+    #[doc(hidden)]
     pub fn label(&mut self, ty: Type, block: Block) -> Value {
         self.create_value(ty, Def::Label(block))
     }
 
     /// A value to use ahead of its definition, and then to replace by [`Body::replace_uses`].
+    #[doc(hidden)]
     pub fn placeholder(&mut self, ty: Type) -> Value {
         self.create_value(ty, Def::Missing)
     }

@@ -1,9 +1,18 @@
 //! The small indices that stand for the parts of a body.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::ReservedValue;
+
+/// A small index into a body, by which a [`Table`] can be keyed. Only nestdb's types are such.
+pub trait Entity: sealed::Key {}
+
+mod sealed {
+    pub trait Key: super::EntityRef {}
+}
 
 macro_rules! entity {
     ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
@@ -11,7 +20,47 @@ macro_rules! entity {
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
 
-        entity_impl!($name, $prefix);
+        impl Entity for $name {}
+
+        impl sealed::Key for $name {}
+
+        #[doc(hidden)]
+        impl EntityRef for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self::new(index)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.index()
+            }
+        }
+
+        #[doc(hidden)]
+        impl ReservedValue for $name {
+            #[inline]
+            fn reserved_value() -> Self {
+                Self(u32::MAX)
+            }
+
+            #[inline]
+            fn is_reserved_value(&self) -> bool {
+                self.0 == u32::MAX
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}{}", $prefix, self.0)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
 
         impl $name {
             /// The entity with this index.
@@ -24,6 +73,18 @@ macro_rules! entity {
             #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
+            }
+
+            #[doc(hidden)]
+            #[inline]
+            pub fn from_u32(index: u32) -> Self {
+                Self(index)
+            }
+
+            #[doc(hidden)]
+            #[inline]
+            pub fn as_u32(self) -> u32 {
+                self.0
             }
         }
     };
@@ -78,7 +139,7 @@ impl<K, V: Clone> Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V> Table<K, V> {
+impl<K: Entity, V> Table<K, V> {
     /// The entry for `key`, unless the entity is newer than the table.
     #[inline]
     pub fn get(&self, key: K) -> Option<&V> {
@@ -91,7 +152,7 @@ impl<K: EntityRef, V> Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V> Index<K> for Table<K, V> {
+impl<K: Entity, V> Index<K> for Table<K, V> {
     type Output = V;
 
     #[inline]
@@ -100,7 +161,7 @@ impl<K: EntityRef, V> Index<K> for Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V> IndexMut<K> for Table<K, V> {
+impl<K: Entity, V> IndexMut<K> for Table<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
         &mut self.values[key.index()]

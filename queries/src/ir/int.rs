@@ -33,6 +33,7 @@ impl Int {
     }
 
     /// The number that `digits` spell in `radix`, negated if `negative`, truncated to `width` bits.
+    #[doc(hidden)]
     pub fn parse(width: u32, negative: bool, digits: &[u8], radix: u8) -> Option<Self> {
         let room = NonZeroUsize::new(digits.len() * 4)?;
         let mut bits = Awi::from_bytes_radix(None, digits, radix, room).ok()?;

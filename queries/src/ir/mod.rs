@@ -42,7 +42,7 @@ pub use clone::Mapping;
 pub use constant::Const;
 pub use cursor::At;
 pub use effects::Effects;
-pub use entities::{Block, Edge, Op, Origin, Region, Slot, Table, Value};
+pub use entities::{Block, Edge, Entity, Op, Origin, Region, Slot, Table, Value};
 pub use imports::{Importer, Imports, InlinedCall, InlinedOp};
 pub use int::Int;
 pub use name::Name;

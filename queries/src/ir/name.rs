@@ -31,6 +31,7 @@ impl Name {
 
     /// The name `stem` followed by `number`, where `stem` does not end in a digit.
     #[inline]
+    #[doc(hidden)]
     pub fn numbered(stem: Atom, number: u32) -> Self {
         if number >= 1_000_000_000 {
             return Self::new(&format!("{stem}{number}"));
@@ -39,21 +40,25 @@ impl Name {
     }
 
     /// The same spelling in another scope. A format names its scopes as it likes.
+    #[doc(hidden)]
     pub fn in_scope(self, scope: Atom) -> Self {
         Self { scope, ..self }
     }
 
     /// The scope; empty for the outermost.
+    #[doc(hidden)]
     pub fn scope(self) -> Atom {
         self.scope
     }
 
     /// The spelling without its trailing number.
+    #[doc(hidden)]
     pub fn stem(self) -> &'static str {
         self.stem.as_str()
     }
 
     /// The trailing number.
+    #[doc(hidden)]
     pub fn number(self) -> Option<u32> {
         self.number
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Atom, Const, Hole, Role, Shape, Slot, Template, Type, TypeKind};
+use crate::debug::debug_briefly;
 
 /// Translates what mentions the [`Slot`]s of one body into what mentions those of another.
 ///
@@ -13,6 +14,8 @@ pub struct Relinker<'a> {
     types: FxHashMap<Type, Type>,
     shapes: FxHashMap<Shape, Shape>,
 }
+
+debug_briefly!(Relinker<'_> {});
 
 impl<'a> Relinker<'a> {
     /// A relinker by which each slot becomes the one that `slots` gives for it.
@@ -26,6 +29,7 @@ impl<'a> Relinker<'a> {
     }
 
     /// Translates a template.
+    #[doc(hidden)]
     pub fn template(&mut self, template: &Template) -> Template {
         if template.slots().next().is_none() {
             return template.clone();

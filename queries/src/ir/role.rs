@@ -103,6 +103,7 @@ bitflags::bitflags! {
 
 impl Predicate {
     /// The integer comparison that LLVM and MLIR call `name`, such as `sle`.
+    #[doc(hidden)]
     pub fn int(name: &str) -> Option<Self> {
         match name.split_at_checked(1)? {
             ("e", "q") | ("n", "e") => Self::relation(name),
@@ -115,6 +116,7 @@ impl Predicate {
     }
 
     /// The floating-point comparison that LLVM and MLIR call `name`, such as `oeq`.
+    #[doc(hidden)]
     pub fn float(name: &str) -> Option<Self> {
         let ordered = Self::LESS | Self::EQUAL | Self::GREATER;
         match name.split_at_checked(1)? {

@@ -21,26 +21,37 @@ pub struct Attribute {
 #[non_exhaustive]
 pub struct ShapeBuilder {
     /// The kind of op.
+    #[doc(hidden)]
     pub kind: OpKind,
     /// The role of this instance.
+    #[doc(hidden)]
     pub role: Role,
     /// The effects of this instance.
+    #[doc(hidden)]
     pub effects: Effects,
     /// The traits of this instance.
+    #[doc(hidden)]
     pub traits: Traits,
     /// The types of the results.
+    #[doc(hidden)]
     pub results: Vec<Type>,
     /// The types that the source states for the first operands. The verifier compares them.
+    #[doc(hidden)]
     pub operands: Vec<Type>,
     /// The type of the memory that the op reserves, defines or steps through, if it names one.
+    #[doc(hidden)]
     pub element: Option<Type>,
     /// Attributes that are part of the op's meaning.
+    #[doc(hidden)]
     pub attributes: Vec<Attribute>,
     /// Flags and metadata that may be dropped, such as `nsw`.
+    #[doc(hidden)]
     pub hints: Vec<Attribute>,
     /// Slots whose facts limit the op's effects, such as the attribute groups of a call.
+    #[doc(hidden)]
     pub effect_slots: Vec<Slot>,
     /// How the format prints the op. It must not depend on the hints.
+    #[doc(hidden)]
     pub syntax: Template,
 }
 
@@ -117,12 +128,14 @@ impl Shape {
 
     /// All that the shape holds. Clone it to start a similar one.
     #[inline]
+    #[doc(hidden)]
     pub fn parts(self) -> &'static ShapeBuilder {
         &self.0.parts
     }
 
     /// The pieces of the syntax, which are found once for all ops of the shape.
     #[inline]
+    #[doc(hidden)]
     pub fn pieces(self) -> &'static [Piece<'static>] {
         self.0.pieces.get_or_init(|| self.parts().syntax.pieces().collect())
     }
@@ -130,6 +143,31 @@ impl Shape {
     /// The name of the op's kind.
     pub fn name(self) -> &'static str {
         self.parts().kind.name()
+    }
+
+    /// The op's kind.
+    pub fn kind(self) -> OpKind {
+        self.parts().kind
+    }
+
+    /// The types of the op's results.
+    pub fn results(self) -> impl ExactSizeIterator<Item = Type> {
+        self.parts().results.iter().copied()
+    }
+
+    /// The attributes that are part of the op's meaning.
+    pub fn attributes(self) -> impl ExactSizeIterator<Item = &'static Attribute> {
+        self.parts().attributes.iter()
+    }
+
+    /// The flags and metadata that may be dropped, such as `nsw`.
+    pub fn hints(self) -> impl ExactSizeIterator<Item = &'static Attribute> {
+        self.parts().hints.iter()
+    }
+
+    /// The type of the memory that the op reserves, defines or steps through, if it names one.
+    pub fn element(self) -> Option<Type> {
+        self.parts().element
     }
 
     /// The part that the op plays.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::intern::identity_by_address;
 use super::{Atom, Body, Const, Effects, Op, Role, Value};
+use crate::debug::debug_briefly;
 
 bitflags::bitflags! {
     /// The structural properties of an op.
@@ -62,6 +63,8 @@ pub struct FoldInput<'a> {
     pub constants: &'a [Option<&'a Const>],
 }
 
+debug_briefly!(FoldInput<'_> { op, constants });
+
 impl<'a> FoldInput<'a> {
     /// Describes `op`, whose operands have these `constants`.
     pub fn new(body: &'a Body, op: Op, constants: &'a [Option<&'a Const>]) -> Self {
@@ -80,6 +83,8 @@ pub struct OpSpec {
     role: Role,
     fold: Option<Fold>,
 }
+
+debug_briefly!(OpSpec { name, effects, traits, role });
 
 impl OpSpec {
     /// Ops called `name`, of which nothing else is known.

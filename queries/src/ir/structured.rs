@@ -58,13 +58,17 @@ impl Body {
                 && (self.passed(handover).map(|value| self.ty(value)))
                     .eq(self.receivers(handover).map(|value| self.ty(value)))
         };
-        let handovers = self.handovers(op);
+        let handovers = self.listed_handovers(op);
         !handovers.is_empty() && handovers.iter().all(fits)
     }
 
     /// The ways on from `op`, which is [structured](Body::is_structured) or ends a region of such an
     /// op. Where a condition decides, the way for true comes first; a loop is entered before it is left.
-    pub fn handovers(&self, op: Op) -> SmallVec<[Handover; 2]> {
+    pub fn handovers(&self, op: Op) -> impl ExactSizeIterator<Item = Handover> + use<> {
+        self.listed_handovers(op).into_iter()
+    }
+
+    fn listed_handovers(&self, op: Op) -> SmallVec<[Handover; 2]> {
         let role = self.role(op);
         let is_exit = matches!(role, Role::Yield | Role::Condition);
         let Some(holder) = (if is_exit { self.enclosing_op(op) } else { Some(op) }) else {

@@ -14,6 +14,7 @@ impl Body {
     }
 
     /// Ends `block` in a `jump` to `target` that passes `arguments` and has the location of `like`.
+    #[doc(hidden)]
     pub fn append_jump(
         &mut self,
         block: Block,

@@ -107,6 +107,7 @@ impl Template {
 
     /// The text and the holes, in order.
     #[inline]
+    #[doc(hidden)]
     pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
         let mut rest: &str = &self.0;
         std::iter::from_fn(move || {
@@ -131,6 +132,7 @@ impl Template {
     }
 
     /// The text, with each hole filled by `fill`.
+    #[doc(hidden)]
     pub fn render(&self, mut fill: impl FnMut(Hole, &mut String)) -> String {
         let mut rendered = String::with_capacity(self.0.len());
         for piece in self.pieces() {

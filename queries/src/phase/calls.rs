@@ -81,6 +81,7 @@ impl<F> Transfer<F> {
 }
 
 /// The facts that concern one unit.
+#[derive(Debug)]
 pub struct CallFacts<'a, F> {
     top: F,
     entry: Option<&'a F>,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Known, Memoised, ModulePhase, Phase, Rewriter, World};
+use crate::debug::debug_briefly;
 use crate::graph::Node;
 use crate::ir::Name;
 use crate::source::{Root, UnitKind};
@@ -22,6 +23,8 @@ pub struct ClosedMutPhase<S = ()> {
     elides_empty: bool,
     is_ordered: bool,
 }
+
+debug_briefly!(ClosedMutPhase<S> { name });
 
 impl<S: Memoised> ClosedMutPhase<S> {
     /// A phase that visits every reachable unit by `visit`, in any order.

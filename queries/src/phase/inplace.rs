@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Phase, Rewriter};
 use crate::analysis::{Def, DefGraph, DefKind, Nest};
+use crate::debug::debug_briefly;
 use crate::graph::reverse_post_order;
 use crate::ir::{Atom, Block, Op, Table, Value};
 use crate::source::{Db, Version};
@@ -39,6 +40,8 @@ pub struct InplaceRwPhase {
     /// The phase that each argument selects.
     variants: Vec<Arc<dyn Phase>>,
 }
+
+debug_briefly!(InplaceRwPhase { name });
 
 impl InplaceRwPhase {
     /// A phase that first calls `analyze`, which runs any analysis and returns the hooks, or `None`
@@ -107,6 +110,7 @@ impl Phase for InplaceRwPhase {
 
 impl<'db> Rewriter<'db> {
     /// A rewriter whose edits go nowhere, for running the analysis of a phase on its own.
+    #[doc(hidden)]
     pub fn dry_run(db: &'db dyn Db, version: Version<'db>) -> Self {
         Self::new(db, version, Atom::default())
     }
@@ -154,6 +158,8 @@ pub struct NestPhase {
     description: String,
     visit: Box<Visit>,
 }
+
+debug_briefly!(NestPhase { name });
 
 impl NestPhase {
     /// A phase that calls `visit` with the nest of its input.

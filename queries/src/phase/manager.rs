@@ -12,6 +12,7 @@ use super::program::Program;
 use super::steps::Steps;
 use super::{Pipeline, PipelineError, Registry};
 use crate::analysis::Checker;
+use crate::debug::debug_briefly;
 use crate::ir::{Atom, Body};
 use crate::source::{Db, Diagnostic, File, Severity, Span, Unit};
 
@@ -65,6 +66,8 @@ pub struct PhaseMan {
     programs: FxHashMap<Vec<Atom>, Program>,
     runs: FxHashMap<File, Run>,
 }
+
+debug_briefly!(PhaseMan { pipeline });
 
 impl PhaseMan {
     /// A manager for `pipeline`.
@@ -241,6 +244,8 @@ pub struct Report<'a> {
     rounds: usize,
     failed_certification: bool,
 }
+
+debug_briefly!(Report<'_> { diagnostics, rounds });
 
 impl Report<'_> {
     /// Every diagnostic of the file and of the phases, in order, counted from the file's start.

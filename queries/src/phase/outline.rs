@@ -33,10 +33,13 @@ pub struct Usage {
     /// The direct calls.
     pub calls: u32,
     /// Those of them that may be inlined.
+    #[doc(hidden)]
     pub inlinable_calls: u32,
     /// Those of them that are marked to be inlined.
+    #[doc(hidden)]
     pub forced_calls: u32,
     /// Those of them that stand within the region of an op other than the function.
+    #[doc(hidden)]
     pub nested_calls: u32,
     /// The constant that every store writes, if there is one.
     pub stored: Option<Literal>,
@@ -53,6 +56,7 @@ pub struct Outline {
     /// Its linkage.
     pub symbol: Symbol,
     /// The symbols that it uses.
+    #[doc(hidden)]
     pub uses: Vec<(Name, Usage)>,
     /// Whether it has no errors. If it has, nothing else is known of it than what it may use.
     pub is_valid: bool,

@@ -45,7 +45,7 @@ pub enum PipelineError {
 }
 
 /// Which phases run, in what order, and how often.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Pipeline {
     /// One phase.

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::{CallAnalysis, CallFacts, Known, ModulePhase, Phase, Rewriter, World};
+use crate::debug::debug_briefly;
+use crate::dialect::Conventions;
 use crate::graph::Node;
-use crate::source::{Format, Root};
+use crate::source::Root;
 
 /// Removes what no root reaches. Returns the other nodes, each with whether an annex reaches it.
 fn sweep(world: &mut World<'_>) -> Vec<(Node, bool)> {
@@ -28,7 +30,7 @@ impl Phase for Cleanup {
         "Removes the functions and globals that nothing visible from outside reaches"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 
@@ -60,6 +62,8 @@ pub struct RwPhase {
     description: String,
     driver: Box<Driver>,
 }
+
+debug_briefly!(RwPhase { name });
 
 /// The nodes that an annex reaches, or the others.
 fn part(nodes: &[(Node, bool)], is_bootstrapping: bool) -> impl Iterator<Item = Node> {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Rewriter;
 use crate::analysis::{Defs, Nest, Scoping};
+use crate::debug::debug_briefly;
 use crate::dialect::{ConstantForm, can_fold, fold};
 use crate::ir::{Block, Edge, FoldInput, Folded, Op, Region, Role, Shape, Value, ValueDef};
 
@@ -40,6 +41,8 @@ pub struct Rebuilder<'r, 'db> {
     /// With every op pinned, so that a block is nested in those whose values it needs.
     nest: OnceCell<Nest>,
 }
+
+debug_briefly!(Rebuilder<'_, '_> {});
 
 impl<'r, 'db> Rebuilder<'r, 'db> {
     /// A rebuilder that copies a block only if a substitution concerns it.

@@ -1,11 +1,12 @@
 //! The `Phase` trait, and the open set of phases and named pipelines.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use super::{ModulePhase, Rewriter};
+use crate::dialect::Conventions;
 use crate::ir::Body;
-use crate::source::Format;
 
 /// A transformation of one unit at a time, or of [a whole module](Phase::as_module).
 ///
@@ -32,7 +33,7 @@ pub trait Phase: Send + Sync + 'static {
     /// Whether the phase keeps to the rules of `format`. If not, it is left out for files in that
     /// format, with a note that says so. By default it is, where control flow must stay
     /// [structured](crate::dialect::Conventions::is_structured).
-    fn is_safe_on(&self, format: &dyn Format) -> bool {
+    fn is_safe_on(&self, format: &dyn Conventions) -> bool {
         !format.is_structured()
     }
 
@@ -56,8 +57,14 @@ pub trait Phase: Send + Sync + 'static {
     }
 }
 
+impl fmt::Debug for dyn Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
 /// The phases and pipelines that can be called by name.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Registry {
     phases: BTreeMap<String, Arc<dyn Phase>>,
     pipelines: BTreeMap<String, String>,

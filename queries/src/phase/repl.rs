@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{InplaceRewrite, MAX_ROUNDS, Phase, Rewriter};
+use crate::debug::debug_briefly;
 use crate::dialect::ConstantForm;
 use crate::ir::{At, Body, Const, Op, OpKind, Shape, Traits, Type, Value};
 
@@ -24,6 +25,8 @@ pub struct Repl {
     description: String,
     pattern: Box<Pattern>,
 }
+
+debug_briefly!(Repl { name });
 
 impl Repl {
     /// A phase that applies `pattern`. A value of another type than the op's result is no match.
@@ -54,6 +57,8 @@ pub struct Replacement<'a> {
     body: &'a Body,
     steps: Vec<Step>,
 }
+
+debug_briefly!(Replacement<'_> {});
 
 impl<'a> Replacement<'a> {
     /// A constant. If the format cannot spell it, there is no match.

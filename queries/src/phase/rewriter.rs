@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::pool::Pools;
 use super::sealed::Sealed;
+use crate::debug::debug_briefly;
 use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{
     Atom, Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value,
@@ -26,6 +27,8 @@ pub struct Rewriter<'db> {
     used: OnceCell<Table<Value, bool>>,
     pools: Pools,
 }
+
+debug_briefly!(Rewriter<'_> { phase, version });
 
 impl<'db> Rewriter<'db> {
     pub(super) fn new(db: &'db dyn Db, version: Version<'db>, phase: Atom) -> Self {
@@ -76,6 +79,7 @@ impl<'db> Rewriter<'db> {
     }
 
     /// The rules of the unit's format for what crosses units.
+    #[doc(hidden)]
     pub fn linker(&self) -> Option<&'db dyn crate::source::Linker> {
         self.version.unit(self.db).format(self.db).linker()
     }
@@ -200,6 +204,7 @@ impl<'db> Rewriter<'db> {
 
     /// Moves a [`Role::Constant`] op to where [`Rewriter::constant`] puts new ones, unless it is in
     /// that block. If an equal op stands there, that replaces it.
+    #[doc(hidden)]
     pub fn hoist_constant(&mut self, op: Op) {
         let body = self.edited.as_ref().unwrap_or(self.input);
         let home = self.pools.home(body, op).filter(|&home| body.block_of(op) != Some(home));
@@ -222,6 +227,7 @@ impl<'db> Rewriter<'db> {
 
     /// Tells that `op` has moved outwards or upwards. If the unit has a sealed op, which may bind the
     /// same names and cannot be given others, the results of `op` lose theirs.
+    #[doc(hidden)]
     pub fn note_wider_scope(&mut self, op: Op) {
         if self.sealed().is_some() {
             let body = self.edit();

@@ -30,15 +30,30 @@ pub struct SymbolGraph {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Order {
-    /// The edges from users to what they use.
+    #[doc(hidden)]
     pub edges: Digraph,
-    /// The strongly connected components.
+    #[doc(hidden)]
     pub components: Components,
-    /// The nodes in groups. A group uses only earlier groups and, within a component, itself.
+    #[doc(hidden)]
     pub levels: Vec<Vec<Node>>,
 }
 
 impl Order {
+    /// The edges from users to what they use.
+    pub fn edges(&self) -> &Digraph {
+        &self.edges
+    }
+
+    /// The strongly connected components.
+    pub fn components(&self) -> &Components {
+        &self.components
+    }
+
+    /// The nodes in groups. A group uses only earlier groups and, within a component, itself.
+    pub fn levels(&self) -> impl DoubleEndedIterator<Item = &[Node]> + ExactSizeIterator {
+        self.levels.iter().map(Vec::as_slice)
+    }
+
     fn new(node_count: usize, edges: &[(Node, Node)]) -> Self {
         let edges = Digraph::new(node_count, edges);
         let components = Components::new(&edges);

@@ -10,6 +10,7 @@ use super::guard::{blaming, caught};
 use super::layer::{Member, Members, Status};
 use super::memo::{Memos, Query, Question};
 use super::{Known, Memoised, Outline, Phase, Rewriter, SymbolGraph};
+use crate::debug::debug_briefly;
 use crate::graph::Node;
 use crate::ir::{Atom, Body};
 use crate::source::{Db, File, Unit, Version};
@@ -73,6 +74,8 @@ pub struct World<'a> {
     pub(super) solutions: Solutions,
     changes: Changes,
 }
+
+debug_briefly!(World<'_> { name });
 
 impl<'a> World<'a> {
     /// Runs `phase` on `members`, of which the `dirty` ones may differ from its last run's.

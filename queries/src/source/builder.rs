@@ -60,6 +60,7 @@ fn set<T: Copy + Default>(entries: &mut Vec<T>, index: usize, entry: T) {
 
 impl UnitBuilder {
     /// A builder for the unit with this text.
+    #[doc(hidden)]
     pub fn new(text: &[u8]) -> Self {
         let first_line = &text[..memchr::memchr(b'\n', text).unwrap_or(0)];
         let newline = if first_line.ends_with(b"\r") { "\r\n" } else { "\n" };
@@ -67,6 +68,7 @@ impl UnitBuilder {
     }
 
     /// Makes room for about `ops` more ops.
+    #[doc(hidden)]
     pub fn reserve(&mut self, ops: usize) {
         self.body.reserve(ops);
         self.spelling.pool.reserve(ops * 4);
@@ -86,12 +88,14 @@ impl UnitBuilder {
 
     /// Notes a use of the name in `slot`.
     #[inline]
+    #[doc(hidden)]
     pub fn mention_slot(&mut self, slot: Slot, span: Span) {
         self.map.mentions.push(Mention { span, target: Target::Name(slot.as_u32()) });
     }
 
     /// The slot for `name`, which the text does not spell here.
     #[inline]
+    #[doc(hidden)]
     pub fn slot_without_mention(&mut self, name: Name) -> Slot {
         self.has_unspelled_slots = true;
         self.reserve_slot(name)
@@ -99,6 +103,7 @@ impl UnitBuilder {
 
     /// The slot for `name`, whose mention is yet to be [noted](UnitBuilder::mention_slot).
     #[inline]
+    #[doc(hidden)]
     pub fn reserve_slot(&mut self, name: Name) -> Slot {
         *self.slot_index.entry(name).or_insert_with(|| {
             self.slots.push(name);
@@ -113,6 +118,7 @@ impl UnitBuilder {
 
     /// Notes a use of `name` that is no part of the body's meaning, as in a debug location.
     #[inline]
+    #[doc(hidden)]
     pub fn refer(&mut self, name: Name, span: Span) {
         self.others.push((name, span));
     }
@@ -159,6 +165,7 @@ impl UnitBuilder {
 
     /// Notes that the location which was just given is a copy of the text at `span`.
     #[inline]
+    #[doc(hidden)]
     pub fn place_location(&mut self, span: Span) {
         self.map.locations.push(span);
     }
@@ -166,23 +173,27 @@ impl UnitBuilder {
     /// Promises that the numbers which end the names of references had no bearing on what was read,
     /// beyond telling names apart. After an edit that only renumbers them, the unit is then not parsed
     /// again, provided that each of its locations was [placed](UnitBuilder::place_location).
+    #[doc(hidden)]
     pub fn allow_renumbering(&mut self) {
         self.allows_renumbering = true;
     }
 
     /// Keeps this reading, unless it has diagnostics, for the format to [use again](super::Format::reread).
+    #[doc(hidden)]
     pub fn remember(&mut self, memo: Extra) {
         self.memo = memo;
     }
 
     /// Notes a use of `value`, which may still be a placeholder.
     #[inline]
+    #[doc(hidden)]
     pub fn mention_value(&mut self, value: Value, span: Span) {
         self.map.mentions.push(Mention { span, target: Target::Value(Origin::new(value.index())) });
     }
 
     /// Notes a use of `block`.
     #[inline]
+    #[doc(hidden)]
     pub fn mention_block(&mut self, block: Block, span: Span) {
         self.map.mentions.push(Mention { span, target: Target::Block(Origin::new(block.index())) });
     }
@@ -193,17 +204,20 @@ impl UnitBuilder {
     }
 
     /// The names and locations so far. An entity's origin is its index in the body being built.
+    #[doc(hidden)]
     pub fn spelling(&self) -> &Spelling {
         &self.spelling
     }
 
     /// The positions so far.
+    #[doc(hidden)]
     pub fn map(&self) -> &SourceMap {
         &self.map
     }
 
     /// Ends the unit. `content` is its text without the comments around it, and `extra` is handed to
     /// the printer.
+    #[doc(hidden)]
     pub fn finish(mut self, content: Span, extra: Extra) -> Parsed {
         self.body.stamp_origins();
         self.resolve_mentions();

@@ -10,6 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::file::Shared;
 use super::index::{Definer, bucket_of, definers_of};
 use super::{Db, Spelling, Unit, Version};
+use crate::debug::debug_briefly;
 use crate::ir::{Hole, Name, Slot, Template};
 
 /// The other units of a file, as one unit's query sees them. Each lookup records that unit as a
@@ -23,6 +24,8 @@ pub struct Env<'db> {
     /// Each name that was looked up and whether a unit defines it, if anyone wants to know.
     lookups: Option<RefCell<Vec<(Name, bool)>>>,
 }
+
+debug_briefly!(Env<'_> { reader });
 
 const RECENT: usize = 16;
 
@@ -113,6 +116,8 @@ pub struct UnitEnv<'db> {
     importing: Option<Version<'db>>,
 }
 
+debug_briefly!(UnitEnv<'_> { env });
+
 #[salsa::tracked]
 fn all_slots<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Name> {
     let unit = version.unit(db);
@@ -122,6 +127,7 @@ fn all_slots<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Name> {
 
 impl<'db> UnitEnv<'db> {
     /// The environment of the source of `unit`, for use within one query.
+    #[doc(hidden)]
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
         Self { env: Env::new(db, unit), slots: OnceCell::new(), importing: None }
     }
@@ -167,6 +173,7 @@ impl<'db> UnitEnv<'db> {
     }
 }
 
+#[doc(hidden)]
 impl<'db> Deref for UnitEnv<'db> {
     type Target = Env<'db>;
 

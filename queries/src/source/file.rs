@@ -15,6 +15,7 @@ use super::index::{Index, definers_of};
 use super::layout::Layout;
 use super::renumber::Reading;
 use super::{Db, Diagnostic, Format, Unit, UnitKind, edit};
+use crate::debug::debug_briefly;
 use crate::ir::Name;
 
 /// The largest file, in bytes. It keeps offsets and entity indices within their bits.
@@ -56,6 +57,8 @@ pub struct Shared {
     watchers: Mutex<Vec<Weak<Mutex<FxHashSet<Unit>>>>>,
 }
 
+debug_briefly!(Shared {});
+
 impl Shared {
     pub(super) fn notify(&self, stale: &FxHashSet<Unit>) {
         self.watchers.lock().retain(|watcher| {
@@ -71,8 +74,8 @@ pub struct Changes(Arc<Mutex<FxHashSet<Unit>>>);
 
 impl Changes {
     /// Takes the units, in no particular order.
-    pub fn take(&self) -> FxHashSet<Unit> {
-        std::mem::take(&mut self.0.lock())
+    pub fn take(&self) -> impl ExactSizeIterator<Item = Unit> + use<> {
+        std::mem::take(&mut *self.0.lock()).into_iter()
     }
 }
 
@@ -100,6 +103,7 @@ fn admit(format: &dyn Format, text: &[u8]) -> Result<(), SourceError> {
 
 impl File {
     /// Cuts `text` into units. None of them is parsed until something asks.
+    #[doc(hidden)]
     pub fn new(
         db: &dyn Db,
         format: Arc<dyn Format>,
@@ -111,11 +115,13 @@ impl File {
     }
 
     /// A file that has no text yet, even if its format refuses the empty one.
+    #[doc(hidden)]
     pub fn empty(db: &dyn Db, format: Arc<dyn Format>) -> Self {
         Self::admitted(db, format, &Bytes::new())
     }
 
     /// A file of the database `other` with the same format and text. Built units are left out.
+    #[doc(hidden)]
     pub fn copy(self, db: &dyn Db, other: &dyn Db) -> Self {
         let text = self.text(db, 0..MAX_FILE_SIZE);
         Self::admitted(other, self.shared(db).format.clone(), &text.into())
@@ -160,6 +166,7 @@ impl File {
     }
 
     /// The format.
+    #[doc(hidden)]
     pub fn format(self, db: &dyn Db) -> &dyn Format {
         &*self.shared(db).format
     }

@@ -87,26 +87,33 @@ pub struct Symbol {
     /// Whether the definition here is the one that runs, and no linker may put in another.
     pub is_exact: bool,
     /// The name of a group whose members stay or go together, such as a comdat.
+    #[doc(hidden)]
     pub group: Option<Name>,
     /// Whether it is a variable that is never written.
     pub is_constant: bool,
     /// The value with which a variable starts, if that is certain.
     pub initial: Option<Literal>,
     /// Whether a function may be inlined.
+    #[doc(hidden)]
     pub inlining: Inlining,
     /// What a function's ops assume, such as the target's features. It is inlined only where that is
     /// the same, unless it is marked to be.
+    #[doc(hidden)]
     pub context: Atom,
     /// The routine that guides exceptions through a function. No function can have two.
+    #[doc(hidden)]
     pub unwinder: Option<Name>,
     /// Whether a function may be inlined only into the outermost region of another.
+    #[doc(hidden)]
     pub needs_function_scope: bool,
     /// The names that it keeps alive, where those are not just the names that its body mentions.
+    #[doc(hidden)]
     pub keeps: Option<Vec<Name>>,
 }
 
 impl Symbol {
     /// Whether this function can take in the ops of `callee`, at a call that is marked or not.
+    #[doc(hidden)]
     pub fn accepts(&self, callee: &Self, is_forced: bool) -> bool {
         (is_forced || callee.inlining == Inlining::Always || self.context == callee.context)
             && self.unwinder.zip(callee.unwinder).is_none_or(|(own, other)| own == other)

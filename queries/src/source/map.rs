@@ -64,6 +64,7 @@ impl SourceMap {
     }
 
     /// Every use of a name, in order.
+    #[doc(hidden)]
     pub fn mentions(&self) -> &[Mention] {
         &self.mentions
     }

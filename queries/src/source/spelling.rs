@@ -48,11 +48,13 @@ impl Spelling {
     }
 
     /// The line ending that the unit's text uses.
+    #[doc(hidden)]
     pub fn newline(&self) -> &'static str {
         self.newline
     }
 
     /// Whatever else the format kept for its printer.
+    #[doc(hidden)]
     pub fn extra(&self) -> &Extra {
         &self.extra
     }

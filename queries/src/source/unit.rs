@@ -128,6 +128,7 @@ fn declare(db: &dyn Db, unit: Unit) -> Extra {
 
 impl Unit {
     /// The format of its file.
+    #[doc(hidden)]
     pub fn format(self, db: &dyn Db) -> &dyn Format {
         &*self.shared(db).format
     }
@@ -184,16 +185,19 @@ impl Unit {
     }
 
     /// Its [instructions as text](Format::listing), if its format is binary.
+    #[doc(hidden)]
     pub fn listing(self, db: &dyn Db) -> Vec<(super::Span, String)> {
         self.format(db).listing(self.source(db), &Env::new(db, self))
     }
 
     /// The [names for people](Format::debug_names) that it gives to those of any unit.
+    #[doc(hidden)]
     pub fn debug_names(self, db: &dyn Db) -> Vec<(Name, String)> {
         self.format(db).debug_names(self.source(db))
     }
 
     /// The [nearest symbol around it](Format::enclosing_symbol).
+    #[doc(hidden)]
     pub fn enclosing_symbol(self, db: &dyn Db) -> Option<Name> {
         self.format(db).enclosing_symbol(self.source(db))
     }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::{Db, Unit};
+use crate::debug::debug_briefly;
 use crate::ir::Body;
 
 /// One state of a unit's body: as read, or as some phase left it. Analyses are queries on it.
@@ -18,11 +19,19 @@ pub struct Version<'db> {
     content: Content<'db>,
 }
 
+impl std::fmt::Debug for Version<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Version({:?})", salsa::plumbing::AsId::as_id(self))
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, salsa::SalsaValue)]
 pub enum Content<'db> {
     Held(Arc<Body>),
     Derived(Derivation<'db>),
 }
+
+debug_briefly!(Content<'_> {});
 
 /// A pure function from a version to a different compact body, or to nothing.
 pub(crate) type Transform =

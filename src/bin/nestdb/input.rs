@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use nestdb::dialects::Dialects;
+use nestdb::dialect::Dialects;
 use nestdb::formats::{Language, ReadOptions};
-use nestdb::source::{Format, MAX_FILE_SIZE, SourceError};
+use nestdb::source::{MAX_FILE_SIZE, SourceError};
+use nestdb_queries::source::Format;
 
 #[derive(clap::Args)]
 pub struct Options {

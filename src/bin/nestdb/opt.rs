@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
-use nestdb::source::{Db, File, Format, Log, SourceError, UnitKind};
+use nestdb::source::{Db, File, Log, SourceError, UnitKind};
+use nestdb_queries::source::Format;
 use serde_json::json;
 
 use crate::progress::Bar;
@@ -108,7 +109,7 @@ struct Tally {
 
 impl<'a> Session<'a> {
     fn new(arguments: &'a Arguments) -> Result<Self> {
-        let mut registry = nestdb::phases::registry();
+        let mut registry = nestdb::phase::built_in_phases();
         for text in &arguments.phase_arguments {
             let (phase, argument) = text
                 .split_once(':')

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::{Outcome, output};
 
 pub fn run() -> Result<Outcome> {
-    let registry = nestdb::phases::registry();
+    let registry = nestdb::phase::built_in_phases();
     output::write(None, |out| {
         writeln!(out, "Phases:")?;
         for phase in registry.phases() {

@@ -32,6 +32,10 @@ use crate::source::{
 pub(super) struct Llvm;
 
 impl Conventions for Llvm {
+    fn name(&self) -> &str {
+        "llvm"
+    }
+
     fn constant(&self, _: Type, _: &Const, _: Shape) -> ConstantForm {
         ConstantForm::Operand
     }
@@ -77,10 +81,6 @@ impl Conventions for Llvm {
 }
 
 impl Format for Llvm {
-    fn name(&self) -> &str {
-        "llvm"
-    }
-
     fn refuse(&self, bytes: &[u8]) -> Option<String> {
         match bytes {
             [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {

@@ -84,6 +84,10 @@ impl Mlir {
 }
 
 impl Conventions for Mlir {
+    fn name(&self) -> &str {
+        "mlir"
+    }
+
     fn constant(&self, ty: Type, constant: &Const, beside: Shape) -> ConstantForm {
         self.constant_op(ty, constant, beside).map_or(ConstantForm::Unavailable, |mut parts| {
             parts.operands.push(ty);

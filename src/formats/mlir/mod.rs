@@ -70,10 +70,6 @@ struct Written {
 }
 
 impl Format for Mlir {
-    fn name(&self) -> &str {
-        "mlir"
-    }
-
     fn refuse(&self, bytes: &[u8]) -> Option<String> {
         let message = "this is MLIR bytecode; turn it into text with `mlir-opt FILE -o FILE.mlir`";
         bytes.starts_with(BYTECODE_MAGIC).then(|| message.to_owned())

@@ -118,6 +118,10 @@ impl Code {
 }
 
 impl Conventions for Spirv {
+    fn name(&self) -> &str {
+        if *self == Self::Binary { "spv" } else { "spvasm" }
+    }
+
     fn constant(&self, ty: Type, constant: &Const, beside: Shape) -> ConstantForm {
         match (constant, ty.kind()) {
             (Const::Slot(_), _)
@@ -165,10 +169,6 @@ impl Linker for Spirv {
 }
 
 impl Format for Spirv {
-    fn name(&self) -> &str {
-        if *self == Self::Binary { "spv" } else { "spvasm" }
-    }
-
     fn word_size(&self) -> Option<usize> {
         (*self == Self::Binary).then_some(4)
     }

@@ -4,9 +4,9 @@ mod carried;
 
 use super::debug_ops::forget_debug_operand;
 use super::edges::{blocks_with_fixed_arguments, retain_arguments};
+use crate::dialect::Conventions;
 use crate::ir::{Block, Body, Incoming, Op, Role, Table, Traits, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
-use crate::source::Format;
 
 pub(super) struct Dce;
 
@@ -19,7 +19,7 @@ impl Phase for Dce {
         "Removes ops and block arguments that nothing with an effect needs, dead cycles included"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 

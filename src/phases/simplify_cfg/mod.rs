@@ -8,10 +8,10 @@ mod merge;
 
 use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
+use crate::dialect::Conventions;
 use crate::graph::{DepthFirst, Graph, Visit};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value, ValueDef};
 use crate::phase::{Phase, Rewriter};
-use crate::source::Format;
 
 pub(super) struct SimplifyCfg;
 
@@ -24,7 +24,7 @@ impl Phase for SimplifyCfg {
         "Folds constant branches, merges and bypasses blocks, drops trivial and dead block arguments"
     }
 
-    fn is_safe_on(&self, _format: &dyn Format) -> bool {
+    fn is_safe_on(&self, _format: &dyn Conventions) -> bool {
         true
     }
 

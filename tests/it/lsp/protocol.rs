@@ -4,9 +4,9 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Barrier};
 
 use nestdb::Database;
+use nestdb::dialect::Conventions;
 use nestdb::lsp::Server;
 use nestdb::phase::{Phase, Rewriter};
-use nestdb::source::Format;
 use serde_json::{Value, json};
 
 use super::LOOP;
@@ -199,7 +199,7 @@ impl Phase for Faulty {
         "faulty"
     }
 
-    fn is_safe_on(&self, _: &dyn Format) -> bool {
+    fn is_safe_on(&self, _: &dyn Conventions) -> bool {
         panic!("a fault")
     }
 }

@@ -117,6 +117,7 @@ impl DefGraph {
 
     /// One more than the highest index of a Def.
     #[inline]
+    #[doc(hidden)]
     pub fn count(&self) -> usize {
         self.arena.all_values().len()
     }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::agenda::Agenda;
 use super::{Def, DefGraph, Drain, LatticeError, Normal};
+use crate::debug::debug_briefly;
 use crate::dialect::can_fold;
 use crate::ir::{Block, Body, Effects, Op, Role, Table, Traits, Value};
 
@@ -45,6 +46,8 @@ pub struct Lattice<'a> {
     pub(super) rounds: usize,
     pub(super) error: Option<LatticeError>,
 }
+
+debug_briefly!(Lattice<'_> { version, rounds });
 
 impl<'a> Lattice<'a> {
     /// An empty lattice for `body`, whose ops have these [effects](crate::source::Version::effects).

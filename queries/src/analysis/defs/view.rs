@@ -53,6 +53,7 @@ impl Defs {
     }
 
     /// The Defs of a compact body if no op floats. Free variables are then the values live on entry.
+    #[doc(hidden)]
     pub fn all_pinned(body: &Body) -> Self {
         Self::start(body).0.finish()
     }
