@@ -1,23 +1,20 @@
 //! The commands `check`, `opt` and `phases`, as scripts use them.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::{cases, nestdb};
 
-fn returning(number: &str) -> String {
+pub fn returning(number: &str) -> String {
     format!(
         "define i32 @f() {{\n  %x = add i32 {number}, 1\n  ret i32 %x\n}}\ndefine void @g() {{\n  ret void\n}}\n"
     )
 }
 
-fn text(path: &Path) -> &str {
+pub fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
@@ -50,7 +47,8 @@ fn check_gives_positions_in_characters_as_json() {
 #[test]
 fn usage_and_io_errors_exit_with_two() {
     for arguments in [
-        &["check", "missing.ll"][..],
+        &["completions", "nope"][..],
+        &["check", "missing.ll"],
         &["opt", "-"],
         &["opt", "a.ll", "-p", "nope"],
         &["opt", "a.ll", "-X", "cse:x"],
@@ -99,72 +97,63 @@ fn the_output_does_not_depend_on_the_number_of_threads() {
     }
 }
 
-/// A running `--watch`, which is ended when this is dropped.
-struct Watch {
-    process: Child,
-    reports: Receiver<Value>,
-}
-
-impl Watch {
-    fn start(source: &Path, output: &Path) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
-        command.args(["opt", "--watch", "--stats", text(source), "-o", text(output)]);
-        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let (sender, reports) = mpsc::channel();
-        std::thread::spawn(move || {
-            lines
-                .filter_map(|line| serde_json::from_str(&line).ok())
-                .try_for_each(|report| sender.send(report))
-        });
-        Self { process, reports }
-    }
-
-    /// The errors, parsed units and rewritten units of the next run.
-    fn next(&self) -> [u64; 3] {
-        let report = self.reports.recv_timeout(Duration::from_secs(120)).unwrap();
-        ["errors", "units_parsed", "units_rewritten"].map(|key| report[key].as_u64().unwrap())
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
-    }
-}
-
 #[test]
-fn watch_follows_saves_by_write_and_by_rename_and_survives_broken_ones() {
+fn completions_know_the_options() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        assert!(nestdb(&["completions", shell], "").text().contains("verify-each"), "{shell}");
+    }
+}
+
+/// A cap on the size of files stops the writing halfway: by a signal that kills, or if that is
+/// ignored by an error, as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_kill_or_a_full_disk_while_writing_leaves_the_old_file_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let [source, draft, output] = ["a.ll", "draft", "out.ll"].map(|name| folder.path().join(name));
-    let returns = |number: &str| {
-        fs::read_to_string(&output).unwrap().contains(&format!("ret i32 {number}\n"))
+    let output = folder.path().join("out.ll");
+    fs::write(&output, "old").unwrap();
+    let input = format!("; {}\n{}", "x".repeat(20_000), returning("1"));
+    let opt = |setup: &str| {
+        let script = format!("{setup}; ulimit -f 8; exec \"$0\" opt --from=llvm - -o \"$1\"");
+        let arguments = ["-c", &script, env!("CARGO_BIN_EXE_nestdb"), text(&output)];
+        crate::support::run("sh", &arguments, &input)
     };
-    fs::write(&source, returning("1")).unwrap();
-    let watch = Watch::start(&source, &output);
-    assert!(watch.next() == [0, 2, 2] && returns("2"));
-
-    fs::write(&source, returning("2")).unwrap();
-    assert!(watch.next() == [0, 1, 1] && returns("3"));
-
-    fs::write(&draft, returning("%nothing")).unwrap();
-    fs::rename(&draft, &source).unwrap();
-    assert!(watch.next() == [1, 1, 0] && returns("3"));
-
-    fs::remove_file(&source).unwrap();
-    fs::write(&source, returning("4")).unwrap();
-    assert!(watch.next() == [0, 1, 1] && returns("5"));
+    let full = opt("trap '' XFSZ");
+    assert!(full.status == 2 && full.err.contains("cannot write"), "{full:?}");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    assert_eq!(opt("ulimit -c 0").status, -1);
+    assert_eq!(fs::read_to_string(&output).unwrap(), "old");
 }
 
 #[test]
-fn watch_refuses_to_write_over_its_input() {
+fn a_closed_pipe_ends_quietly() {
     let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("a.ll");
-    fs::write(&source, returning("1")).unwrap();
-    let ran = nestdb(
-        &["opt", "--watch", text(&source), "-o", text(&folder.path().join(".").join("a.ll"))],
-        "",
-    );
-    assert!(ran.status == 2 && ran.err.contains("its own input"), "{ran:?}");
+    fs::write(folder.path().join("good.ll"), returning("1")).unwrap();
+    fs::write(folder.path().join("bad.ll"), returning("%nothing")).unwrap();
+    let closed = || std::io::pipe().unwrap().1;
+    let nestdb = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
+        command.args(arguments.split(' ')).current_dir(folder.path()).stdout(closed());
+        command
+    };
+    for (arguments, status) in [
+        ("opt good.ll", 0),
+        ("show cfg good.ll", 0),
+        ("check --format=json bad.ll", 1),
+        ("phases", 0),
+        ("completions bash", 0),
+        ("--help", 0),
+    ] {
+        let ran = nestdb(arguments).output().unwrap();
+        assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(status), &[][..]), "{arguments}");
+    }
+    for (arguments, status) in [
+        ("opt good.ll --stats --explain", 0),
+        ("check bad.ll", 1),
+        ("check none.ll", 2),
+        ("nope", 2),
+    ] {
+        let ran = nestdb(arguments).stderr(closed()).status().unwrap();
+        assert_eq!(ran.code(), Some(status), "{arguments}");
+    }
 }

@@ -8,7 +8,7 @@ use nestdb::analysis::Checker;
 use nestdb::source::{Diagnostic, File};
 use serde_json::Value;
 
-use crate::{Outcome, input, output, report};
+use crate::{Outcome, input, is_closed_pipe, output, report};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Style {
@@ -53,7 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         }
     }
     if arguments.format == Style::Json {
-        output::write(None, |out| writeln!(out, "{}", Value::Array(json)))?;
+        // The verdict holds even if nobody reads the reasons.
+        output::write(None, |out| writeln!(out, "{}", Value::Array(json)))
+            .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
     }
     result
 }
@@ -66,7 +68,7 @@ fn check(
 ) -> Result<Outcome> {
     let (format, name) = (arguments.input.format(path)?, input::name(path));
     let mut text = Vec::new();
-    let file = match input::read(path, &mut text)?.and_then(|()| File::new(db, format, text)) {
+    let file = match input::read(path, &mut text)?.and_then(|()| Ok(File::new(db, format, text)?)) {
         Ok(file) => file,
         Err(error) => {
             match arguments.format {
@@ -77,7 +79,7 @@ fn check(
         }
     };
     let diagnostics = Checker::new(db, file).check(db);
-    let source = report::Source { db, file, path: &name };
+    let source = report::Source::new(db, file, &name);
     match arguments.format {
         Style::Text => source.print(&diagnostics),
         Style::Json => json.extend(diagnostics.iter().map(|diagnostic| source.to_json(diagnostic))),

@@ -35,8 +35,13 @@ pub struct Options {
 impl Options {
     /// Sets the threads up. The main thread is one of them.
     pub fn start_threads(&self) -> Result<()> {
+        let mut threads = self.threads;
+        if let Some(most) = threads_that_fit() {
+            let wanted = threads.or_else(|| std::thread::available_parallelism().ok());
+            threads = wanted.min(Some(most));
+        }
         let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
+            rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, NonZeroUsize::get));
         pool.use_current_thread().build_global().context("cannot start threads")
     }
 
@@ -52,14 +57,31 @@ impl Options {
     pub fn format(&self, path: &Path) -> Result<Arc<dyn Format>> {
         let mut options = ReadOptions::default();
         options.split_input_file = self.split_input_file;
-        let language = self.language(path)?;
-        if language == Language::Mlir
-            && let Some(config) = self.config.clone().or_else(|| Dialects::find_config(path))
-        {
+        if let Some(config) = self.config(path) {
             options.dialects.load(&config)?;
         }
-        Ok(language.format(&options))
+        Ok(self.language(path)?.format(&options))
     }
+
+    /// The dialect file with which `path` is read.
+    pub fn config(&self, path: &Path) -> Option<PathBuf> {
+        self.language(path).ok().filter(|&language| language == Language::Mlir)?;
+        self.config.clone().or_else(|| Dialects::find_config(path))
+    }
+}
+
+/// Each thread reserves some 100 MiB for its stack and the allocators' arenas. Under a cap on memory,
+/// they may take a fifth of it.
+#[cfg(target_os = "linux")]
+fn threads_that_fit() -> Option<NonZeroUsize> {
+    let caps = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft());
+    let cap = caps.into_iter().flatten().filter(|&cap| cap != rlimit::INFINITY).min()?;
+    NonZeroUsize::new(usize::try_from(cap / (512 << 20)).ok()?.max(1))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn threads_that_fit() -> Option<NonZeroUsize> {
+    None
 }
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -71,8 +93,17 @@ pub fn name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
+/// Why a file is refused as a whole.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("the file does not fit within the limit on this process's memory")]
+    OutOfMemory,
+}
+
 /// Replaces the contents of `buffer` by those of the file. The inner error is the file's own fault.
-pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), SourceError>> {
+pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
     buffer.clear();
     let is_complete = if is_standard_stream(path) {
         read_within_limit(io::stdin().lock(), 0, buffer)
@@ -80,8 +111,14 @@ pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), SourceError>
         fs::File::open(path)
             .and_then(|file| read_within_limit(&file, file.metadata()?.len(), buffer))
     };
-    let is_complete = is_complete.with_context(|| format!("cannot read {}", name(path)))?;
-    Ok(if is_complete { Ok(()) } else { Err(SourceError::TooLarge) })
+    let refusal = match is_complete {
+        Ok(true) => return Ok(Ok(())),
+        Ok(false) => SourceError::TooLarge.into(),
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Refusal::OutOfMemory,
+        Err(error) => return Err(error).with_context(|| format!("cannot read {}", name(path))),
+    };
+    *buffer = Vec::new();
+    Ok(Err(refusal))
 }
 
 fn read_within_limit(source: impl Read, expected: u64, buffer: &mut Vec<u8>) -> io::Result<bool> {

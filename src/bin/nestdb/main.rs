@@ -1,6 +1,7 @@
 //! The `nestdb` command.
 
 mod check;
+mod completions;
 mod emit;
 mod explain;
 mod input;
@@ -39,6 +40,11 @@ enum Command {
     Show(show::Arguments),
     /// List the phases, their arguments and the named pipelines
     Phases,
+    /// Print a script with which a shell completes nestdb's arguments
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
     /// Run the language server on standard input and output
     #[cfg(feature = "lsp")]
     Lsp {
@@ -62,6 +68,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Phases => phases::run(),
+        Command::Completions { shell } => completions::run(shell),
         #[cfg(feature = "lsp")]
         Command::Lsp { .. } => return nestdb::lsp::Server::new().serve_stdio(),
     };

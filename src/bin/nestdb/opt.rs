@@ -1,16 +1,18 @@
 //! `nestdb opt`.
 
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
-use nestdb::source::{Db, File, Log, SourceError, UnitKind};
+use nestdb::source::{Db, File, Log, UnitKind};
 use nestdb_queries::source::Format;
 use serde_json::json;
 
+use crate::input::Refusal;
 use crate::progress::Bar;
 use crate::{Outcome, emit, explain, input, output, report, trace, watch};
 
@@ -67,7 +69,36 @@ pub struct Arguments {
     input: input::Options,
 }
 
+impl Arguments {
+    /// The files on which the result depends.
+    fn inputs(&self) -> Vec<PathBuf> {
+        [self.file.clone()].into_iter().chain(self.input.config(&self.file)).collect()
+    }
+
+    /// The text of the dialect file, if that is being watched.
+    fn watched_config(&self) -> Option<Vec<u8>> {
+        fs::read(self.watch.then(|| self.input.config(&self.file))??).ok()
+    }
+
+    /// Fails if `--watch` cannot follow the inputs, or would write to one under any name.
+    fn check_watch(&self) -> Result<()> {
+        if !self.watch {
+            return Ok(());
+        }
+        ensure!(!input::is_standard_stream(&self.file), "--watch needs a file, not standard input");
+        let real = |path: &PathBuf| fs::canonicalize(path).ok();
+        let inputs: Vec<PathBuf> = self.inputs().iter().filter_map(real).collect();
+        let mut outputs = self.output.iter().chain(&self.trace).filter_map(real);
+        ensure!(
+            !outputs.any(|output| inputs.contains(&output)),
+            "--watch would write over its own input"
+        );
+        Ok(())
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    arguments.check_watch()?;
     arguments.input.start_threads()?;
     let mut session = Session::new(arguments)?;
     let trace = arguments.trace.as_deref().map(trace::Trace::start).transpose()?;
@@ -75,8 +106,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         let outcome = session.rebuild();
         trace.iter().try_for_each(|trace| trace.write()).and(outcome)
     };
-    if let (true, Some(output)) = (arguments.watch, &arguments.output) {
-        return watch::run(&arguments.file, output, rebuild);
+    if arguments.watch {
+        return watch::run(|| arguments.inputs(), rebuild);
     }
     let outcome = rebuild();
     // The process is about to end, which frees it faster.
@@ -89,6 +120,8 @@ struct Session<'a> {
     arguments: &'a Arguments,
     db: Database,
     format: Arc<dyn Format>,
+    /// The text of the dialect file from which `format` was made.
+    config: Option<Vec<u8>>,
     conversion: Option<emit::Encoding>,
     phases: PhaseMan,
     bar: Option<Bar>,
@@ -125,6 +158,7 @@ impl<'a> Session<'a> {
         if let Some(bar) = bar.clone() {
             phases = phases.on_progress(move |progress| bar.update(progress));
         }
+        let config = arguments.watched_config();
         let format = arguments.input.format(&arguments.file)?;
         let language = arguments.input.language(&arguments.file)?;
         let conversion = emit::conversion(language, arguments.emit, arguments.output.as_deref())?;
@@ -134,6 +168,7 @@ impl<'a> Session<'a> {
                 .recordable(arguments.stats || arguments.explain || arguments.trace.is_some())
                 .build(),
             format,
+            config,
             conversion,
             phases,
             bar,
@@ -147,6 +182,8 @@ impl<'a> Session<'a> {
     fn rebuild(&mut self) -> Result<Outcome> {
         let start = Instant::now();
         self.revision += 1;
+        // A link may have been changed since the last run.
+        let ready = self.arguments.check_watch().and_then(|()| self.follow_config());
         if self.arguments.stats || self.arguments.explain {
             self.db.recorder().start();
         }
@@ -154,13 +191,21 @@ impl<'a> Session<'a> {
         // Freeing the old output takes milliseconds, which this puts off until the new one is announced.
         let previous =
             self.arguments.output.as_deref().filter(|path| self.arguments.watch && path.is_file());
-        let _previous = previous.filter(|_| cfg!(unix)).map(std::fs::File::open);
-        let result = self.optimise(&mut tally);
+        let _previous = previous.filter(|_| cfg!(unix)).map(fs::File::open);
+        let result = ready.and_then(|()| self.optimise(&mut tally));
         if self.arguments.stats {
             tally.errors += usize::from(result.is_err());
             self.print_stats(start, &mut tally);
         }
         result.map(|()| if tally.errors == 0 { Outcome::Done } else { Outcome::BadInput })
+    }
+
+    /// Starts afresh if the dialect file has changed, since any op may then mean something else.
+    fn follow_config(&mut self) -> Result<()> {
+        if self.arguments.watched_config() != self.config {
+            *self = Self { revision: self.revision, ..Self::new(self.arguments)? };
+        }
+        Ok(())
     }
 
     fn optimise(&mut self, tally: &mut Tally) -> Result<()> {
@@ -178,7 +223,7 @@ impl<'a> Session<'a> {
             };
         let result = self.phases.run(&mut self.db, file);
         self.bar.iter().for_each(Bar::clear);
-        report::Source { db: &self.db, file, path: &path }.print(result.diagnostics());
+        report::Source::new(&self.db, file, &path).print(result.diagnostics());
         tally.errors = result.diagnostics().iter().filter(|found| found.is_error()).count();
         tally.rounds = result.rounds();
         if self.arguments.explain {
@@ -193,7 +238,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn load(&mut self) -> Result<File, SourceError> {
+    fn load(&mut self) -> Result<File, Refusal> {
         let format = self.format.clone();
         if !self.arguments.watch {
             return Ok(*self.file.insert(File::new(
@@ -204,7 +249,8 @@ impl<'a> Session<'a> {
         }
         // Each unit gets a copy of its own, which an edit can free, and the buffer stays for the next save.
         let file = *self.file.get_or_insert_with(|| File::empty(&self.db, format));
-        self.db.replace(file, &self.buffer).map(|()| file)
+        self.db.replace(file, &self.buffer)?;
+        Ok(file)
     }
 
     fn print_stats(&self, start: Instant, tally: &mut Tally) {

@@ -1,14 +1,21 @@
 //! Diagnostics, for people and as JSON.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use nestdb::source::{Db, Diagnostic, File, Severity, SourceError, Span};
+use nestdb::source::{Db, Diagnostic, File, Severity, Span};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
+
+use crate::input::Refusal;
 
 /// How many bytes of a long line are shown on each side of the place.
 const CONTEXT: usize = 120;
+
+/// The bytes between two places of a long line whose columns are remembered.
+const STRIDE: usize = 1024;
 
 /// Writes to standard error, without colour unless that is a terminal. If it is closed, there is
 /// nobody to tell.
@@ -23,7 +30,7 @@ pub fn failure(error: &anyhow::Error) {
 }
 
 /// Reports a file that was refused as a whole.
-pub fn refusal(path: &str, error: &SourceError) {
+pub fn refusal(path: &str, error: &Refusal) {
     let origin = Origin::path(path).line(1).char_column(1);
     tell(
         &Renderer::styled()
@@ -31,19 +38,26 @@ pub fn refusal(path: &str, error: &SourceError) {
     );
 }
 
-pub fn refusal_as_json(path: &str, error: &SourceError) -> Value {
+pub fn refusal_as_json(path: &str, error: &Refusal) -> Value {
     let start = json!({"line": 1, "column": 1});
     json!({"path": path, "severity": "error", "message": error.to_string(), "start": start, "end": start, "notes": []})
 }
 
 /// A file whose diagnostics are to be shown.
 pub struct Source<'a> {
-    pub db: &'a dyn Db,
-    pub file: File,
-    pub path: &'a str,
+    db: &'a dyn Db,
+    file: File,
+    path: &'a str,
+    /// For each line, the characters before each multiple of [`STRIDE`] in it. Without this,
+    /// many errors in one line would take quadratic time.
+    columns: RefCell<FxHashMap<usize, Vec<usize>>>,
 }
 
-impl Source<'_> {
+impl<'s> Source<'s> {
+    pub fn new(db: &'s dyn Db, file: File, path: &'s str) -> Self {
+        Self { db, file, path, columns: RefCell::default() }
+    }
+
     pub fn print(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
             let level = match diagnostic.severity {
@@ -93,7 +107,23 @@ impl Source<'_> {
     fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.file.line_at(self.db, offset);
         let start = self.file.line_range(self.db, line).map_or(0, |range| range.start);
-        (line + 1, self.text(start..offset).trim_start_matches('\u{feff}').chars().count() + 1)
+        let strides = offset.saturating_sub(start) / STRIDE;
+        let stride_start = |index: usize| start + index * STRIDE;
+        let mut columns = self.columns.borrow_mut();
+        let known = columns.entry(line).or_insert_with(|| vec![0]);
+        for index in known.len() - 1..strides {
+            let stride = stride_start(index)..stride_start(index + 1);
+            known.push(known[index] + self.characters(stride));
+        }
+        (line + 1, known[strides] + self.characters(stride_start(strides)..offset) + 1)
+    }
+
+    /// How many characters start in `range`. A byte-order mark is none.
+    fn characters(&self, range: Range<usize>) -> usize {
+        let text = self.file.text(self.db, range.clone());
+        let is_marked = range.start == 0 && text.starts_with("\u{feff}".as_bytes());
+        let is_continuation = |byte: u8| byte & 0xc0 == 0x80;
+        text.iter().filter(|&&byte| !is_continuation(byte)).count() - usize::from(is_marked)
     }
 
     /// The part of `line` around `span`, and where in it the span lies.

@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let path = &arguments.file;
     let (format, name) = (arguments.input.format(path)?, input::name(path));
     let mut text = Vec::new();
-    let file = match input::read(path, &mut text)?.and_then(|()| File::new(db, format, text)) {
+    let file = match input::read(path, &mut text)?.and_then(|()| Ok(File::new(db, format, text)?)) {
         Ok(file) => file,
         Err(error) => {
             report::refusal(&name, &error);
@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         None => Selection::all(db, file),
     };
     let diagnostics = selection.diagnostics(db);
-    report::Source { db, file, path: &name }.print(&diagnostics);
+    report::Source::new(db, file, &name).print(&diagnostics);
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Ok(Outcome::BadInput);
     }

@@ -1,0 +1,147 @@
+//! `nestdb opt --watch`.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::cli::{returning, text};
+use crate::support::nestdb;
+
+/// A running `--watch`, which is ended when this is dropped.
+struct Watch {
+    process: Child,
+    reports: Receiver<Value>,
+}
+
+impl Watch {
+    fn start(source: &Path, output: &Path) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
+        command.args(["opt", "--watch", "--stats", text(source), "-o", text(output)]);
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let (sender, reports) = mpsc::channel();
+        std::thread::spawn(move || {
+            lines
+                .filter_map(|line| serde_json::from_str(&line).ok())
+                .try_for_each(|report| sender.send(report))
+        });
+        Self { process, reports }
+    }
+
+    /// The errors, parsed units and rewritten units of the next run.
+    fn next(&self) -> [u64; 3] {
+        let report = self.reports.recv_timeout(Duration::from_secs(120)).unwrap();
+        ["errors", "units_parsed", "units_rewritten"].map(|key| report[key].as_u64().unwrap())
+    }
+
+    /// Waits for a run after which `output` holds `wanted`.
+    fn until(&self, output: &Path, wanted: &str) {
+        while !fs::read_to_string(output).is_ok_and(|text| text.contains(wanted)) {
+            self.next();
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+#[test]
+fn follows_saves_by_write_and_by_rename_and_survives_broken_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, draft, output] = ["a.ll", "draft", "out.ll"].map(|name| folder.path().join(name));
+    let returns = |number: &str| {
+        fs::read_to_string(&output).unwrap().contains(&format!("ret i32 {number}\n"))
+    };
+    fs::write(&source, returning("1")).unwrap();
+    let watch = Watch::start(&source, &output);
+    assert!(watch.next() == [0, 2, 2] && returns("2"));
+
+    fs::write(&source, returning("2")).unwrap();
+    assert!(watch.next() == [0, 1, 1] && returns("3"));
+
+    fs::write(&draft, returning("%nothing")).unwrap();
+    fs::rename(&draft, &source).unwrap();
+    assert!(watch.next() == [1, 1, 0] && returns("3"));
+
+    fs::remove_file(&source).unwrap();
+    fs::write(&source, returning("4")).unwrap();
+    assert!(watch.next() == [0, 1, 1] && returns("5"));
+}
+
+#[test]
+fn survives_its_folder_being_deleted_and_made_again() {
+    let root = tempfile::tempdir().unwrap();
+    let [folder, source, output] = ["in", "in/a.ll", "out.ll"].map(|name| root.path().join(name));
+    let create = |number| {
+        fs::create_dir(&folder).unwrap();
+        fs::write(&source, returning(number)).unwrap();
+    };
+    create("1");
+    let watch = Watch::start(&source, &output);
+    watch.until(&output, "ret i32 2\n");
+    fs::remove_dir_all(&folder).unwrap();
+    create("2");
+    watch.until(&output, "ret i32 3\n");
+    fs::write(&source, returning("3")).unwrap();
+    watch.until(&output, "ret i32 4\n");
+}
+
+#[test]
+fn follows_the_dialect_file() {
+    let root = tempfile::tempdir().unwrap();
+    let [config, source, output] =
+        ["nestdb.toml", "in/a.mlir", "out.mlir"].map(|name| root.path().join(name));
+    let describe = |effects: &str| {
+        fs::write(&config, format!("[[op]]\nname = 'toy.get'\neffects = '{effects}'\n")).unwrap();
+    };
+    fs::create_dir(source.parent().unwrap()).unwrap();
+    fs::write(&source, "func.func @f() {\n  %x = \"toy.get\"() : () -> i8\n  return\n}\n").unwrap();
+    let watch = Watch::start(&source, &output);
+    watch.until(&output, "toy.get");
+    describe("none");
+    watch.until(&output, "{\n  return");
+    describe("nonsense");
+    while watch.next()[0] == 0 {}
+    describe("write");
+    watch.until(&output, "toy.get");
+}
+
+#[cfg(unix)]
+#[test]
+fn refuses_to_write_over_its_input_under_any_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, dotted, link, here, aliased] =
+        ["a.ll", "./a.ll", "link.ll", "here", "here/a.ll"].map(|name| folder.path().join(name));
+    fs::write(&source, returning("1")).unwrap();
+    std::os::unix::fs::symlink(&source, &link).unwrap();
+    std::os::unix::fs::symlink(".", &here).unwrap();
+    for arguments in [
+        &[text(&source), "-o", text(&dotted)][..],
+        &[text(&source), "-o", text(&link)],
+        &[text(&link), "-o", text(&aliased)],
+        &[text(&source), "-o", "/dev/null", "--trace", text(&link)],
+    ] {
+        let ran = nestdb(&[&["opt", "--watch"], arguments].concat(), "");
+        assert!(ran.status == 2 && ran.err.contains("its own input"), "{ran:?}");
+    }
+    assert_eq!(fs::read_to_string(&source).unwrap(), returning("1"));
+}
+
+#[test]
+fn ends_when_nobody_reads_its_output() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
+    command.args(["opt", "--watch", "examples/sum.ll", "-o", "-"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let ran = command.stdout(writer).output().unwrap();
+    assert!(ran.status.success() && ran.stderr.is_empty(), "{ran:?}");
+}
