@@ -37,6 +37,9 @@ pub fn fold(input: FoldInput<'_>) -> Option<Folded> {
         return None;
     }
     let ty = shape.parts().results[0];
+    if ty.int_width() > Some(Int::WIDEST) {
+        return None;
+    }
     let folded = (shape.parts().kind.folder().and_then(|folder| folder(input)))
         .or_else(|| evaluate(input, ty).map(Folded::Const))
         .or_else(|| identities::simplify(input, ty))?;

@@ -18,6 +18,10 @@ fn bit_width(width: u32) -> NonZeroUsize {
 }
 
 impl Int {
+    /// The widest integer that is evaluated. Each constant takes all its bits, and some operations
+    /// take quadratic time, so wider ones are known only by their spelling.
+    pub const WIDEST: u32 = 1 << 16;
+
     /// `value`, truncated or sign-extended to `width` bits.
     pub fn new(width: u32, value: i64) -> Self {
         let mut bits = Awi::zero(bit_width(width));
@@ -35,6 +39,12 @@ impl Int {
     /// The number that `digits` spell in `radix`, negated if `negative`, truncated to `width` bits.
     #[doc(hidden)]
     pub fn parse(width: u32, negative: bool, digits: &[u8], radix: u8) -> Option<Self> {
+        // In an even radix, no earlier digit reaches the low bits.
+        let needed = if radix.is_multiple_of(2) { bit_width(width).get() } else { digits.len() };
+        let (earlier, digits) = digits.split_at(digits.len().saturating_sub(needed));
+        if !earlier.iter().all(|&digit| char::from(digit).is_digit(radix.into())) {
+            return None;
+        }
         let room = NonZeroUsize::new(digits.len() * 4)?;
         let mut bits = Awi::from_bytes_radix(None, digits, radix, room).ok()?;
         bits.zero_resize(bit_width(width));

@@ -8,10 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::lex;
-use crate::ir::{FloatKind, Type, TypeKind};
-
-/// Wider integers are opaque, since each constant would take all their bits.
-const WIDEST_INTEGER: u32 = 1 << 16;
+use crate::ir::{FloatKind, Int, Type, TypeKind};
 
 thread_local! {
     static KNOWN: RefCell<FxHashMap<&'static str, Type>> = RefCell::default();
@@ -44,7 +41,7 @@ fn kind_of(spelling: &str) -> TypeKind {
         "!llvm.ptr" => TypeKind::Pointer(0),
         "!llvm.token" => TypeKind::Token,
         _ => match spelling.strip_prefix('i').and_then(|width| width.parse().ok()) {
-            Some(width @ 1..=WIDEST_INTEGER) => TypeKind::Int(width),
+            Some(width @ 1..=Int::WIDEST) => TypeKind::Int(width),
             _ => TypeKind::Other,
         },
     }

@@ -52,9 +52,7 @@ impl Parser<'_, '_> {
     fn constant(&mut self, ty: Type) -> Fallible<Option<Const>> {
         let (token, kind) = (self.token, ty.kind());
         let constant = match (token.kind, self.word()) {
-            (Kind::Int, _) => {
-                ty.int_width().and_then(|width| integer(self.text_of(token), width)).map(Const::Int)
-            }
+            (Kind::Int, _) => ty.int_width().and_then(|width| integer(self.text_of(token), width)),
             (Kind::Global, _) => {
                 let slot = self.slot_in_template();
                 return self
@@ -69,7 +67,7 @@ impl Parser<'_, '_> {
             (_, "undef") => Some(Const::Undef),
             (_, "poison") => Some(Const::Poison),
             (_, "zeroinitializer") => Some(match kind {
-                TypeKind::Int(width) => Const::Int(Int::new(*width, 0)),
+                TypeKind::Int(width @ ..=Int::WIDEST) => Const::Int(Int::new(*width, 0)),
                 TypeKind::Float(format) => Const::Float(Int::new(format.width(), 0)),
                 _ => Const::Zero,
             }),
@@ -248,8 +246,9 @@ impl Parser<'_, '_> {
 }
 
 #[inline]
-pub(super) fn integer(text: &str, width: u32) -> Option<Int> {
-    match text.parse() {
+pub(super) fn integer(text: &str, width: u32) -> Option<Const> {
+    let value = match text.parse() {
+        _ if width > Int::WIDEST => return Some(Const::Text(text.into())),
         Ok(small) => Some(Int::new(width, small)),
         Err(_) => Int::parse(
             width,
@@ -257,7 +256,8 @@ pub(super) fn integer(text: &str, width: u32) -> Option<Int> {
             text.trim_start_matches(['-', '+']).as_bytes(),
             10,
         ),
-    }
+    };
+    value.map(Const::Int)
 }
 
 /// The format in which a literal is written, and its bits. `None` for a form that is kept as text.

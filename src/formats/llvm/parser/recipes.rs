@@ -182,9 +182,9 @@ impl<'a> Parser<'a, '_> {
             (Kind::Local, _) => {
                 return self.use_value_as(&self.key_of_field(field), token(field), ty);
             }
-            (Kind::Int, Some(width)) => match field.number {
+            (Kind::Int, Some(width)) => match field.number.filter(|_| width <= Int::WIDEST) {
                 Some(small) => Some(Const::Int(Int::new(width, small.into()))),
-                None => integer(&self.text[field.span.range()], width).map(Const::Int),
+                None => integer(&self.text[field.span.range()], width),
             },
             _ => slots
                 .next()
