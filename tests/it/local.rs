@@ -41,33 +41,6 @@ fn the_cases_print_what_they_should() {
     }
 }
 
-#[test]
-fn random_c_programs_keep_their_checksums() {
-    let [Some(csmith), Some(clang), Some(opt), Some(lli)] =
-        ["csmith", "clang-22", "opt-22", "lli-22"].map(tool)
-    else {
-        return;
-    };
-    // csmith writes a file where it runs.
-    let folder = tempfile::tempdir().unwrap();
-    let (folder, csmith) = (folder.path().to_str().unwrap(), csmith.to_str().unwrap());
-    for seed in ["1", "2", "3", "4"] {
-        let source =
-            run("env", &["-C", folder, csmith, "--seed", seed, "--max-funcs", "3"], "").text();
-        let lower =
-            "-w -I/usr/include/csmith -O1 -Xclang -disable-llvm-passes -S -emit-llvm -x c - -o -";
-        let slots = run(&clang, &lower.split(' ').collect::<Vec<_>>(), source).text();
-        let text = run(&opt, &["-S", "-passes=mem2reg"], slots).text();
-        let result = optimised("a.ll", &text, "local");
-        assert!(result.len() < text.len());
-        assert_eq!(
-            run(&lli, &["-O0"], result).text(),
-            run(&lli, &["-O0"], text).text(),
-            "seed {seed}"
-        );
-    }
-}
-
 const OPERATIONS: [&str; 13] = [
     "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem",
 ];

@@ -6,13 +6,16 @@ mod support;
 
 mod built;
 mod cli;
+mod csmith;
 mod def_phases;
 mod dominance;
+mod fuzz;
 mod ide;
 mod incremental;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod limits;
 mod llvm_read;
 mod local;
 #[cfg(feature = "lsp")]
@@ -26,6 +29,8 @@ mod nests_random;
 mod pipelines;
 mod regions;
 mod seo;
+mod soak;
 mod testing;
 mod views;
 mod views_llvm;
+mod watch;

@@ -138,3 +138,16 @@ fn a_dialect_file_takes_effect_without_a_restart() {
     );
     assert_eq!(style_of_operand(&mut client), "2:%a parameter");
 }
+
+#[test]
+fn ten_thousand_nested_regions_are_served() {
+    let mut client = Client::new(json!({}));
+    assert_eq!(client.open("a.mlir", &crate::limits::nested_regions(10_000)), json!([]));
+    assert_eq!(client.places("definition", "use\"(%‸x").len(), 1);
+    assert!(client.hover("%‸x = ").contains("i1"));
+    for feature in ["foldingRange", "documentSymbol", "semanticTokens/full"] {
+        let answer = client.request(&format!("textDocument/{feature}"), client.whole());
+        assert!(!answer.is_null() && answer != json!([]), "{feature}");
+    }
+    assert_eq!(client.edit("andi %c", "andi %none").as_array().unwrap().len(), 1);
+}
