@@ -1,20 +1,41 @@
 //! Simplifying structured control flow: what `simplify-cfg` does for branches, for ops with regions.
 
+use rustc_hash::FxHashSet;
+
 use super::edges::Values;
-use crate::ir::{Body, Const, IntOp, Op, Region, Role, TypeKind, Value};
+use crate::ir::{Body, Const, IntOp, Op, Region, Role, TypeKind, Value, Walk};
 use crate::phase::Rewriter;
 
-/// Simplifies every structured op once, from the outside in, so that no op moves twice.
+/// Simplifies every structured op, from the outside in, so that no op moves twice.
 pub(super) fn simplify(rewriter: &mut Rewriter<'_>) {
     let input = rewriter.input();
+    let (mut kept, mut replaced) = (FxHashSet::default(), Vec::new());
     for region in input.all_regions().skip(1) {
         let Some(op) = input.parent_op(region).filter(|&op| input.regions(op)[0] == region) else {
             continue;
         };
         let is_free = |place| !input.is_graph_region(place) && rewriter.can_change(place);
-        if input.is_structured(op) && input.region_of_op(op).is_some_and(is_free) {
-            dissolve(rewriter, op).unwrap_or_else(|| forward_unchanged(rewriter, op));
+        if input.is_structured(op)
+            && input.region_of_op(op).is_some_and(is_free)
+            && dissolve(rewriter, op).is_none()
+        {
+            forward_unchanged(rewriter, op, &mut replaced);
+            kept.insert(op);
         }
+    }
+    if replaced.is_empty() {
+        return;
+    }
+    // A value that an inner op leaves unchanged may pass unchanged through those around it too.
+    let mut inside_out = Walk::ops(input.root());
+    while let Some(op) = inside_out.next(input) {
+        if kept.contains(&op) {
+            forward_unchanged(rewriter, op, &mut replaced);
+        }
+    }
+    // Each was replaced by one further out. This spares their uses the whole chain.
+    for value in replaced.into_iter().rev() {
+        rewriter.edit().replace_uses(value, value);
     }
 }
 
@@ -109,8 +130,9 @@ fn selects(rewriter: &mut Rewriter<'_>, op: Op) -> Option<Values> {
     choices.into_iter().map(select).collect()
 }
 
-/// Replaces each result and carried value that can only be one value from outside.
-fn forward_unchanged(rewriter: &mut Rewriter<'_>, op: Op) {
+/// Replaces each result and carried value that can only be one value from outside, and adds it to
+/// `replaced`.
+fn forward_unchanged(rewriter: &mut Rewriter<'_>, op: Op, replaced: &mut Vec<Value>) {
     let body = rewriter.body();
     let exits = body.regions(op).iter().filter(|&&region| body.entry(region).is_some());
     let Some(exits) = exits.map(|&region| exit(body, region)).collect::<Option<Vec<Op>>>() else {
@@ -137,6 +159,8 @@ fn forward_unchanged(rewriter: &mut Rewriter<'_>, op: Op) {
         }
     }
     for (old, new) in replacements {
-        rewriter.replace(old, new);
+        if rewriter.body().resolve(old) == old && rewriter.replace(old, new) {
+            replaced.push(old);
+        }
     }
 }

@@ -58,11 +58,15 @@ fn dominators_from_exit(graph: &Digraph, roots: &[Node]) -> DominatorTree {
     DominatorTree::new(&Digraph::new(graph.node_count() + 1, &edges), exit)
 }
 
+/// How many times the size of a graph the searches for its roots may take.
+const MAX_OVERLAP: usize = 64;
+
 /// One node of each trap, which is a component that no edge leaves.
 ///
 /// LLVM takes each node in turn that reaches no earlier choice, and chooses the last node that a
 /// search from there finds. Of those choices it keeps the ones in traps. The searches overlap, so
-/// they run here only while they can still decide something.
+/// they run here only while they can still decide something. Past [`MAX_OVERLAP`], where LLVM takes
+/// quadratic time, each trap that is left is searched from its own lowest node.
 fn find_roots(graph: &Digraph) -> Vec<Node> {
     let components = Components::new(graph);
     let mut search = LastFound::new(graph);
@@ -90,15 +94,19 @@ fn find_roots(graph: &Digraph) -> Vec<Node> {
     for end in graph.nodes().filter(|&node| graph.targets(node).is_empty()) {
         reaches_choice.visit(end, |_| {});
     }
+    let budget = MAX_OVERLAP * (graph.node_count() + graph.edge_count());
     for start in graph.nodes() {
-        if undecided > 0 && !reaches_choice.has_seen(start) {
+        if undecided > 0 && search.steps < budget && !reaches_choice.has_seen(start) {
             let choice = search.starting_at(start);
             reaches_choice.visit(choice, |_| {});
-            if is_undecided[components.component_of(choice)] {
+            if std::mem::take(&mut is_undecided[components.component_of(choice)]) {
                 roots.push(choice);
                 undecided -= 1;
             }
         }
+    }
+    for (members, _) in components.iter().zip(is_undecided).filter(|&(_, is_left)| is_left) {
+        roots.push(search.starting_at(members.iter().copied().fold(NONE, Node::min)));
     }
     roots.sort_unstable();
     roots
@@ -110,17 +118,20 @@ struct LastFound<'g> {
     /// The number of the last search that found each node.
     found_in: Vec<u32>,
     searches: u32,
+    /// The edges that all searches have followed.
+    steps: usize,
 }
 
 impl<'g> LastFound<'g> {
     fn new(graph: &'g Digraph) -> Self {
-        Self { graph, found_in: vec![0; graph.node_count()], searches: 0 }
+        Self { graph, found_in: vec![0; graph.node_count()], searches: 0, steps: 0 }
     }
 
     fn starting_at(&mut self, start: Node) -> Node {
         self.searches += 1;
         let (mut last, mut stack) = (start, vec![start]);
         while let Some(node) = stack.pop() {
+            self.steps += 1;
             if std::mem::replace(&mut self.found_in[node as usize], self.searches) != self.searches
             {
                 last = node;
@@ -150,6 +161,19 @@ mod tests {
         }
         let is_needed = |a: Node| choices.iter().all(|&b| a == b || !reaches(a, b));
         graph.nodes().filter(|&node| choices.contains(&node) && is_needed(node)).collect()
+    }
+
+    #[test]
+    fn a_trap_gets_a_root_however_much_the_searches_overlap() {
+        // Each of the first nodes enters the ring at its second node, and has a side that is found last.
+        let (size, ring) = (1000, 2000);
+        let edges: Vec<(Node, Node)> = (0..size)
+            .flat_map(|n| {
+                let (start, side, next) = (2 * n, 2 * n + 1, ring + (n + 1) % size);
+                [(start, side), (start, ring + 1), (side, ring), (ring + n, next)]
+            })
+            .collect();
+        assert_eq!(PostDominatorTree::new(&Digraph::new(3000, &edges)).roots(), [2999]);
     }
 
     #[test]

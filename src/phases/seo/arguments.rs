@@ -30,11 +30,16 @@ enum State {
 
 const UNVISITED: u32 = u32::MAX;
 
+/// How often the arguments of a loop's header may change before all of them become top. A row of
+/// loops, or of arguments that feed each other, would otherwise take a round for each.
+const MAX_CHANGES: u8 = 24;
+
 pub(super) struct Arguments {
     pub(super) arrivals: Table<Block, SmallVec<[Arrival; 2]>>,
     states: Table<Value, State>,
     is_open: Table<Block, bool>,
     first_visits: Table<Block, u32>,
+    changes: Table<Block, u8>,
 }
 
 impl Arguments {
@@ -45,6 +50,7 @@ impl Arguments {
             states: Table::new(body.all_values().len(), State::Unvisited),
             is_open: open_blocks(body),
             first_visits: Table::new(blocks, UNVISITED),
+            changes: Table::new(blocks, 0),
         }
     }
 
@@ -71,7 +77,7 @@ impl Arguments {
         if self.first_visits[block] == UNVISITED {
             self.first_visits[block] = lattice.visits() as u32;
         }
-        let body = lattice.body();
+        let (body, before) = (lattice.body(), lattice.version());
         // Each argument that may be in a bundle, with the leader of the one that it was in.
         let mut varying: SmallVec<[(usize, Option<Def>); 8]> = SmallVec::new();
         for (position, &argument) in body.arguments(block).iter().enumerate() {
@@ -92,6 +98,18 @@ impl Arguments {
             }
         }
         self.bundle(lattice, block, &mut varying);
+        if lattice.version() > before {
+            self.count_change(lattice, block);
+        }
+    }
+
+    fn count_change(&mut self, lattice: &mut Lattice<'_>, block: Block) {
+        self.changes[block] = self.changes[block].saturating_add(1);
+        let is_header = || self.arrivals[block].iter().any(|arrival| arrival.is_late);
+        if self.changes[block] >= MAX_CHANGES && !self.is_open[block] && is_header() {
+            self.is_open[block] = true;
+            lattice.revisit(block);
+        }
     }
 
     /// Fails if the edges disagree.

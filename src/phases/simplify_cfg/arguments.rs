@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Simplifier;
+use super::{Simplifier, trivial};
 use crate::ir::{Block, Edge, Incoming, Value};
 use crate::phases::edges::retain_arguments;
 
@@ -14,18 +14,43 @@ impl Simplifier<'_, '_> {
         }
         let incoming = Incoming::new(self.body(), self.attached_blocks());
         let mut has_changed = false;
-        for block in blocks {
-            let edges = incoming.of(block);
+        for &block in &blocks {
             for position in 0..self.body().arguments(block).len() {
                 let argument = self.body().arguments(block)[position];
-                let only = self.only_value(argument, position, edges);
+                let only = self.only_value(argument, position, incoming.of(block));
                 has_changed |= only.is_some_and(|only| self.rewriter.replace(argument, only));
             }
-            retain_arguments(self.rewriter, block, edges, |body, argument| {
+        }
+        if has_changed {
+            self.replace_newly_trivial(&blocks, &incoming);
+        }
+        for block in blocks {
+            retain_arguments(self.rewriter, block, incoming.of(block), |body, argument| {
                 body.resolve(argument) == argument
             });
         }
         has_changed
+    }
+
+    /// Replaces the arguments that have become trivial through those of later blocks.
+    fn replace_newly_trivial(&mut self, blocks: &[Block], incoming: &Incoming) {
+        let body = self.body();
+        let all = blocks.iter().flat_map(|&block| {
+            let arguments = body.arguments(block).iter().enumerate();
+            arguments.map(move |(position, &argument)| (argument, position, incoming.of(block)))
+        });
+        let left = all.filter(|&(it, ..)| body.resolve(it) == it && self.rewriter.can_replace(it));
+        if left.clone().all(|(it, position, edges)| self.only_value(it, position, edges).is_none())
+        {
+            return;
+        }
+        let joins = left.filter_map(|(argument, position, edges)| {
+            let passed = edges.iter().map(|&edge| body.edge_argument(edge, position));
+            Some((argument, passed.collect::<Option<_>>()?))
+        });
+        for (argument, value) in trivial::find(&joins.collect::<Vec<_>>()) {
+            self.rewriter.replace(argument, value);
+        }
     }
 
     /// It looks at every op, so it waits until the other steps are done.
@@ -73,8 +98,6 @@ impl Simplifier<'_, '_> {
     /// The one value, other than `argument` itself, that `edges` pass at `position`.
     fn only_value(&self, argument: Value, position: usize, edges: &[Edge]) -> Option<Value> {
         let passed = edges.iter().map(|&edge| self.body().edge_argument(edge, position));
-        let mut others = passed.filter(|&value| value != Some(argument));
-        let first = others.next()?;
-        first.filter(|_| others.all(|other| other == first))
+        trivial::only_value(Some(argument), passed)?
     }
 }

@@ -5,6 +5,7 @@ mod branches;
 mod bypass;
 mod constructs;
 mod merge;
+mod trivial;
 
 use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};

@@ -2,6 +2,8 @@
 //!
 //! Memory has a *generation*, which every write ends. A read is reused only within its generation.
 
+mod chains;
+
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,12 +43,16 @@ impl Phase for Cse {
             is_open: Table::new(body.all_blocks().len(), false),
             starts: Table::new(body.all_blocks().len(), None),
             steps: Vec::new(),
+            may_have_decided: false,
         };
         for op in body.ops(body.top()) {
             walk.enter_regions(rewriter, op, None, body.root());
         }
         while let Some(step) = walk.steps.pop() {
             walk.take(rewriter, step);
+        }
+        if walk.may_have_decided {
+            chains::follow(rewriter);
         }
         hoist_constants(rewriter);
     }
@@ -115,6 +121,8 @@ struct Walk<'a> {
     is_open: Table<Block, bool>,
     starts: Table<Block, Option<Generation>>,
     steps: Vec<Step>,
+    /// Whether a load before a branch has become a constant.
+    may_have_decided: bool,
 }
 
 impl Walk<'_> {
@@ -229,6 +237,7 @@ impl Walk<'_> {
                 let earlier = *known.get();
                 if self.body.block_of(earlier).is_some_and(|block| self.is_open[block]) {
                     reuse(rewriter, op, earlier);
+                    self.may_have_decided |= may_decide(self.body, rewriter.body(), op);
                 } else {
                     known.insert(op);
                 }
@@ -285,6 +294,15 @@ fn operands_of(body: &Body, op: Op) -> SmallVec<[Value; 4]> {
     }
     few.iter_mut().zip(operands).for_each(|(place, value)| *place = value);
     SmallVec::from_buf_and_len(few, count)
+}
+
+/// Whether `op` of the `input` is a load before a branch, and is a constant in the `edited` body.
+fn may_decide(input: &Body, edited: &Body, op: Op) -> bool {
+    let is_constant = |result| edited.as_const(edited.resolve(result)).is_some();
+    let is_choice = |last| matches!(input.role(last), Role::Branch | Role::Switch);
+    matches!(input.role(op), Role::Load { .. })
+        && input.result(op).is_some_and(is_constant)
+        && input.block_of(op).and_then(|block| input.last_op(block)).is_some_and(is_choice)
 }
 
 /// Replaces `op` by what `earlier` computed or stored.
