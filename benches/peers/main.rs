@@ -4,6 +4,7 @@
 //! It needs the tools that `.ci/install` installs, and builds its workloads on first use.
 
 mod full;
+mod growth;
 mod llvm;
 #[cfg(feature = "lsp")]
 mod lsp;
@@ -23,6 +24,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("full-sqlite", full::sqlite),
     ("full-random", full::random_programs),
     ("full-ring", full::ring),
+    ("growth", growth::run),
     ("spirv-cold", spirv::cold),
     ("spirv-edit", spirv::edit),
     #[cfg(feature = "lsp")]
