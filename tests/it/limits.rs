@@ -25,6 +25,68 @@ fn ten_thousand_nested_regions_are_optimised_and_shown() {
     }
 }
 
+/// The result of `pipeline`, and the figures of its run.
+fn with_stats(format: &str, text: &str, pipeline: &str) -> (String, serde_json::Value) {
+    let ran =
+        nestdb(&["opt", "-", "--from", format, "-p", pipeline, "--stats", "--verify-each"], text);
+    let stats = serde_json::from_str(&ran.err).unwrap();
+    (ran.text(), stats)
+}
+
+#[test]
+fn a_chain_of_loads_that_decide_branches_takes_few_rounds() {
+    let link = |n: usize| {
+        let next = n + 1;
+        format!(
+            "b{n}:\n%v{n} = load i32, ptr %p\n%c{n} = icmp ult i32 %v{n}, 1500\n\
+             br i1 %c{n}, label %t{n}, label %b{next}\n\
+             t{n}:\n%w{n} = add i32 %v{n}, 1\nstore i32 %w{n}, ptr %p\nbr label %b{next}\n"
+        )
+    };
+    let links: String = (0..2000).map(link).collect();
+    let text = format!(
+        "define i32 @f(ptr %p) {{\nstore i32 0, ptr %p\nbr label %b0\n{links}\
+         b2000:\n%r = load i32, ptr %p\nret i32 %r\n}}\n"
+    );
+    let (result, stats) = with_stats("llvm", &text, "local");
+    assert!(result.contains("ret i32 1500\n") && stats["rounds"].as_u64().unwrap() < 5, "{stats}");
+}
+
+#[test]
+fn a_value_that_nested_loops_only_carry_goes_in_one_run() {
+    let opening = |n| {
+        format!(
+            "%r{n} = scf.for %i{n} = %i to %j step %j iter_args(%v{} = %v{n}) -> (i8) {{\n",
+            n + 1
+        )
+    };
+    let loops = (0..50).map(opening).collect::<String>() + "scf.yield %v50 : i8\n";
+    let ends = (1..50).rev().map(|n| format!("}}\nscf.yield %r{n} : i8\n")).collect::<String>();
+    let text = format!(
+        "func.func @f(%v0: i8, %i: index, %j: index) -> i8 {{\n{loops}{ends}}}\nreturn %r0 : i8\n}}\n"
+    );
+    assert!(optimised("a.mlir", &text, "simplify-cfg").contains("return %v0 "));
+}
+
+#[test]
+fn a_row_of_loops_is_visited_a_bounded_number_of_times() {
+    let one_loop = |n: usize| {
+        let next = n + 1;
+        format!(
+            "b{next}:\n%a{n} = phi i32 [ %v{n}, %b{n} ], [ %v{next}, %b{next} ]\n%v{next} = add i32 %a{n}, 1\n\
+             br i1 %c, label %b{next}, label %b{}\n",
+            next + 1
+        )
+    };
+    let loops: String = (0..500).map(one_loop).collect();
+    let text = format!(
+        "define i32 @f(i32 %v0, i1 %c) {{\nb0:\nbr label %b1\n{loops}b501:\nret i32 %v500\n}}\n"
+    );
+    let (result, stats) = with_stats("llvm", &text, "seo");
+    assert_eq!(result, text);
+    assert!(stats["counters"]["seo"]["visits"].as_u64().unwrap() < 50 * 500, "{stats}");
+}
+
 #[cfg(target_os = "linux")]
 mod under_a_cap_on_memory {
     use super::*;
@@ -68,6 +130,13 @@ mod under_a_cap_on_memory {
         let result =
             capped("-v", &["opt", "--from=llvm", "-", "-p=full", "--reprint"], &text).text();
         assert!(result.split_whitespace().eq(text.split_whitespace()));
+    }
+}
+
+#[test]
+fn an_integer_type_past_the_limit_is_refused() {
+    for width in ["8388609", "99999999999999999999"] {
+        assert_refused(nestdb(&["check", "--from=llvm", "-"], format!("@g = global i{width} 0")));
     }
 }
 

@@ -69,7 +69,7 @@ impl Common {
 }
 
 /// LLVM's own limit on the width of an integer.
-const MAX_WIDTH: u32 = 1 << 23;
+pub(super) const MAX_WIDTH: u32 = 1 << 23;
 
 thread_local! {
     /// Saves spelling a type out each time that it is read.

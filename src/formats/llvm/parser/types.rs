@@ -2,10 +2,15 @@
 
 use super::super::declaration::ScopedType;
 use super::super::lexer::Kind;
-use super::super::types::{AddressSpace, compose, pointer, typed_pointer};
+use super::super::types::{AddressSpace, MAX_WIDTH, compose, pointer, typed_pointer};
 use super::{Fallible, Parser};
 use crate::ir::{Atom, Name, Relinker, Type, TypeKind};
 use crate::source::Span;
+
+/// Whether `word`, which names no type, would name an integer but for its width.
+fn is_too_wide(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'i', b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit))
+}
 
 impl Parser<'_, '_> {
     /// Whether a type starts at the next token.
@@ -113,6 +118,9 @@ impl Parser<'_, '_> {
             Ok(compose(TypeKind::Vector { length, scalable, element }))
         } else if self.word() == "target" {
             self.target_type()
+        } else if is_too_wide(self.word()) {
+            let message = format!("this integer is wider than the limit of {MAX_WIDTH} bits");
+            self.fail_at(self.token.span(), message)
         } else {
             self.expected("a type")
         }
