@@ -1,7 +1,9 @@
 //! Units whose source is a built body.
 
-use nestdb::dialect::Dialects;
-use nestdb::ir::{Builder, Const, Int, Name, OpKind, Slot, Template, Type, TypeKind, Value};
+use nestdb::dialect::{Dialect, Dialects};
+use nestdb::ir::{
+    Builder, Const, Int, Name, OpKind, OpSpec, Slot, Template, Type, TypeKind, Value,
+};
 use nestdb::phase::PhaseMan;
 use nestdb::source::{BuiltUnit, File, SourceError, Span, UnitBuilder, UnitKind};
 use nestdb::{Database, FunctionBuilder};
@@ -204,4 +206,30 @@ fn committing_all_units_removes_and_orders_them_and_redoes_no_equal_one() {
     let refused = file.commit_all(&mut db, [f.clone(), f]);
     assert_eq!(refused, Err(SourceError::Repeated(Name::new("@f"))));
     assert_eq!(result(&mut db, &mut phases, file), output);
+}
+
+#[test]
+fn a_built_function_can_have_regions_names_and_ops_of_its_hosts_dialect() {
+    let (int, mut dialects) = (Type::int(32), Dialects::default());
+    dialects.add(&Dialect::new("toy").op(OpSpec::new("neg").pure()));
+    let mut function = FunctionBuilder::new("f", &[int], &[int]).with_dialects(&dialects);
+    let x = function.parameters()[0];
+    function.unit().name_value(x, "x", Span::default());
+    let [then, otherwise] = [true, false].map(|negates| {
+        function.region(&[], |inner, _| {
+            let value = if negates { inner.op("toy.neg").operands([x]).value(int) } else { x };
+            inner.op("scf.yield").operands([value]).finish();
+        })
+    });
+    let condition = function.int(Type::int(1), 1);
+    let choice = function.op("scf.if").operands([condition]).region(then).region(otherwise);
+    let value = choice.value(int);
+    function.op("func.return").operands([value]).finish();
+
+    let mut db = Database::builder().dialects(dialects).build();
+    let file = db.load("a.mlir", "").unwrap();
+    file.commit(&mut db, function.finish()).unwrap();
+    let mut phases = PhaseMan::parse(&db, "local").unwrap().verify_each(true);
+    let output = result(&mut db, &mut phases, file);
+    assert!(output.contains("\"toy.neg\"(%x)") && !output.contains("scf.if"), "{output}");
 }

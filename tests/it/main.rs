@@ -20,6 +20,7 @@ mod llvm_read;
 mod local;
 #[cfg(feature = "lsp")]
 mod lsp;
+mod manual;
 mod mlir_dialects;
 mod mlir_phases;
 mod mlir_read;

@@ -1,8 +1,6 @@
 //! Reading, checking and printing MLIR.
 
-use nestdb::Database;
-use nestdb::analysis::Checker;
-use nestdb::source::{Diagnostic, File, Severity};
+use nestdb::source::{Diagnostic, Severity};
 use nestdb::testing::Fixture;
 use nestdb_queries::source::Target;
 use rand::rngs::SmallRng;
@@ -29,15 +27,8 @@ fn reprinted(text: &str) -> String {
     nestdb(&["opt", "-", "--from", "mlir", "-p", "", "--reprint"], text).text()
 }
 
-fn load(text: &str) -> (Database, File) {
-    let db = Database::new();
-    let file = db.load("a.mlir", text.to_owned()).unwrap();
-    (db, file)
-}
-
 fn diagnostics(text: &str) -> Vec<Diagnostic> {
-    let (db, file) = load(text);
-    Checker::new(&db, file).check(&db)
+    Fixture::new("a.mlir", text, "").diagnostics().to_vec()
 }
 
 /// Each error as `line: message`.
@@ -91,8 +82,8 @@ fn inferred_ops_print_back_unchanged_with_one_note() {
 
 #[test]
 fn uses_in_inferred_ops_lead_to_their_definitions() {
-    let (db, file) = load(CIRCUIT);
-    let map = file.unit(&db, "top").unwrap().source_map(&db);
+    let fixture = Fixture::new("a.mlir", CIRCUIT, "");
+    let map = fixture.unit("top").source_map(fixture.db());
     let definition = |usage: &str| {
         let start = CIRCUIT.find(usage).unwrap() as u32;
         let mention = map.mentions().iter().find(|mention| mention.span.start == start).unwrap();

@@ -83,6 +83,8 @@ fn a_failed_assertion_says_what_ran_and_why() {
         panic_message(|| log.assert_units(&["g"])),
         panic_message(|| log.assert_nothing_ran()),
     ];
+    let manual = include_str!("../../docs/testing.md");
+    assert!(manual.contains(&failures[0]), "{}", failures[0]);
     for failure in failures {
         assert!(failure.contains("because what `inline` knows of `@g` changed"), "{failure}");
         assert!(failure.contains("outline, parse") && failure.contains("its text was edited"));

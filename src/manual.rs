@@ -1,0 +1,23 @@
+//! The pages of the manual that have Rust samples, so that `cargo test` compiles and runs those.
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../", $path))]
+        struct $name;
+    )*};
+}
+
+pages! {
+    Readme = "README.md",
+    ControlFlow = "docs/control-flow.md",
+    DialectFiles = "docs/dialect-files.md",
+    Embedding = "docs/embedding.md",
+    Extending = "docs/extending.md",
+    Regions = "docs/regions.md",
+    Testing = "docs/testing.md",
+}
+
+#[cfg(feature = "lsp")]
+pages! {
+    Editors = "docs/editors.md",
+}
