@@ -1,8 +1,8 @@
 //! The constants that the lattice knows, as text.
 
 use super::site::Site;
-use crate::dialect::convert_float;
-use crate::ir::{Const, FloatKind, Int, Role, Value};
+use crate::ir::{Role, Value};
+use crate::render::constant_text;
 use crate::source::{Db, File, Span, UnitEnv};
 
 /// A longer constant would crowd out the line that it stands in.
@@ -41,28 +41,7 @@ pub fn hints(db: &dyn Db, file: File, span: Span) -> Vec<Hint> {
 impl Site<'_> {
     /// The constant that `value` always has.
     pub(super) fn constant(self, value: Value) -> Option<String> {
-        let env = UnitEnv::new(self.db, self.unit);
-        Some(match self.unit.version(self.db).constants(self.db).get(value)? {
-            Const::Int(int) if int.width() == 1 => (!int.is_zero()).to_string(),
-            Const::Int(int) => int.to_string(),
-            Const::Float(bits) => float(self.body.ty(value).float_kind()?, bits)?,
-            Const::Zero => "zero".to_owned(),
-            Const::Undef => "undef".to_owned(),
-            Const::Poison => "poison".to_owned(),
-            Const::Slot(slot) => env.name(*slot).to_string(),
-            Const::Text(text) => env.render(text),
-            _ => return None,
-        })
+        let constant = self.unit.version(self.db).constants(self.db).get(value)?;
+        constant_text(&UnitEnv::new(self.db, self.unit), self.body.ty(value), constant)
     }
-}
-
-/// The shortest decimal that gives the number back, or else its bits.
-fn float(kind: FloatKind, bits: &Int) -> Option<String> {
-    let decimal = match kind.width() {
-        ..=32 => convert_float(kind, FloatKind::Single, bits)
-            .and_then(|bits| Some(format!("{:?}", f32::from_bits(bits.to_u128()? as u32)))),
-        64 => Some(format!("{:?}", f64::from_bits(bits.to_u128()? as u64))),
-        _ => None,
-    };
-    decimal.or_else(|| Some(format!("{:#X}", bits.to_u128()?)))
 }

@@ -14,6 +14,7 @@
 mod calls;
 mod cfg;
 mod code;
+mod constants;
 mod defs;
 mod json;
 mod loops;
@@ -31,6 +32,7 @@ mod trees;
 use std::cmp::Reverse;
 use std::fmt::Write;
 
+pub(crate) use constants::constant_text;
 use json::Object;
 use outline::Outline;
 use picture::Picture;

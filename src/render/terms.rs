@@ -1,9 +1,9 @@
 //! Values, constants and Defs as short texts.
 
-use super::names;
 use super::subject::Subject;
+use super::{constant_text, names};
 use crate::analysis::{Def, DefGraph, DefKind};
-use crate::ir::{Block, Const, FloatKind, Type, Value};
+use crate::ir::{Block, Const, Type, Value};
 use crate::source::UnitEnv;
 
 /// An expression is cut off below this depth, since sharing can make it exponentially large.
@@ -30,19 +30,7 @@ pub(super) fn block(subject: &Subject<'_>, block: Block) -> String {
 
 fn constant(subject: &Subject<'_>, ty: Type, constant: &Const) -> String {
     let env = UnitEnv::new(subject.db, subject.unit);
-    let hex = |bits: Option<u128>| bits.map_or("…".to_owned(), |bits| format!("{bits:#x}"));
-    match constant {
-        Const::Int(int) if int.width() == 1 => (!int.is_zero()).to_string(),
-        Const::Int(int) => int.to_i64().map_or_else(|| hex(int.to_u128()), |int| int.to_string()),
-        Const::Float(bits) => match (ty.float_kind(), bits.to_u128()) {
-            (Some(FloatKind::Single), Some(bits)) => format!("{:?}", f32::from_bits(bits as u32)),
-            (Some(FloatKind::Double), Some(bits)) => format!("{:?}", f64::from_bits(bits as u64)),
-            (_, bits) => hex(bits),
-        },
-        Const::Slot(slot) => env.name(*slot).to_string(),
-        Const::Text(template) => env.render(template),
-        other => format!("{other:?}").to_lowercase(),
-    }
+    constant_text(&env, ty, constant).unwrap_or_else(|| "…".to_owned())
 }
 
 /// Spells the Defs of `graph`.
