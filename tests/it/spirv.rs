@@ -288,6 +288,8 @@ fn a_damaged_binary_gets_a_word_offset() {
     assert!(cut.contains("truncated") && cut.contains("at word 7"), "{cut}");
     assert!(complaint(&module[..module.len() - 4]).contains("ends without `OpFunctionEnd`"));
     assert!(complaint(&module[..HEADER_SIZE]).contains("ends without `OpMemoryModel`"));
+    let modelless = module_with("OpNop").replace("OpMemoryModel Logical GLSL450", "");
+    assert!(complaint(&assembled(&modelless)).contains("ends without `OpMemoryModel`"));
     assert!(complaint(b"OpCapability Shader").contains("--from spvasm"));
     let with_word = |index, word| {
         let mut damaged = module.clone();

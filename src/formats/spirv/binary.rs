@@ -48,21 +48,23 @@ pub(super) fn refusal(module: &[u8]) -> Option<String> {
 /// A truncated module gets this one error, and not one for each id that it has lost.
 fn fault_of_length(module: &[u8], order: ByteOrder) -> Option<String> {
     let mut frames = Frames::new(module, HEADER_SIZE, order);
-    let mut awaited = Some("OpMemoryModel");
+    let (mut has_memory_model, mut is_in_function) = (false, false);
     for frame in &mut frames {
         match frame.opcode {
-            op::FUNCTION => awaited = Some("OpFunctionEnd"),
-            op::MEMORY_MODEL | op::FUNCTION_END => awaited = None,
+            op::MEMORY_MODEL => has_memory_model |= !is_in_function,
+            op::FUNCTION => is_in_function = true,
+            op::FUNCTION_END => is_in_function = false,
             _ => {}
         }
     }
     let word = frames.position / 4;
-    match frames.fault() {
-        Some(fault) => Some(format!("at word {word}, {}", fault.message)),
-        None => {
-            Some(format!("at word {word}, the file is truncated: it ends without `{}`", awaited?))
-        }
-    }
+    let missing = match frames.fault() {
+        Some(fault) => return Some(format!("at word {word}, {}", fault.message)),
+        None if is_in_function => "OpFunctionEnd",
+        None if !has_memory_model => "OpMemoryModel",
+        None => return None,
+    };
+    Some(format!("at word {word}, the file is truncated: it ends without `{missing}`"))
 }
 
 /// The bytes of one whole instruction.
