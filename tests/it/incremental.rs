@@ -212,3 +212,15 @@ fn an_edit_outside_the_file_is_refused() {
     assert!(db.edit(file, 0..7, "").is_err());
     assert_eq!(file.text(&db, 0..7), b"; text");
 }
+
+#[test]
+fn a_name_that_has_long_been_gone_still_mends_its_users_when_it_returns() {
+    let mut fixture = fixture();
+    let name = |length| format!("define i32 @{}(", "g".repeat(length));
+    for length in 1..40 {
+        fixture.replace(&name(length), &name(length + 1)).run();
+        assert_eq!(fixture.diagnostics().len(), 2);
+    }
+    fixture.replace(&name(40), &name(1)).run();
+    assert_eq!(fixture.messages(), "");
+}

@@ -3,7 +3,10 @@
 //! Salsa keeps no reverse edges, and asking every unit whether it is up to date costs more than an
 //! edit may. So each lookup notes its reader here, and an edit hands out just those.
 
+use std::collections::VecDeque;
+
 use dashmap::DashMap;
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use salsa::Setter;
 
@@ -13,6 +16,9 @@ use crate::ir::Name;
 /// Names that differ only in this many low bits of their number share an input. Debug information
 /// has hundreds of thousands of them.
 const BUCKET_BITS: u32 = 8;
+
+/// Results from before an edit still ask for a name that it removed, so this many such buckets stay.
+const KEPT_VACANT: usize = 16;
 
 /// A name within its bucket, and a unit that defines it.
 pub(super) type Definer = (Option<u32>, Unit);
@@ -33,18 +39,18 @@ struct Bucket {
 }
 
 impl Bucket {
-    fn new(db: &dyn Db, definers: Vec<Definer>) -> Self {
-        Self {
-            binding: Binding::new(db, definers),
-            readers: FxHashSet::default(),
-            declaration_readers: FxHashSet::default(),
-        }
+    fn new(binding: Binding) -> Self {
+        Self { binding, readers: FxHashSet::default(), declaration_readers: FxHashSet::default() }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Index {
     buckets: DashMap<Name, Bucket, FxBuildHasher>,
+    /// The buckets that lost their last definition, oldest first.
+    vacated: Mutex<VecDeque<Name>>,
+    /// The inputs of reclaimed buckets. Salsa never frees one.
+    spare: Mutex<Vec<Binding>>,
 }
 
 pub(super) fn bucket_of(name: Name) -> Name {
@@ -93,6 +99,11 @@ impl Rebinding {
 }
 
 impl Index {
+    fn empty_bucket(&self, db: &dyn Db) -> Bucket {
+        let spare = self.spare.lock().pop();
+        Bucket::new(spare.unwrap_or_else(|| Binding::new(db, Vec::new())))
+    }
+
     /// The bucket of `name`, noting that `reader` depends on it.
     pub(super) fn read(
         &self,
@@ -102,7 +113,7 @@ impl Index {
         declarations: bool,
     ) -> Binding {
         let entry = self.buckets.entry(bucket_of(name));
-        let mut bucket = entry.or_insert_with(|| Bucket::new(db, Vec::new()));
+        let mut bucket = entry.or_insert_with(|| self.empty_bucket(db));
         match declarations {
             true => bucket.declaration_readers.insert(reader),
             false => bucket.readers.insert(reader),
@@ -112,7 +123,7 @@ impl Index {
 
     /// The bucket of `name`, for a reader that is not a unit.
     pub(super) fn binding(&self, db: &dyn Db, name: Name) -> Binding {
-        self.buckets.entry(bucket_of(name)).or_insert_with(|| Bucket::new(db, Vec::new())).binding
+        self.buckets.entry(bucket_of(name)).or_insert_with(|| self.empty_bucket(db)).binding
     }
 
     pub(super) fn has_declaration_readers(&self, names: &[Name]) -> bool {
@@ -135,7 +146,7 @@ impl Index {
     pub(super) fn fill(&self, db: &dyn Db, rebinding: Rebinding) {
         for (key, mut change) in rebinding.buckets {
             change.arriving.sort_by_key(|&(number, _)| number);
-            self.buckets.insert(key, Bucket::new(db, change.arriving));
+            self.buckets.insert(key, Bucket::new(Binding::new(db, change.arriving)));
         }
     }
 
@@ -148,7 +159,7 @@ impl Index {
     ) {
         for (key, change) in rebinding.buckets {
             let entry = self.buckets.entry(key);
-            let binding = entry.or_insert_with(|| Bucket::new(db, Vec::new())).binding;
+            let binding = entry.or_insert_with(|| self.empty_bucket(db)).binding;
             let old = binding.definers(db);
             let staying = old.iter().filter(|(_, unit)| !change.leaving.contains(unit));
             let mut new: Vec<Definer> = staying.chain(&change.arriving).copied().collect();
@@ -158,7 +169,24 @@ impl Index {
                 if let Some(bucket) = self.buckets.get(&key) {
                     stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
                 }
+                if binding.definers(db).is_empty() {
+                    self.vacate(db, key, stale);
+                }
             }
+        }
+    }
+
+    /// Notes that the bucket `key` has lost its last definition, and reclaims one that did long ago.
+    fn vacate(&self, db: &mut dyn Db, key: Name, stale: &mut FxHashSet<Unit>) {
+        let mut vacated = self.vacated.lock();
+        vacated.push_back(key);
+        let oldest = if vacated.len() > KEPT_VACANT { vacated.pop_front() } else { None };
+        let is_vacant = |_: &Name, bucket: &Bucket| bucket.binding.definers(db).is_empty();
+        if let Some((_, bucket)) = oldest.and_then(|key| self.buckets.remove_if(&key, is_vacant)) {
+            // Whatever still asks for the name has to look again, and so makes a new bucket.
+            bucket.binding.set_definers(db).to(Vec::new());
+            stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
+            self.spare.lock().push(bucket.binding);
         }
     }
 }
