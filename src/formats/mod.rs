@@ -2,6 +2,7 @@
 
 mod llvm;
 mod mlir;
+mod scan;
 pub mod spirv;
 
 use std::path::Path;

@@ -152,6 +152,13 @@ impl<K: Entity, V> Table<K, V> {
     }
 }
 
+/// Takes the entry of each entity in turn.
+impl<K, V> FromIterator<V> for Table<K, V> {
+    fn from_iter<I: IntoIterator<Item = V>>(entries: I) -> Self {
+        Self { values: entries.into_iter().collect(), key: PhantomData }
+    }
+}
+
 impl<K: Entity, V> Index<K> for Table<K, V> {
     type Output = V;
 

@@ -42,6 +42,14 @@ pub(super) struct DictionaryEntry {
     pub(super) value: Span,
 }
 
+impl DictionaryEntry {
+    /// The key, without quotes.
+    pub(super) fn name(self, text: &str) -> &str {
+        let key = &text[self.key.range()];
+        key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(key)
+    }
+}
+
 /// A place between two tokens. To go back, keep a copy.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -96,10 +104,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes this keyword or punctuation, if it is next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, token: &str) -> bool {
         let end = self.at + token.len();
-        let is_next = self.text[self.at..].starts_with(token.as_bytes())
+        // The first byte mostly settles it, without a call to compare the rest.
+        let is_next = token.as_bytes().first().is_none_or(|&first| first == self.peek())
+            && self.text[self.at..].starts_with(token.as_bytes())
             && !(lex::starts_word(self.peek()) && lex::is_in_word(byte(self.text, end)));
         if is_next {
             self.take(end);
@@ -107,7 +117,7 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, token: &'static str) -> Read {
         if self.eat(token) {
             Ok(())

@@ -178,7 +178,7 @@ impl Draft {
     /// The value of the attribute `name`; empty if it is a flag.
     pub(super) fn attribute(&self, text: &str, name: &str) -> Option<Span> {
         let captured = self.captures.iter().find(|(own, _)| *own == name).map(|&(_, value)| value);
-        let is_named = |entry: &&DictionaryEntry| text[entry.key.range()].trim_matches('"') == name;
+        let is_named = |entry: &&DictionaryEntry| entry.name(text) == name;
         captured.or_else(|| self.entries.iter().find(is_named).map(|entry| entry.value))
     }
 }

@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
             self.unit.define(name, span);
         }
         // A dictionary comes before the brace of the region.
-        let braces: Vec<_> = lex::Braces::new(&self.bytes[..module.end], start).take(2).collect();
+        let braces: Vec<_> = lex::braces(&self.bytes[..module.end], start).take(2).collect();
         if let [first, _] = braces[..] {
             Cursor::new(self.bytes, first).dictionary(|entry| draft.entries.push(entry))?;
         }

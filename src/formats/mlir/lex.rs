@@ -1,7 +1,8 @@
 //! Where single tokens end. Each function takes an offset and gives another.
 
-use memchr::{memchr, memchr3};
 use smallvec::SmallVec;
+
+use crate::formats::scan::{self, Bytes, Class, Scan};
 
 const WORD: u8 = 1;
 const NAME: u8 = 2;
@@ -83,19 +84,19 @@ pub(super) fn symbol_end(text: &[u8], at: usize) -> usize {
 }
 
 /// The end of the string whose quote is at `at`; or else the end of the line on which it stays open.
-pub(super) fn closed_string_end(text: &[u8], at: usize) -> Result<usize, usize> {
-    let mut at = at + 1;
-    while let Some(offset) = memchr3(b'"', b'\\', b'\n', &text[at..]) {
-        at += offset;
-        match text[at] {
+#[inline]
+pub(super) fn closed_string_end(text: &[u8], mut at: usize) -> Result<usize, usize> {
+    loop {
+        at = scan::find(text, at + 1, |bytes| bytes.any_of(b"\"\\\n"));
+        match byte(text, at) {
             b'"' => return Ok(at + 1),
-            b'\n' => return Err(at),
-            _ => at += if matches!(byte(text, at + 1), b'"' | b'\\') { 2 } else { 1 },
+            b'\\' => at += usize::from(matches!(byte(text, at + 1), b'"' | b'\\')),
+            _ => return Err(at),
         }
     }
-    Err(text.len())
 }
 
+#[inline]
 pub(super) fn string_end(text: &[u8], at: usize) -> usize {
     closed_string_end(text, at).unwrap_or_else(|end| end)
 }
@@ -103,7 +104,7 @@ pub(super) fn string_end(text: &[u8], at: usize) -> usize {
 /// The offset of the next line feed, or the end.
 #[inline]
 pub(super) fn line_end(text: &[u8], at: usize) -> usize {
-    memchr(b'\n', &text[at..]).map_or(text.len(), |offset| at + offset)
+    scan::find(text, at, |bytes| bytes.any_of(b"\n"))
 }
 
 /// Whether the comment at `at` parts two independent modules. A longer rule of dashes does not.
@@ -173,65 +174,44 @@ impl Brackets {
 }
 
 /// The end of the brackets that open at `at`; or else where they go wrong.
-pub(super) fn brackets_end(text: &[u8], mut at: usize) -> Result<usize, usize> {
+pub(super) fn brackets_end(text: &[u8], start: usize) -> Result<usize, usize> {
     let mut open = Brackets::default();
-    while at < text.len() {
+    let mut scan = Scan::new(text, start, |bytes: Bytes| bytes.any_of(b"\"/()[]{}<>"));
+    while let Some(at) = scan.next() {
         match text[at] {
-            b'"' => at = closed_string_end(text, at).map_err(|_| at)?,
-            b'/' if byte(text, at + 1) == b'/' => at = line_end(text, at),
-            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' => {
-                if !open.step(text, at) {
-                    return Err(at);
-                }
-                at += 1;
-                if open.is_empty() {
-                    return Ok(at);
-                }
-            }
-            _ => at += 1,
+            b'"' => scan.skip_to(closed_string_end(text, at).map_err(|_| at)?),
+            b'/' if byte(text, at + 1) == b'/' => scan.skip_to(line_end(text, at)),
+            b'/' => {}
+            _ if !open.step(text, at) => return Err(at),
+            _ if open.is_empty() => return Ok(at + 1),
+            _ => {}
         }
     }
     Err(text.len())
 }
 
-/// The braces of some text that are in no string or comment, and the separators of modules.
-pub(super) struct Braces<'a> {
-    text: &'a [u8],
-    at: usize,
-    /// There is no slash between `at` and this offset.
-    slash_free: usize,
+/// The offsets of the braces from `start` on that are in no string or comment, and of the separators
+/// of modules.
+#[inline]
+pub(super) fn braces(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    let mut scan = Scan::new(text, start, |bytes: Bytes| bytes.any_of(b"{}\"/"));
+    std::iter::from_fn(move || next_brace(text, &mut scan))
 }
 
-impl<'a> Braces<'a> {
-    pub(super) fn new(text: &'a [u8], at: usize) -> Self {
-        Self { text, at, slash_free: at }
-    }
-}
-
-impl Iterator for Braces<'_> {
-    type Item = usize;
-
-    fn next(&mut self) -> Option<usize> {
-        /// How far one search for comments looks, since the caller may stop long before the end.
-        const STRIDE: usize = 512;
-        let text = self.text;
-        while self.at < text.len() {
-            if self.slash_free <= self.at {
-                let ahead = &text[self.at..text.len().min(self.at + STRIDE)];
-                self.slash_free = self.at + memchr(b'/', ahead).unwrap_or(ahead.len());
+#[inline(always)]
+fn next_brace(text: &[u8], scan: &mut Scan<'_, impl Class>) -> Option<usize> {
+    loop {
+        let at = scan.next()?;
+        match text[at] {
+            b'"' => scan.skip_to(string_end(text, at)),
+            b'/' if byte(text, at + 1) == b'/' => {
+                scan.skip_to(line_end(text, at));
+                if is_separator(text, at) {
+                    return Some(at);
+                }
             }
-            let found = memchr3(b'{', b'}', b'"', &text[self.at..self.slash_free]);
-            let at = found.map_or(self.slash_free, |offset| self.at + offset);
-            self.at = match byte(text, at) {
-                b'"' => string_end(text, at),
-                b'/' if byte(text, at + 1) == b'/' => line_end(text, at),
-                _ => at + 1,
-            };
-            if matches!(byte(text, at), b'{' | b'}') || (at < text.len() && is_separator(text, at))
-            {
-                return Some(at);
-            }
+            b'/' => {}
+            _ => return Some(at),
         }
-        None
     }
 }

@@ -2,9 +2,12 @@
 //!
 //! Most lines of a large file are such, so the grammar runs on few of them. Nothing but speed may
 //! depend on what is remembered: a line gives the same op and the same slots either way.
+//!
+//! The scan of a line takes no notice of strings. A plan is kept only if the grammar has found the
+//! same tokens and the same end as the scan, and then it would in every line with that key.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::cell::Cell;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -13,26 +16,74 @@ use super::lex::{self, byte};
 use super::reader::Reader;
 use super::state::alias_name;
 use super::text::is_alias;
+use crate::formats::scan::{Bytes, Members, Scan};
 use crate::ir::Name;
 use crate::source::Span;
 
-const LONGEST_LINE: usize = 1024;
-const MOST_PLANS: usize = 1 << 16;
+/// Many ops may share a line, and each would scan the rest of it.
+const LONGEST_LINE: usize = 4096;
+
+/// All plans are forgotten when they take about this many bytes.
+const MOST_BYTES: usize = 32 << 20;
+const BYTES_PER_PLAN: usize = 256;
+
+/// What all threads have learned. Each asks here only for a line that is new to it.
+static SHARED: LazyLock<Mutex<Plans>> = LazyLock::new(Mutex::default);
 
 thread_local! {
-    static PLANS: RefCell<FxHashMap<Box<[u8]>, Rc<Plan>>> = RefCell::default();
+    static OWN: Cell<Option<Box<Lines>>> = const { Cell::new(None) };
 }
 
-/// The bytes at which a line's key may differ from its text.
-static IS_SPECIAL: [bool; 256] = {
-    let mut table = [false; 256];
-    let (special, mut index) = (b"%^@#!\"/(\r\n", 0);
-    while index < special.len() {
-        table[special[index] as usize] = true;
-        index += 1;
+#[derive(Default)]
+pub(super) struct Plans {
+    by_key: FxHashMap<Arc<[u8]>, Arc<Plan>>,
+    bytes: usize,
+}
+
+impl Plans {
+    #[inline]
+    pub(super) fn get(&self, line: &Line) -> Option<&Plan> {
+        self.by_key.get(&*line.key).map(|plan| &**plan)
     }
-    table
-};
+
+    /// Takes over the plan that another thread has for `line`.
+    pub(super) fn adopt(&mut self, line: &Line) -> Option<&Plan> {
+        let shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let (key, plan) = shared.by_key.get_key_value(&*line.key)?;
+        self.insert(key.clone(), plan.clone());
+        self.get(line)
+    }
+
+    pub(super) fn remember(&mut self, line: &Line, plan: Plan) {
+        let (key, plan) = (Arc::<[u8]>::from(&*line.key), Arc::new(plan));
+        SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(key.clone(), plan.clone());
+        self.insert(key, plan);
+    }
+
+    fn insert(&mut self, key: Arc<[u8]>, plan: Arc<Plan>) {
+        if self.bytes > MOST_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += key.len() + BYTES_PER_PLAN;
+        self.by_key.insert(key, plan);
+    }
+}
+
+/// What a thread has learned, and the line that it is reading.
+#[derive(Default)]
+pub(super) struct Lines {
+    pub(super) plans: Plans,
+    pub(super) line: Line,
+}
+
+impl Lines {
+    /// Lends those of this thread to `read`. A reading that starts meanwhile has none.
+    pub(super) fn lend(read: impl FnOnce(&mut Self)) {
+        let mut lines = OWN.take().unwrap_or_default();
+        read(&mut lines);
+        OWN.set(Some(lines));
+    }
+}
 
 /// The rest of a line from an op's name on, without its location.
 #[derive(Default)]
@@ -44,57 +95,39 @@ pub(super) struct Line {
     pub(super) end: usize,
 }
 
-impl Line {
-    pub(super) fn plan(&self) -> Option<Rc<Plan>> {
-        PLANS.with_borrow(|plans| plans.get(&*self.key).cloned())
-    }
-
-    pub(super) fn remember(&self, plan: Rc<Plan>) {
-        PLANS.with_borrow_mut(|plans| {
-            if plans.len() == MOST_PLANS {
-                plans.clear();
-            }
-            plans.insert(self.key[..].into(), plan);
-        });
-    }
+/// The bytes at which a line's key may differ from its text, and a few more.
+#[inline(always)]
+fn special(bytes: Bytes) -> Members {
+    bytes.up_to(b'(').without(bytes.any_of(b" \"")).or(bytes.any_of(b"^@/"))
 }
 
 impl Reader<'_> {
-    /// Fills `line` from `start`, for an op with `named` results. Tells whether it is short enough.
+    /// Fills `line` from `start`, for an op with `named` results. Tells whether it may have a plan.
     #[inline]
     pub(super) fn scan_line(&mut self, line: &mut Line, start: usize, named: usize) -> bool {
         let text = &self.bytes[..self.region.end.min(start + LONGEST_LINE)];
         line.key.clear();
         line.tokens.clear();
         line.aliases.clear();
-        line.key.extend((self.dialects.identity() as u32).to_le_bytes());
-        line.key.extend((named as u32).to_le_bytes());
-        let (mut copied, mut at) = (start, start);
-        while let Some(offset) = text[at..].iter().position(|&byte| IS_SPECIAL[byte as usize]) {
-            at += offset;
+        let context = (self.dialects.identity() as u64) << 32 | u64::from(named as u32);
+        line.key.extend_from_slice(&context.to_le_bytes());
+        let (mut copied, mut outside_strings) = (start, start);
+        let mut scan = Scan::new(text, start, special);
+        let end = loop {
+            let Some(at) = scan.next() else { return false };
             let token_end = match text[at] {
                 b'%' => lex::use_end(text, at),
                 b'^' => lex::name_end(text, at),
                 b'@' => lex::symbol_end(text, at),
-                b'"' => {
-                    at = lex::string_end(text, at);
-                    continue;
-                }
+                b'!' if text[at..].starts_with(b"!llvm.") => continue,
                 b'#' | b'!' => {
-                    at = self.scan_extended(line, text, at);
+                    self.scan_extended(line, text, at, &mut outside_strings);
                     continue;
                 }
-                b'(' if !text[start..at].ends_with(b" loc") => {
-                    at += 1;
-                    continue;
-                }
-                b'/' if byte(text, at + 1) != b'/' => return false,
-                last => {
-                    let rest = &text[copied..if last == b'(' { at - 3 } else { at }];
-                    line.key.extend_from_slice(rest.trim_ascii_end());
-                    line.end = copied + rest.trim_ascii_end().len();
-                    return true;
-                }
+                b'(' if text[..at].ends_with(b" loc") => break at - 3,
+                b'/' if byte(text, at + 1) == b'/' => break at,
+                b'\r' | b'\n' => break at,
+                _ => continue,
             };
             if token_end == at + 1
                 || (text[at + 1] == b'"' && lex::closed_string_end(text, at + 1).is_err())
@@ -103,21 +136,38 @@ impl Reader<'_> {
             }
             line.key.extend_from_slice(&text[copied..=at]);
             line.tokens.push(Span::new(at, token_end));
-            (copied, at) = (token_end, token_end);
-        }
-        false
+            copied = token_end;
+            scan.skip_to(token_end);
+        };
+        let rest = text[copied.min(end)..end].trim_ascii_end();
+        line.key.extend_from_slice(rest);
+        line.end = copied + rest.len();
+        true
     }
 
-    /// A shape holds the slot of an alias, so that is part of the key.
-    #[inline]
-    fn scan_extended(&mut self, line: &mut Line, text: &[u8], at: usize) -> usize {
+    /// A shape holds the slot of an alias, so that is part of the key. `outside_strings` is an offset
+    /// that is in no string, which moves on from one call to the next.
+    fn scan_extended(
+        &mut self,
+        line: &mut Line,
+        text: &[u8],
+        at: usize,
+        outside_strings: &mut usize,
+    ) {
         let end = lex::name_end(text, at);
-        if is_alias(text, at, end) && end < text.len() {
+        if !is_alias(text, at, end) || end == text.len() {
+            return;
+        }
+        while *outside_strings < at {
+            let quote = memchr::memchr(b'"', &text[*outside_strings..at]);
+            *outside_strings =
+                quote.map_or(at, |quote| lex::string_end(text, *outside_strings + quote));
+        }
+        if *outside_strings == at {
             let name = alias_name(&text[at..end], self.alias_scope);
             line.aliases.push((name, Span::new(at, end)));
             line.key.push(b'\n');
             line.key.extend(self.unit.slot_without_mention(name).as_u32().to_le_bytes());
         }
-        end
     }
 }

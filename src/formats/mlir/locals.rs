@@ -140,13 +140,7 @@ impl<'a> Reader<'a> {
         if count == 1 {
             self.unit.name_value(first, name, span);
         } else {
-            for index in 0..count as usize {
-                self.unit.name_value(
-                    Value::new(first.index() + index),
-                    &format!("{name}#{index}"),
-                    span,
-                );
-            }
+            self.name_group(name, span, first, count);
         }
         let Context { depth, horizon, .. } = self.region.context;
         let hidden = self.values.define(name, Binding { first, count, span, from, depth });
@@ -157,8 +151,16 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[cold]
+    fn name_group(&mut self, name: &str, span: Span, first: Value, count: u32) {
+        for index in 0..count as usize {
+            let value = Value::new(first.index() + index);
+            self.unit.name_value(value, &format!("{name}#{index}"), span);
+        }
+    }
+
     /// The name and the result number of the use at `span`.
-    #[inline]
+    #[inline(always)]
     fn used_name(&self, span: Span) -> (&'a str, u32) {
         let spelled = &self.text[span.start as usize + 1..span.end as usize];
         match spelled.bytes().position(|byte| byte == b'#') {
@@ -188,7 +190,7 @@ impl<'a> Reader<'a> {
     pub(super) fn resolve_forward_uses(&mut self) {
         for (placeholder, span) in std::mem::take(&mut self.region.forward) {
             let (name, number) = self.used_name(span);
-            match self.values.get(name) {
+            match self.values.get(name).copied() {
                 Some(binding) if number < binding.count => {
                     self.unit.body.replace_uses(
                         placeholder,

@@ -251,10 +251,7 @@ impl<'a> Reader<'a> {
     /// The short attributes by name, spelled alike in the generic and the custom form where it matters.
     fn attributes(&mut self, draft: &Draft, syntax: Option<&Syntax>, role: Role) -> Vec<Attribute> {
         let text = self.text;
-        let entries = draft
-            .entries
-            .iter()
-            .map(|entry| (text[entry.key.range()].trim_matches('"'), entry.value));
+        let entries = draft.entries.iter().map(|entry| (entry.name(text), entry.value));
         // Text that is a hole or a hint may change, which would leave its attribute behind.
         let is_fixed = |value: Span| {
             !draft.marks.iter().any(|(mark, _)| {

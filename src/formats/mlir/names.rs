@@ -38,9 +38,9 @@ fn first_free<'a>(names: impl Iterator<Item = &'a str>) -> u64 {
 
 impl<'a> Names<'a> {
     pub(super) fn choose(body: &Body, spelling: &'a Spelling) -> Self {
-        let mut values = Table::new(body.all_values().len(), "");
-        body.all_values()
-            .for_each(|value| values[value] = spelling.value(body.value_origin(value)));
+        let mut values: Table<Value, &str> =
+            body.all_values().map(|value| spelling.value(body.value_origin(value))).collect();
+        let nameless = nameless_ops(body, &values);
         let was_flat = spelling.extra().get::<super::Written>().is_some_and(|text| text.is_flat);
         // Only an op with regions may have lost all results of a group but one.
         body.all_ops()
@@ -58,18 +58,18 @@ impl<'a> Names<'a> {
             values: number_values(body, &values, prefix),
             blocks: number_blocks(body, spelling),
             prefix,
-            nameless: nameless_ops(body, spelling),
+            nameless,
         }
     }
 }
 
 /// The ops whose results the source did not name, and which nothing uses.
-fn nameless_ops(body: &Body, spelling: &Spelling) -> FxHashSet<Op> {
-    let was_nameless = |value| {
-        body.value_origin(value).is_some_and(|origin| spelling.value(Some(origin)).is_empty())
-    };
-    let is_candidate = |&op: &Op| body.results(op).len() > 0 && body.results(op).all(was_nameless);
-    let mut ops: FxHashSet<Op> = body.all_ops().filter(is_candidate).collect();
+fn nameless_ops(body: &Body, names: &Table<Value, &str>) -> FxHashSet<Op> {
+    let was_nameless = |value| names[value].is_empty() && body.value_origin(value).is_some();
+    let holders = body.all_values().filter(|&value| was_nameless(value)).filter_map(|value| {
+        body.producer(value).filter(|&op| body.results(op).next() == Some(value))
+    });
+    let mut ops: FxHashSet<Op> = holders.filter(|&op| body.results(op).all(was_nameless)).collect();
     if !ops.is_empty() {
         for used in
             body.all_ops().flat_map(|op| body.inputs(op)).filter_map(|value| body.producer(value))
@@ -104,19 +104,19 @@ fn number_values<'a>(
     names: &Table<Value, &'a str>,
     prefix: &str,
 ) -> Table<Value, Local<'a>> {
-    let mut locals = Table::new(body.all_values().len(), Local::Kept(""));
     let mut next = None;
-    for (value, &name) in names.iter() {
-        locals[value] = Local::Kept(name);
-        if name.is_empty() && matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_))
+    let local = |(value, &name): (Value, &&'a str)| {
+        if !name.is_empty()
+            || !matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_))
         {
-            let similar = names.iter().filter_map(|(_, name)| name.strip_prefix(prefix));
-            let next = next.get_or_insert_with(|| first_free(similar));
-            locals[value] = Local::Fresh(*next);
-            *next += 1;
+            return Local::Kept(name);
         }
-    }
-    locals
+        let similar = names.iter().filter_map(|(_, name)| name.strip_prefix(prefix));
+        let next = next.get_or_insert_with(|| first_free(similar));
+        *next += 1;
+        Local::Fresh(*next - 1)
+    };
+    names.iter().map(local).collect()
 }
 
 fn number_blocks<'a>(body: &Body, spelling: &'a Spelling) -> Table<Block, Local<'a>> {

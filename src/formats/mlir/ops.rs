@@ -1,14 +1,12 @@
 //! Reading one op, in whichever form, and adding it to the body.
 
-use std::rc::Rc;
-
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Read};
 use super::custom::Matcher;
 use super::draft::{Draft, Form, Input, Plan};
-use super::lines::Line;
-use super::outline::full_name;
+use super::lines::{Line, Lines};
+use super::outline::{full_name, sole_result_end};
 use super::reader::{Context, Reader, Waiting};
 use crate::dialects::{Entry, Habits};
 use crate::ir::{Const, Op, Role, Traits, Type, Value};
@@ -20,7 +18,20 @@ const GROUP_LIMIT: u32 = 1 << 16;
 /// The names before an op's `=`, each with the number of results that it stands for.
 type Results = SmallVec<[(Span, u32); 2]>;
 
+#[inline]
 fn read_results(cursor: &mut Cursor<'_>, results: &mut Results) -> Read {
+    if cursor.peek() != b'%' {
+        return Ok(());
+    }
+    let Some(end) = sole_result_end(cursor.text, cursor.at) else {
+        return read_result_list(cursor, results);
+    };
+    results.push((Span::new(cursor.at, end), 1));
+    cursor.take(end + " =".len());
+    Ok(())
+}
+
+fn read_result_list(cursor: &mut Cursor<'_>, results: &mut Results) -> Read {
     while cursor.peek() == b'%' {
         results.push((cursor.value_name()?, 1));
         if cursor.eat(":") {
@@ -35,29 +46,26 @@ fn read_results(cursor: &mut Cursor<'_>, results: &mut Results) -> Read {
             return cursor.expect("=");
         }
     }
-    if results.is_empty() { Ok(()) } else { cursor.stop("the name of a value") }
+    cursor.stop("the name of a value")
 }
 
 impl<'a> Reader<'a> {
     #[inline]
-    pub(super) fn read_op(&mut self, cursor: &mut Cursor<'a>) -> Read {
+    pub(super) fn read_op(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) -> Read {
         let start = cursor.at;
         self.op_start = start;
         let mut results = Results::new();
         read_results(cursor, &mut results)?;
         let named = results.iter().map(|&(_, count)| count as usize).sum();
 
-        let mut line = std::mem::take(&mut self.line);
-        let is_short = self.scan_line(&mut line, cursor.at, named);
-        let op = match is_short.then(|| self.reuse(&line, cursor)).flatten() {
-            Some(op) => Ok(op),
-            None => self.read_afresh(cursor, named, is_short.then_some(&line)),
+        let is_scanned = self.scan_line(&mut lines.line, cursor.at, named);
+        let op = match is_scanned.then(|| self.reuse(lines, cursor)).flatten() {
+            Some(op) => op,
+            None => self.read_afresh(cursor, named, is_scanned.then_some(lines))?,
         };
-        self.line = line;
-        let op = op?;
 
         let mut next = self.unit.body.results(op).next().map_or(0, Value::index);
-        for (span, count) in results {
+        for &(span, count) in &results {
             self.define_values(span, Value::new(next), count, cursor.last as u32 - 1);
             next += count as usize;
         }
@@ -77,8 +85,11 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn reuse(&mut self, line: &Line, cursor: &mut Cursor<'a>) -> Option<Op> {
-        let plan = line.plan()?;
+    fn reuse(&mut self, Lines { plans, line }: &mut Lines, cursor: &mut Cursor<'a>) -> Option<Op> {
+        let plan = match plans.get(line) {
+            Some(plan) => plan,
+            None => plans.adopt(line)?,
+        };
         let mut after = *cursor;
         after.take(line.end);
         if !self.is_after_line(after) {
@@ -88,7 +99,7 @@ impl<'a> Reader<'a> {
         for &(name, span) in &line.aliases {
             self.unit.slot(name, span);
         }
-        Some(self.add_op(&plan, &line.tokens))
+        Some(self.add_op(plan, &line.tokens))
     }
 
     fn entry_of(&self, written: &str) -> Option<&'a Entry> {
@@ -106,11 +117,12 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline(never)]
     fn read_afresh(
         &mut self,
         cursor: &mut Cursor<'a>,
         named: usize,
-        line: Option<&Line>,
+        lines: Option<&mut Lines>,
     ) -> Read<Op> {
         let name = match cursor.peek() {
             b'"' => cursor.string(),
@@ -136,11 +148,11 @@ impl<'a> Reader<'a> {
         let op = self.add_op(&plan, &draft.tokens);
         self.add_regions(op, &draft, entry);
         let is_plain = self.is_reusable && draft.regions.is_empty() && draft.symbol.is_none();
-        if let Some(line) =
-            line.filter(|line| is_plain && line.end == cursor.last && line.tokens == draft.tokens)
+        let agrees = |line: &Line| line.end == cursor.last && line.tokens == draft.tokens;
+        if let Some(lines) = lines.filter(|lines| is_plain && agrees(&lines.line))
             && self.is_after_line(*cursor)
         {
-            line.remember(Rc::new(plan));
+            lines.plans.remember(&lines.line, plan);
         }
         Ok(op)
     }
@@ -229,7 +241,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn add_op(&mut self, plan: &Plan, tokens: &[Span]) -> Op {
-        let mut inputs: SmallVec<[Value; 8]> = SmallVec::new();
+        let mut inputs = std::mem::take(&mut self.inputs);
+        inputs.clear();
         for operand in &plan.operands {
             inputs.push(match operand.input {
                 Input::Token(index) if self.bytes[tokens[index].start as usize] == b'%' => {
@@ -262,6 +275,7 @@ impl<'a> Reader<'a> {
         if plan.pins_block {
             self.unit.body.pin(block);
         }
+        self.inputs = inputs;
         op
     }
 

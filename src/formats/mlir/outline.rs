@@ -69,6 +69,13 @@ pub(super) fn results_end(text: &[u8], mut at: usize) -> Option<usize> {
     None
 }
 
+/// The end of the name at `at`, if it starts an op as most do: `%name = `.
+#[inline(always)]
+pub(super) fn sole_result_end(text: &[u8], at: usize) -> Option<usize> {
+    let end = lex::name_end(text, at);
+    (end > at + 1 && text[end..].starts_with(b" = ")).then_some(end)
+}
+
 /// Whether an alias is defined at `at`.
 pub(super) fn starts_alias(text: &[u8], at: usize) -> bool {
     matches!(byte(text, at), b'#' | b'!')
@@ -153,7 +160,7 @@ impl<'a> Outliner<'a> {
     pub(super) fn starts_item(&self, at: usize) -> bool {
         let text = self.text;
         match byte(text, at) {
-            b'%' => results_end(text, at).is_some(),
+            b'%' => sole_result_end(text, at).is_some() || results_end(text, at).is_some(),
             b'^' => starts_label(text, at, true),
             b'"' => starts_generic_op(text, at),
             b'#' | b'!' => starts_alias(text, at),

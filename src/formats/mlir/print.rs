@@ -14,11 +14,17 @@ use crate::source::{Printed, Spelling, UnitEnv};
 /// Deeper regions are not indented further, or the output would grow with the square of the depth.
 const DEEPEST_INDENTATION: usize = 64;
 
+/// Few units need more, and only what is used is kept.
+const BYTES_PER_OP: usize = 160;
+
+/// A part of an op's template.
+type Pieces = &'static [Piece<'static>];
+
 /// What is left to print, the next thing last.
-enum Step<Pieces> {
+enum Step {
     /// An op, and those that follow it in its block.
     Op(Op),
-    /// The rest of an op's template, after one of its regions.
+    /// The rest of an op's template after one of its regions, and the ops that follow it.
     Rest(Op, Pieces),
     /// A block, and those that follow it in its region.
     Block(Block),
@@ -27,20 +33,27 @@ enum Step<Pieces> {
 
 pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
     let spelling = env.spelling();
+    let margin = spelling.extra().get::<Written>().map_or("", |written| &written.indentation);
     let mut printer = Printer {
         body,
         env,
         spelling,
         names: Names::choose(body, spelling),
-        margin: spelling.extra().get::<Written>().map_or("", |written| &written.indentation),
+        line_start: [
+            spelling.newline(),
+            margin,
+            &"  ".repeat(DEEPEST_INDENTATION.min(body.all_regions().len())),
+        ]
+        .concat(),
+        outermost: spelling.newline().len() + margin.len(),
         call_sites: CallSites::new(body.imports(), spelling),
         depth: 0,
-        out: String::with_capacity(body.all_ops().len() * 96),
+        out: String::with_capacity(body.all_ops().len() * BYTES_PER_OP),
         is_quoting: false,
         last_argument: None,
     };
     printer.run();
-    let mut printed = Printed::new(printer.out.into_bytes());
+    let mut printed = Printed::new(printer.out.as_bytes().to_vec());
     printed.extra = printer.call_sites.finish();
     printed
 }
@@ -50,8 +63,10 @@ struct Printer<'a, 'db> {
     env: &'a UnitEnv<'db>,
     spelling: &'a Spelling,
     names: Names<'a>,
-    /// The indentation of the unit.
-    margin: &'a str,
+    /// A line ending, and the indentation of the deepest line.
+    line_start: String,
+    /// How much of that the unit's outermost lines have.
+    outermost: usize,
     call_sites: CallSites<'a>,
     depth: usize,
     out: String,
@@ -69,52 +84,55 @@ impl Printer<'_, '_> {
         let body = self.body;
         let mut steps = Vec::from_iter(body.first_op(body.top()).map(Step::Op));
         while let Some(step) = steps.pop() {
-            let (op, mut pieces) = match step {
-                Step::Op(op) => {
-                    steps.extend(body.next_op(op).map(Step::Op));
-                    let syntax = &body.shape(op).parts().syntax;
-                    // The custom form of its holder leaves such a terminator out.
-                    if syntax.as_str().is_empty() {
-                        continue;
-                    }
-                    let mut pieces = body.shape(op).pieces().iter().copied();
-                    self.start_op(op, &mut pieces);
-                    (op, pieces)
-                }
-                Step::Rest(op, pieces) => (op, pieces),
+            match step {
+                Step::Op(op) => self.ops_from(op, &mut steps),
+                Step::Rest(op, pieces) => match self.finish_op(op, pieces) {
+                    Some(inner) => self.open_region(op, inner, &mut steps),
+                    None => steps.extend(body.next_op(op).map(Step::Op)),
+                },
                 Step::Block(block) => {
                     steps.extend(body.next_block(block).map(Step::Block));
-                    steps.extend(body.first_op(block).map(Step::Op));
                     self.label(block);
-                    continue;
+                    if let Some(first) = body.first_op(block) {
+                        self.ops_from(first, &mut steps);
+                    }
                 }
                 Step::CloseRegion => {
                     self.depth -= 1;
                     self.new_line(self.depth);
                     self.out.push('}');
-                    continue;
                 }
-            };
-            match self.fill(op, &mut pieces) {
-                Some(region) => {
-                    self.out.push('{');
-                    self.depth += 1;
-                    steps.extend([Step::Rest(op, pieces), Step::CloseRegion]);
-                    steps.extend(body.entry(region).map(Step::Block));
-                }
-                None => match self.call_sites.location(body.op_origin(op)) {
-                    Some(inlined) => self.location(&inlined),
-                    None => self.location(self.spelling.op_location(body.op_origin(op))),
-                },
             }
         }
     }
 
+    /// Prints ops up to the end of their block, or to the start of a region.
+    fn ops_from(&mut self, first: Op, steps: &mut Vec<Step>) {
+        let body = self.body;
+        for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
+            let pieces = body.shape(op).pieces();
+            // The custom form of its holder leaves a terminator without syntax out.
+            if pieces.is_empty() {
+                continue;
+            }
+            let pieces = self.start_op(op, pieces);
+            if let Some(inner) = self.finish_op(op, pieces) {
+                return self.open_region(op, inner, steps);
+            }
+        }
+    }
+
+    fn open_region(&mut self, op: Op, (region, rest): (Region, Pieces), steps: &mut Vec<Step>) {
+        self.out.push('{');
+        self.depth += 1;
+        steps.extend([Step::Rest(op, rest), Step::CloseRegion]);
+        steps.extend(self.body.entry(region).map(Step::Block));
+    }
+
     #[inline]
     fn new_line(&mut self, depth: usize) {
-        self.out.push_str(self.spelling.newline());
-        self.out.push_str(self.margin);
-        (0..depth.min(DEEPEST_INDENTATION)).for_each(|_| self.out.push_str("  "));
+        let length = self.line_start.len().min(self.outermost + 2 * depth);
+        self.out.push_str(&self.line_start[..length]);
     }
 
     #[inline]
@@ -138,8 +156,9 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// Prints the op's results, and gives the pieces that are still to print.
     #[inline]
-    fn start_op(&mut self, op: Op, pieces: &mut impl Iterator<Item = Piece<'static>>) {
+    fn start_op(&mut self, op: Op, pieces: Pieces) -> Pieces {
         let body = self.body;
         if !self.out.is_empty() {
             self.new_line(self.depth);
@@ -157,10 +176,12 @@ impl Printer<'_, '_> {
             && let Some(holder) =
                 body.block_of(op).and_then(|block| body.parent_op(body.region_of(block)?))
             && body.shape(holder).parts().syntax.as_str().starts_with("func.func")
-            && let Some(Piece::Text(text)) = pieces.next()
+            && let [Piece::Text(text), rest @ ..] = pieces
         {
             self.out.push_str(&text["func.".len()..]);
+            return rest;
         }
+        pieces
     }
 
     fn results(&mut self, op: Op) {
@@ -179,30 +200,31 @@ impl Printer<'_, '_> {
         });
     }
 
-    /// Prints pieces up to the op's end or its next region.
-    #[inline]
-    fn fill(
-        &mut self,
-        op: Op,
-        pieces: &mut impl Iterator<Item = Piece<'static>>,
-    ) -> Option<Region> {
-        for piece in pieces {
+    /// Prints pieces up to the op's end, or else gives its next region and the pieces after that.
+    #[inline(always)]
+    fn finish_op(&mut self, op: Op, mut pieces: Pieces) -> Option<(Region, Pieces)> {
+        let body = self.body;
+        while let Some(&piece) = pieces.split_off_first() {
             match piece {
                 Piece::Text(text) => self.out.push_str(text),
-                Piece::Hole(Hole::Region(index)) => {
-                    return self.body.regions(op).get(index as usize).copied();
-                }
+                Piece::Hole(Hole::Operand(index)) => self.value(body.operand(op, index as usize)),
+                Piece::Hole(Hole::Region(index)) => match body.regions(op).get(index as usize) {
+                    Some(&region) => return Some((region, pieces)),
+                    None => break,
+                },
                 Piece::Hole(hole) => self.hole(op, hole),
             }
+        }
+        match self.call_sites.location(body.op_origin(op)) {
+            Some(inlined) => self.location(&inlined),
+            None => self.location(self.spelling.op_location(body.op_origin(op))),
         }
         None
     }
 
-    #[inline]
     fn hole(&mut self, op: Op, hole: Hole) {
         let body = self.body;
         match hole {
-            Hole::Operand(index) => self.value(body.operand(op, index as usize)),
             Hole::Slot(slot) => self.slot(slot),
             Hole::Successor(index) => match body.closure_block(op) {
                 Some(block) => self.block_name(block),
@@ -263,7 +285,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, value: Value) {
         match self.names.values[value] {
             Local::Kept("") => self.constant(value),
@@ -271,10 +293,12 @@ impl Printer<'_, '_> {
                 self.out.push('%');
                 self.out.push_str(name);
             }
-            Local::Fresh(number) => {
-                self.out.extend(["%", self.names.prefix, itoa::Buffer::new().format(number)])
-            }
+            Local::Fresh(number) => self.fresh_value(number),
         }
+    }
+
+    fn fresh_value(&mut self, number: u64) {
+        self.out.extend(["%", self.names.prefix, itoa::Buffer::new().format(number)]);
     }
 
     fn constant(&mut self, value: Value) {
@@ -294,7 +318,10 @@ impl Printer<'_, '_> {
 
     fn block_name(&mut self, block: Block) {
         match self.names.blocks[block] {
-            Local::Kept(name) => self.out.extend(["^", name]),
+            Local::Kept(name) => {
+                self.out.push('^');
+                self.out.push_str(name);
+            }
             Local::Fresh(number) => self.out.extend(["^bb", itoa::Buffer::new().format(number)]),
         }
     }

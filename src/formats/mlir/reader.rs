@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cursor::{Cursor, Read, Stop, Wanted};
 use super::draft::Argument;
 use super::items::Declaration;
-use super::lex::{self, Braces};
-use super::lines::Line;
+use super::lex;
+use super::lines::Lines;
 use super::locals::Label;
 use super::outline::{Closing, Outline, Outliner};
 use super::scopes::{Symbols, Values};
@@ -97,7 +97,9 @@ pub(super) struct Reader<'a> {
     pub(super) symbols: Symbols,
     pub(super) values: Values<'a>,
     pub(super) region: Current<'a>,
-    pub(super) line: Line,
+
+    /// Room for the inputs of the op that is being added.
+    pub(super) inputs: Vec<Value>,
     /// The start of the op that is being read.
     pub(super) op_start: usize,
     /// Whether the op's plan follows from the key of its line alone.
@@ -128,7 +130,8 @@ impl<'a> Reader<'a> {
             symbols: Symbols::new(state.scope()),
             values: Values::default(),
             region: Current { id, block, end: bytes.len(), ..Current::default() },
-            line: Line::default(),
+
+            inputs: Vec::new(),
             op_start: 0,
             is_reusable: false,
             inferred: BTreeMap::new(),
@@ -213,7 +216,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn is_at_next_item(&self, cursor: Cursor<'_>) -> bool {
         let gap = &self.bytes[cursor.last..cursor.at];
-        gap.contains(&b'\n')
+        (gap.starts_with(b"\n") || gap.contains(&b'\n'))
             && !matches!(self.bytes[cursor.last - 1], b',' | b'(' | b'[' | b'=' | b':')
             && self.outliner().starts_item(cursor.at)
     }
@@ -289,22 +292,29 @@ impl<'a> Reader<'a> {
 
     fn read_items(&mut self) -> usize {
         let mut cursor = Cursor::new(&self.bytes[..self.region.end], self.region.start);
-        while !cursor.is_done() {
-            let start = cursor.at;
-            let result = match cursor.peek() {
-                b'^' if !self.is_at_top() => self.read_label(&mut cursor),
-                b'#' | b'!' | b'{' if self.is_at_top() => self.read_file_item(&mut cursor),
-                _ => self.read_op(&mut cursor),
-            };
-            if let Err(stop) = result {
-                self.report(start, stop);
-                let end = self.outline(start).end.max(cursor.last).max(start + 1);
-                cursor = Cursor::new(cursor.text, end);
+        Lines::lend(|lines| {
+            while !cursor.is_done() {
+                self.read_item(&mut cursor, lines);
             }
-        }
+        });
         self.resolve_forward_uses();
         self.report_undefined_labels();
         cursor.last
+    }
+
+    #[inline]
+    fn read_item(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) {
+        let start = cursor.at;
+        let result = match cursor.peek() {
+            b'^' if !self.is_at_top() => self.read_label(cursor),
+            b'#' | b'!' | b'{' if self.is_at_top() => self.read_file_item(cursor),
+            _ => self.read_op(cursor, lines),
+        };
+        if let Err(stop) = result {
+            self.report(start, stop);
+            let end = self.outline(start).end.max(cursor.last).max(start + 1);
+            *cursor = Cursor::new(cursor.text, end);
+        }
     }
 
     /// Adds the terminator that the custom form leaves out. It has no syntax, so it is not printed.
@@ -328,7 +338,7 @@ impl<'a> Reader<'a> {
 
 fn pair_braces(text: &[u8]) -> Vec<(u32, u32)> {
     let (mut pairs, mut open) = (Vec::new(), Vec::new());
-    for at in Braces::new(text, 0) {
+    for at in lex::braces(text, 0) {
         if text[at] == b'{' {
             open.push(pairs.len());
             pairs.push((at as u32, 0));

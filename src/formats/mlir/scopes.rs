@@ -18,23 +18,73 @@ pub(super) struct Binding {
     pub(super) depth: u32,
 }
 
+/// The name of a value, without its sigil.
+#[derive(Clone, Copy)]
+enum Key<'a> {
+    /// A number, by its position in `Values::numbered`.
+    Numbered(usize),
+    Named(&'a str),
+}
+
 /// The values of the region that is being read and of those around it.
 #[derive(Default)]
 pub(super) struct Values<'a> {
-    bindings: FxHashMap<&'a str, Binding>,
-    /// Each definition, with the one that it hides.
-    history: Vec<(&'a str, Option<Binding>)>,
+    /// Each definition, with the position, from one, of the one that it hides.
+    history: Vec<(Key<'a>, Binding, u32)>,
+    /// The position in `history`, from one, of each number from `first_number` on. Most names are
+    /// numbers that follow each other.
+    numbered: Vec<u32>,
+    first_number: Option<usize>,
+    /// The same for all other names.
+    named: FxHashMap<&'a str, u32>,
+}
+
+/// The number that `name` spells in the only way to spell it.
+#[inline]
+fn number(name: &str) -> Option<usize> {
+    let digits = name.as_bytes();
+    if digits.len() > 9 || matches!(digits, [] | [b'0', _, ..]) {
+        return None;
+    }
+    digits.iter().try_fold(0, |number, digit| {
+        digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0'))
+    })
 }
 
 impl<'a> Values<'a> {
+    /// Makes room for about `count` values, before any is defined.
     pub(super) fn reserve(&mut self, count: usize) {
-        self.bindings.reserve(count);
+        self.numbered.resize(count * 4, 0);
         self.history.reserve(count);
     }
 
     #[inline]
-    pub(super) fn get(&self, name: &str) -> Option<Binding> {
-        self.bindings.get(name).copied()
+    fn key<'n>(&self, name: &'n str) -> Key<'n> {
+        let position = || number(name)?.checked_sub(self.first_number?);
+        position()
+            .filter(|&position| position < self.numbered.len())
+            .map_or(Key::Named(name), Key::Numbered)
+    }
+
+    #[inline]
+    fn place(&mut self, key: Key<'a>) -> &mut u32 {
+        match key {
+            Key::Numbered(position) => &mut self.numbered[position],
+            Key::Named(name) => self.named.entry(name).or_default(),
+        }
+    }
+
+    #[inline]
+    fn binding(&self, position: u32) -> Option<&Binding> {
+        self.history.get((position as usize).wrapping_sub(1)).map(|(_, binding, _)| binding)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, name: &str) -> Option<&Binding> {
+        self.binding(match self.key(name) {
+            Key::Numbered(position) => self.numbered[position],
+            Key::Named(name) => *self.named.get(name)?,
+        })
     }
 
     pub(super) fn defined_at(&self, name: &str) -> Option<u32> {
@@ -44,9 +94,11 @@ impl<'a> Values<'a> {
     /// Gives the definition that the new one hides.
     #[inline]
     pub(super) fn define(&mut self, name: &'a str, binding: Binding) -> Option<Binding> {
-        let hidden = self.bindings.insert(name, binding);
-        self.history.push((name, hidden));
-        hidden
+        self.first_number = self.first_number.or_else(|| number(name));
+        let (key, position) = (self.key(name), self.history.len() as u32 + 1);
+        let hidden = std::mem::replace(self.place(key), position);
+        self.history.push((key, binding, hidden));
+        self.binding(hidden).copied()
     }
 
     pub(super) fn count(&self) -> usize {
@@ -55,11 +107,10 @@ impl<'a> Values<'a> {
 
     /// Forgets all definitions but the first `count`.
     pub(super) fn truncate(&mut self, count: usize) {
-        for (name, hidden) in self.history.drain(count..).rev() {
-            match hidden {
-                Some(hidden) => self.bindings.insert(name, hidden),
-                None => self.bindings.remove(name),
-            };
+        while self.history.len() > count
+            && let Some((key, _, hidden)) = self.history.pop()
+        {
+            *self.place(key) = hidden;
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A unit is one op of a module, a run of aliases, or the start or the end of a module. Ops that may
 //! share values at a module's level stay together in one unit.
 
-use super::lex::{self, Braces, byte, next_token};
+use super::lex::{self, byte, next_token};
 use super::outline::{Closing, Outline, Outliner, opens_region, starts_alias};
 use super::state::{SCOPE_DEPTH, State, alias_name, inner_scope, symbol_name};
 use crate::dialects::Habits;
@@ -237,7 +237,7 @@ impl Splitter<'_> {
         let (outliner, text) = (self.outliner, self.outliner.text);
         let mut depth = 0_usize;
         let mut can_recover = true;
-        for at in Braces::new(text, open) {
+        for at in lex::braces(text, open) {
             match text[at] {
                 b'{' => depth += 1,
                 b'}' if depth == 1 => return Closing::Closed(at + 1),

@@ -30,7 +30,7 @@ pub(super) fn inner_scope(outer: Atom, name: impl std::fmt::Display) -> Atom {
 pub(super) fn symbol_name(spelled: &[u8], scope: Atom) -> Name {
     let plain = spelled.strip_prefix(b"@").unwrap_or(spelled);
     let Some(quoted) = plain.strip_prefix(b"\"") else {
-        return Name::new(&String::from_utf8_lossy(spelled)).in_scope(scope);
+        return plain_name(spelled, scope);
     };
     let inner = quoted.strip_suffix(b"\"").unwrap_or(quoted);
     let is_word = inner.first().is_some_and(|&first| super::lex::starts_word(first))
@@ -52,7 +52,12 @@ pub(crate) fn plain_symbol(name: &str) -> Name {
 
 /// The alias spelled `#name` or `!name`.
 pub(super) fn alias_name(spelled: &[u8], scope: Atom) -> Name {
-    Name::new(&String::from_utf8_lossy(spelled)).in_scope(scope)
+    plain_name(spelled, scope)
+}
+
+fn plain_name(spelled: &[u8], scope: Atom) -> Name {
+    // The lexer takes only ASCII for a name that has no quotes.
+    Name::new(str::from_utf8(spelled).unwrap_or_default()).in_scope(scope)
 }
 
 impl State {

@@ -6,11 +6,15 @@ use super::reader::Reader;
 use super::state::{alias_name, inner_scope, symbol_name};
 use super::types;
 use crate::dialects::syntax::HINTS;
+use crate::formats::scan;
 use crate::ir::{Atom, Attribute, Const, Hole, Name, Template, Type};
 use crate::source::Span;
 
 /// Strings and dense elements longer than this are operands, since shapes are never freed.
 const PAYLOAD_LENGTH: usize = 128;
+
+/// Few templates are longer.
+const TYPICAL_LENGTH: usize = 1024;
 
 /// How many aliases may stand between a type and its spelling.
 const ALIAS_HOPS: usize = 64;
@@ -36,14 +40,54 @@ pub(super) fn is_alias(text: &[u8], start: usize, end: usize) -> bool {
     end > start + 1 && byte(text, end) != b'<' && !text[start..end].contains(&b'.')
 }
 
-/// The start of `text`, within a dialect's type or attribute, that holds no name, string or elements.
-/// Such types are long, and copying them token by token would be much of reading.
-fn verbatim_run(text: &[u8]) -> Option<&str> {
-    let is_plain =
-        |byte: &&u8| matches!(byte, b' ' | b'$' | b'&'..=b'.' | b'0'..=b'?' | b'A'..=b'~');
-    let run = str::from_utf8(&text[..text.iter().take_while(is_plain).count()]).ok()?;
-    // That is how `dense<` and `sparse<` end.
-    Some(run).filter(|run| !run.is_empty() && !run.contains("se<"))
+/// The bytes that mean nothing to a template, wherever they stand.
+static IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = matches!(byte, b'$' | b'&'..=b'+' | b'-' | b'.' | b'0'..=b';' | b'='..=b'?' | b'A'..=b'~');
+        byte += 1;
+    }
+    table
+};
+
+/// The start of `text` that a template takes as it is: it holds no name and no payload, and its blanks
+/// are tidy or count. Most text is such, and copying it token by token would be much of reading.
+fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
+    let mut at = 0;
+    loop {
+        at += text[at..].iter().take_while(|&&byte| IS_PLAIN[byte as usize]).count();
+        at += match text[at..] {
+            [b' ' | b',', ..] if is_opaque => 1,
+            [b',', b' ', next, ..] if starts_token(next) => 2,
+            [b' ', next, ..] if at > 0 && is_tidy_blank(text[at - 1], next) => 1,
+            [b'<', ..] if !text[..at].ends_with(b"se") => 1,
+            // That is how `dense<` and `sparse<` end.
+            [b'<', ..] => {
+                at -= text[..at].iter().rev().take_while(|&&byte| lex::is_in_word(byte)).count();
+                break;
+            }
+            [b'"', ..] => match short_string(&text[at..]) {
+                Some(length) => length,
+                None => break,
+            },
+            _ => break,
+        };
+    }
+    str::from_utf8(&text[..at]).ok().filter(|run| !run.is_empty())
+}
+
+fn starts_token(byte: u8) -> bool {
+    byte.is_ascii_graphic() && byte != b'/'
+}
+
+fn is_tidy_blank(before: u8, after: u8) -> bool {
+    !matches!(before, b'(' | b'[') && starts_token(after) && !matches!(after, b')' | b']' | b',')
+}
+
+/// The length of the string with which `text` starts, if it is no payload and has only plain ASCII.
+fn short_string(text: &[u8]) -> Option<usize> {
+    let end = scan::find(text, 1, |bytes| bytes.up_to(0x1f).or(bytes.any_of(b"\"\\")));
+    (end < PAYLOAD_LENGTH && byte(text, end) == b'"').then_some(end + 1)
 }
 
 /// A template in the making.
@@ -98,7 +142,8 @@ impl Reader<'_> {
         let (mut at, end) = (span.start as usize, span.end as usize);
         while at < end {
             let is_opaque = at < writer.opaque_end;
-            if is_opaque && let Some(run) = verbatim_run(&text[at..end.min(writer.opaque_end)]) {
+            let run_end = if is_opaque { end.min(writer.opaque_end) } else { end };
+            if let Some(run) = verbatim_run(&text[at..run_end], is_opaque) {
                 writer.out.push_str(run);
                 at += run.len();
                 continue;
@@ -191,7 +236,8 @@ impl Reader<'_> {
 
     /// The tidy text at `span`. Whatever names it has are noted by another call.
     pub(super) fn tidy(&mut self, span: Span) -> String {
-        let mut writer = Writer::default();
+        let mut writer =
+            Writer { out: String::with_capacity(span.range().len()), ..Writer::default() };
         self.write(&mut writer, self.bytes, span);
         writer.out
     }
@@ -245,6 +291,7 @@ impl Reader<'_> {
             first_payload: allows_payloads.then_some(draft.operands.len()),
             ..Writer::mentioning()
         };
+        writer.out.reserve(draft.span.range().len().min(TYPICAL_LENGTH));
         push_escaped(&mut writer.out, name.as_bytes());
         let mut hints = Vec::new();
         let mut at = written.end;

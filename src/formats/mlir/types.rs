@@ -56,14 +56,14 @@ pub(super) fn items(list: &str) -> Vec<&str> {
             b'"' => lex::string_end(bytes, at),
             b'(' | b'[' | b'{' | b'<' => lex::brackets_end(bytes, at).unwrap_or(bytes.len()),
             b',' => {
-                items.push(list[start..at].trim());
+                items.push(list[start..at].trim_ascii());
                 start = at + 1;
                 start
             }
             _ => at + 1,
         };
     }
-    items.extend(Some(list[start..].trim()).filter(|last| !last.is_empty()));
+    items.extend(Some(list[start..].trim_ascii()).filter(|last| !last.is_empty()));
     items
 }
 
@@ -123,12 +123,22 @@ pub(super) fn member(spelling: &str, index: usize) -> Option<String> {
 
 /// The inputs and results of a function type.
 pub(super) fn signature(spelling: &str) -> Option<(Vec<&str>, Vec<&str>)> {
+    sides(spelling).map(|(inputs, results)| (items(inputs), items(results)))
+}
+
+/// The results of a function type.
+pub(super) fn results(spelling: &str) -> Option<Vec<&str>> {
+    sides(spelling).map(|(_, results)| items(results))
+}
+
+/// The two lists of a function type, without their brackets.
+fn sides(spelling: &str) -> Option<(&str, &str)> {
     let end =
         lex::brackets_end(spelling.as_bytes(), 0).ok().filter(|_| spelling.starts_with('('))?;
-    let results = spelling[end..].trim().strip_prefix("->")?.trim();
+    let results = spelling[end..].trim_ascii().strip_prefix("->")?.trim_ascii();
     let results =
         results.strip_prefix('(').and_then(|list| list.strip_suffix(')')).unwrap_or(results);
-    Some((items(&spelling[1..end - 1]), items(results)))
+    Some((&spelling[1..end - 1], results))
 }
 
 /// Whether two spellings may be those of one type. Only a dialect knows when its types are equal,

@@ -17,8 +17,11 @@ pub(super) fn certain_symbol(shape: Shape) -> Option<Slot> {
 
 /// The spellings of the inputs and results of a function whose type is a builtin one.
 pub(super) fn signature(shape: Shape) -> Option<[Vec<&'static str>; 2]> {
-    let spelling = shape.attribute("function_type").filter(|_| shape.role() == Role::Function)?;
-    types::signature(spelling.as_str()).map(Into::into)
+    types::signature(function_type(shape)?).map(Into::into)
+}
+
+fn function_type(shape: Shape) -> Option<&'static str> {
+    Some(shape.attribute("function_type").filter(|_| shape.role() == Role::Function)?.as_str())
 }
 
 pub(super) fn verify(
@@ -133,7 +136,9 @@ impl Verifier<'_, '_> {
         let body = self.body;
         let skipped = match (body.role(op), body.role(holder)) {
             (Role::Return, Role::Function) => {
-                if let Some([_, mut results]) = signature(body.shape(holder)) {
+                if let Some(mut results) =
+                    function_type(body.shape(holder)).and_then(types::results)
+                {
                     results.retain(|&ty| ty != "!llvm.void");
                     self.compare(op, body.operands(op), &results, "the function returns");
                 }
