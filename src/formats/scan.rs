@@ -1,19 +1,35 @@
 //! Finding the bytes of a class, many at a time. Most of a text is passed over this way.
 
-use wide::i8x16;
+use wide::{i8x16, u8x16};
 
 /// How many bytes are classified at once.
 const WINDOW: usize = 32;
 
-/// Some consecutive bytes.
+/// Some consecutive bytes, and the byte before each.
 #[derive(Clone, Copy)]
-pub(super) struct Bytes(i8x16);
+pub(super) struct Bytes(i8x16, i8x16);
 
 /// Those of some [`Bytes`] that belong to a class.
 #[derive(Clone, Copy)]
 pub(super) struct Members(i8x16);
 
 impl Bytes {
+    /// The byte before each of these, which at the start of the text is zero.
+    #[inline(always)]
+    pub(super) fn before(self) -> Self {
+        Self(self.1, i8x16::ZERO)
+    }
+
+    #[inline(always)]
+    pub(super) fn other_than(self, byte: u8) -> Members {
+        Members(!self.any_of(&[byte]).0)
+    }
+
+    #[inline(always)]
+    pub(super) fn digits(self) -> Members {
+        self.up_to(b'9').without(self.up_to(b'0' - 1))
+    }
+
     #[inline(always)]
     pub(super) fn any_of<const N: usize>(self, wanted: &[u8; N]) -> Members {
         let equal = wanted.iter().map(|&byte| self.0.simd_eq(i8x16::splat(byte.cast_signed())));
@@ -34,6 +50,11 @@ impl Members {
     }
 
     #[inline(always)]
+    pub(super) fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline(always)]
     pub(super) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -44,29 +65,30 @@ pub(super) trait Class: Fn(Bytes) -> Members + Copy {}
 
 impl<F: Fn(Bytes) -> Members + Copy> Class for F {}
 
-/// A bit for each member of `class` in `window`.
+/// A bit for each member of `class` in `window`, whose first byte only precedes the others.
 #[inline(always)]
-fn classify(window: &[u8; WINDOW], class: impl Class) -> u32 {
-    let half = |bytes: &[u8; 16]| class(Bytes(bytes.map(u8::cast_signed).into())).0.to_bitmask();
-    let (halves, _) = window.as_chunks();
-    half(&halves[0]) | half(&halves[1]) << 16
+fn classify(window: &[u8; WINDOW + 1], class: impl Class) -> u32 {
+    let load = |at: usize| u8x16::from(&window[at..at + 16]).cast_signed();
+    let half = |at: usize| class(Bytes(load(at + 1), load(at))).0.to_bitmask();
+    half(0) | half(16) << 16
 }
 
 /// A bit for each member of `class` in the window of `text` that starts at `at`.
 #[inline(always)]
 fn members_at(text: &[u8], at: usize, class: impl Class) -> u32 {
-    let rest = text.get(at..).unwrap_or_default();
-    match rest.first_chunk() {
+    match text.get(at.wrapping_sub(1)..).and_then(<[u8]>::first_chunk) {
         Some(window) => classify(window, class),
-        None => members_of_tail(rest, class),
+        None => members_at_edge(text, at, class),
     }
 }
 
 #[inline(never)]
-fn members_of_tail(tail: &[u8], class: impl Class) -> u32 {
-    let mut window = [0; WINDOW];
-    window[..tail.len()].copy_from_slice(tail);
-    classify(&window, class) & ((1 << tail.len()) - 1)
+fn members_at_edge(text: &[u8], at: usize, class: impl Class) -> u32 {
+    let rest = text.get(at..).unwrap_or_default();
+    let (mut window, length) = ([0; WINDOW + 1], rest.len().min(WINDOW));
+    window[0] = text.get(at.wrapping_sub(1)).copied().unwrap_or(0);
+    window[1..=length].copy_from_slice(&rest[..length]);
+    classify(&window, class) & ((1_u64 << length) - 1) as u32
 }
 
 /// The offset of the first member of `class` from `at` on, or else the end of the text.
@@ -127,9 +149,11 @@ mod tests {
 
     #[test]
     fn a_scan_finds_what_a_loop_over_bytes_finds() {
-        let class =
-            |bytes: Bytes| bytes.up_to(b'!').without(bytes.any_of(b" ")).or(bytes.any_of(b"{}"));
-        let is_member = |byte: u8| matches!(byte, 0..b' ' | b'!' | b'{' | b'}' | 0x80..);
+        let class = |bytes: Bytes| {
+            let numbers = bytes.digits().and(bytes.before().any_of(b"a"));
+            bytes.up_to(b'!').without(bytes.any_of(b" ")).or(bytes.any_of(b"{}")).or(numbers)
+        };
+        let is_member = |text: &[u8]| matches!(text, [.., 0..b' ' | b'!' | b'{' | b'}' | 0x80..] | [.., b'a', b'0'..=b'9']);
         let mut random = SmallRng::seed_from_u64(1);
         for _ in 0..2000 {
             let length = random.random_range(0..150);
@@ -137,7 +161,7 @@ mod tests {
             let text: Vec<u8> = (0..length).map(byte).collect();
             let mut at = random.random_range(0..=length);
             let mut scan = Scan::new(&text, at, class);
-            while let Some(expected) = (at..length).find(|&at| is_member(text[at])) {
+            while let Some(expected) = (at..length).find(|&at| is_member(&text[..=at])) {
                 assert_eq!(scan.next(), Some(expected));
                 at = expected + random.random_range(1..40);
                 scan.skip_to(at);

@@ -47,8 +47,7 @@ fn remove_unreached(rewriter: &mut Rewriter<'_>, regions: &[Region], mut reach: 
     let running = reach.order.len();
     let must_stay = |&block: &Block| body.is_pinned(block) || !rewriter.can_remove(block);
     blocks().filter(must_stay).for_each(|block| reach.add(block));
-    let has_labels = body.all_values().any(|value| matches!(body.def(value), ValueDef::Label(_)));
-    let stranded = reach.follow_references(rewriter, if has_labels { 0 } else { running });
+    let stranded = reach.follow_references(rewriter, if body.has_labels() { 0 } else { running });
     let dead: Vec<Block> = blocks().filter(|&block| !reach.reached[block]).collect();
 
     for value in stranded {
@@ -72,7 +71,8 @@ impl Reach {
     /// What edges reach from the entries of `regions`, unless that is every block.
     fn if_partial(body: &Body, regions: &[Region]) -> Option<Self> {
         let reached = Table::new(body.all_blocks().len(), false);
-        let mut reach = Self { reached, stack: Vec::new(), order: Vec::new() };
+        let room = || Vec::with_capacity(body.all_blocks().len());
+        let mut reach = Self { reached, stack: room(), order: room() };
         regions.iter().filter_map(|&region| body.entry(region)).for_each(|entry| reach.add(entry));
         reach.follow_edges(body);
         let mut blocks = regions.iter().flat_map(|&region| body.blocks(region));
@@ -88,7 +88,7 @@ impl Reach {
     fn follow_edges(&mut self, body: &Body) {
         while let Some(block) = self.stack.pop() {
             self.order.push(block);
-            body.out_edges(block).for_each(|edge| self.add(body.target(edge)));
+            body.successors(block).for_each(|target| self.add(target));
         }
     }
 

@@ -12,7 +12,8 @@ pub(super) type Values = SmallVec<[Value; 8]>;
 pub(super) fn open_blocks(body: &Body) -> Table<Block, bool> {
     let mut is_open = Table::new(body.all_blocks().len(), false);
     body.all_blocks().for_each(|block| is_open[block] = body.previous_block(block).is_none());
-    for op in body.all_ops() {
+    let may_open = body.has_labels() || body.has_op_with(Traits::SEALED);
+    for op in body.all_ops().take_while(|_| may_open) {
         if body.role(op) == Role::Closure || body.shape(op).has(Traits::SEALED) {
             body.mentions(op).for_each(|block| is_open[block] = true);
         }
@@ -30,7 +31,7 @@ pub(super) fn blocks_with_fixed_arguments(body: &Body) -> Table<Block, bool> {
 /// The blocks that must stay: those with fixed arguments, and those that labels refer to.
 pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
     let mut anchored = blocks_with_fixed_arguments(body);
-    for value in body.all_values() {
+    for value in body.all_values().take_while(|_| body.has_labels()) {
         if let ValueDef::Label(block) = body.def(value) {
             anchored[block] = true;
         }
@@ -42,7 +43,7 @@ pub(super) fn anchored_blocks(body: &Body) -> Table<Block, bool> {
 pub(super) fn has_merge_labels(body: &Body) -> bool {
     let is_label = |value| matches!(body.def(value), ValueDef::Label(_));
     let is_marker = |op| body.role(op) != Role::Closure && body.operands(op).any(is_label);
-    body.all_values().any(is_label) && body.all_ops().any(is_marker)
+    body.has_labels() && body.all_ops().any(is_marker)
 }
 
 /// Whether a call in `block` makes a token. What that stands for may depend on its block, as a

@@ -1,6 +1,7 @@
 //! Sparse conditional constant propagation.
 
 use super::edges::{blocks_with_fixed_arguments, retain_arguments};
+use crate::analysis::Constants;
 use crate::dialect::{Conventions, can_fold, fold_with};
 use crate::ir::{Body, Folded, Incoming, Op, Role};
 use crate::phase::{Phase, Rewriter};
@@ -33,12 +34,26 @@ impl Phase for Sccp {
                 rewriter.remove_if_effectless(op);
             }
         }
-        for block in body.all_blocks().skip(1).filter(|&block| constants.is_executable(block)) {
-            for op in body.ops(block).filter(|&op| can_fold(body.shape(op))) {
-                apply_identity(rewriter, op);
-            }
-        }
+        apply_identities(rewriter, constants);
         drop_constant_arguments(rewriter);
+    }
+}
+
+/// Applies the identities that the search has met, and those that replacing their results uncovers.
+fn apply_identities(rewriter: &mut Rewriter<'_>, constants: &Constants) {
+    let body = rewriter.input();
+    let Some(&first) = constants.identities().first() else { return };
+    let mut met = constants.identities().iter().copied().peekable();
+    let can_run = |block| block != body.top() && constants.is_executable(block);
+    for op in body.all_ops().skip(first.index()) {
+        let is_met = met.next_if_eq(&op).is_some();
+        let has_new_operand =
+            || body.operands(op).any(|value| rewriter.body().resolve(value) != value);
+        if (is_met || can_fold(body.shape(op)) && has_new_operand())
+            && body.block_of(op).is_some_and(can_run)
+        {
+            apply_identity(rewriter, op);
+        }
     }
 }
 
@@ -69,7 +84,7 @@ fn drop_constant_arguments(rewriter: &mut Rewriter<'_>) {
     if blocks.all(|block| input.arguments(block).iter().all(|&value| is_kept(body, value))) {
         return;
     }
-    let incoming = Incoming::new(input, input.all_blocks());
+    let incoming = Incoming::with_arguments(input, input.all_blocks());
     let anchored = blocks_with_fixed_arguments(input);
     for block in input.all_blocks().filter(|&block| !anchored[block]) {
         retain_arguments(rewriter, block, incoming.of(block), is_kept);

@@ -45,13 +45,16 @@ fn graph_of(body: &Body, region: Region, entry: Block) -> Digraph {
     let count = body.last_block(region).map_or(0, |last| node(last) as usize + 1);
     let mut edges = Vec::with_capacity(count * 2);
     for block in body.blocks(region) {
-        // A block counts as entered from where it is made a closure.
-        let closures = body.ops(block).filter_map(|op| body.closure_block(op));
-        for target in body.out_edges(block).map(|edge| body.target(edge)).chain(closures) {
-            // In a broken body an edge may leave its region.
+        // In a broken body an edge may leave its region.
+        let mut enter = |target| {
             if body.region_of(target) == Some(region) {
                 edges.push((node(block), node(target)));
             }
+        };
+        body.successors(block).for_each(&mut enter);
+        if body.has_labels() {
+            // A block counts as entered from where it is made a closure.
+            body.ops(block).filter_map(|op| body.closure_block(op)).for_each(enter);
         }
     }
     Digraph::new(count, &edges)

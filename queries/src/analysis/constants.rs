@@ -1,5 +1,7 @@
 //! The constant lattice: which values are constant, and which blocks can run.
 
+use std::cell::RefCell;
+
 use super::{Analysis, Solution, Taken, solve};
 use crate::dialect::{can_fold, fold_with};
 use crate::ir::{Block, Body, Const, Folded, Op, Role, Table, Value, ValueDef};
@@ -11,6 +13,8 @@ pub struct Constants {
     /// The results and arguments that are constant, in order.
     known: Vec<(Value, Const)>,
     executable: Table<Block, bool>,
+    /// The ops that reduced to another value at some time during the search, in order.
+    identities: Vec<Op>,
 }
 
 impl Constants {
@@ -29,20 +33,29 @@ impl Constants {
     pub fn is_executable(&self, block: Block) -> bool {
         self.executable[block]
     }
+
+    /// The ops that may reduce to another value, in order. No other that can run does.
+    pub fn identities(&self) -> &[Op] {
+        &self.identities
+    }
 }
 
 #[salsa::tracked]
 fn constants<'db>(db: &'db dyn Db, version: Version<'db>) -> Constants {
     let _span = db.recorder().enter(version.unit(db), "constants");
     let body = version.body(db);
-    let (facts, executable) = solve(&Propagation, body).into_parts();
+    let propagation = Propagation::default();
+    let (facts, executable) = solve(&propagation, body).into_parts();
+    let mut identities = propagation.identities.into_inner();
+    identities.sort_unstable();
+    identities.dedup();
     let known = facts.iter().filter_map(|(value, fact)| match fact {
         Some(Fact::Known(constant)) if body.defining_block(value).is_some() => {
             Some((value, constant.clone()))
         }
         _ => None,
     });
-    Constants { known: known.collect(), executable }
+    Constants { known: known.collect(), executable, identities }
 }
 
 impl<'db> Version<'db> {
@@ -59,7 +72,10 @@ enum Fact {
     Varying,
 }
 
-struct Propagation;
+#[derive(Default)]
+struct Propagation {
+    identities: RefCell<Vec<Op>>,
+}
 
 fn constant_of(facts: &Solution<Fact>, value: Value) -> Option<&Const> {
     match facts.fact(value)? {
@@ -106,20 +122,17 @@ impl Analysis for Propagation {
 
     #[inline]
     fn transfer(&self, body: &Body, op: Op, _: Value, facts: &Solution<Fact>) -> Fact {
-        let shape = body.shape(op);
-        // These are the commonest, and give a constant only if their first operand is one.
-        let is_stuck = matches!(shape.role(), Role::Offset | Role::Cast(_))
-            && shape.parts().kind.folder().is_none()
-            && body.operands(op).next().is_some_and(|first| constant_of(facts, first).is_none());
-        if is_stuck || !can_fold(shape) {
+        if !can_fold(body.shape(op)) {
             return Fact::Varying;
         }
         match fold_with(body, op, |value| constant_of(facts, value)) {
             Some(Folded::Const(constant)) => Fact::Known(constant),
-            Some(Folded::Value(same)) if body.operands(op).any(|operand| operand == same) => {
-                facts.fact(same).cloned().unwrap_or(Fact::Varying)
+            Some(Folded::Value(same)) => {
+                self.identities.borrow_mut().push(op);
+                let is_operand = body.operands(op).any(|operand| operand == same);
+                facts.fact(same).filter(|_| is_operand).cloned().unwrap_or(Fact::Varying)
             }
-            _ => Fact::Varying,
+            None => Fact::Varying,
         }
     }
 

@@ -6,6 +6,7 @@ mod constants;
 mod defs;
 mod dense;
 mod dominance;
+mod evidence;
 mod link;
 mod solver;
 mod verify;

@@ -115,12 +115,10 @@ struct Solver<'a, A: Analysis> {
 
 impl<'a, A: Analysis> Solver<'a, A> {
     fn new(analysis: &'a A, body: &'a Body) -> Self {
-        let mut facts = Table::new(body.all_values().len(), None);
-        for value in body.all_values() {
-            if !matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_)) {
-                facts[value] = Some(analysis.initial(body, value));
-            }
-        }
+        let is_computed =
+            |value| matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_));
+        let initial = |value| (!is_computed(value)).then(|| analysis.initial(body, value));
+        let facts = body.all_values().map(initial).collect();
         let mut is_followed = Table::new(body.all_regions().len(), false);
         for region in body.all_regions().filter(|_| A::FOLLOWS_HANDOVERS) {
             let Some(op) = body.parent_op(region) else { continue };
@@ -180,12 +178,32 @@ impl<'a, A: Analysis> Solver<'a, A> {
 
     /// Visits ops up to the end of the block, or to a structured op, whose results come later.
     fn visit_from(&mut self, first: Op) {
-        let mut next = Some(first);
-        while let Some(op) = next {
-            self.note_reads(op);
-            self.visit(op);
-            next = self.body.next_op(op).filter(|_| !self.hands_over(op));
+        let body = self.body;
+        for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
+            let hands_over = self.hands_over(op);
+            let is_plain =
+                !hands_over && !body.has_edges_or_regions(op) && body.role(op) != Role::Closure;
+            if !(is_plain && self.settle(op)) {
+                self.note_reads(op);
+                self.visit(op);
+            }
+            if hands_over {
+                return;
+            }
         }
+    }
+
+    /// Visits an op that only computes, and tells whether it never needs another visit. Most do not.
+    #[inline]
+    fn settle(&mut self, op: Op) -> bool {
+        self.body.results(op).all(|result| {
+            let fact = self.analysis.transfer(self.body, op, result, &self.solution);
+            let is_top = self.analysis.is_top(&fact);
+            if is_top {
+                self.raise(result, fact);
+            }
+            is_top
+        })
     }
 
     /// Makes `op`, which is about to be visited for the first time, a reader of what may still rise.
@@ -238,7 +256,6 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
-    #[inline]
     fn visit(&mut self, op: Op) {
         let body = self.body;
         self.is_fresh[op] = true;
@@ -288,7 +305,10 @@ impl<'a, A: Analysis> Solver<'a, A> {
     fn follow(&mut self, edge: Edge) {
         let body = self.body;
         let target = body.target(edge);
-        self.pass(body.edge_arguments(edge), body.arguments(target).iter().copied());
+        let arguments = body.arguments(target);
+        if !arguments.is_empty() {
+            self.pass(body.edge_arguments(edge), arguments.iter().copied());
+        }
         self.reach(target);
     }
 
@@ -305,7 +325,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn raise(&mut self, value: Value, fact: A::Fact) {
         match &mut self.solution.facts[value] {
             Some(known) => {

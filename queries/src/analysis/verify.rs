@@ -9,6 +9,7 @@
 //! An op whose structure was guessed is held only to those that cannot be false of it.
 
 use super::Cfg;
+use super::evidence::Evidence;
 use crate::graph::{Digraph, DominatorTree};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Type, Value, ValueDef};
 use crate::source::{Anchor, Db, Format, Problem, Unit, UnitEnv, Version};
@@ -96,8 +97,7 @@ impl<'db> Verifier<'db> {
                 scope.entered += 1;
                 self.enter(region);
             } else if let Some(op) = scope.op.and_then(|op| body.next_op(op)) {
-                (scope.op, scope.entered) = (Some(op), 0);
-                self.check_op(op);
+                self.check_from(op);
             } else {
                 let next = match scope.block {
                     Some(block) => body.next_block(block),
@@ -138,7 +138,28 @@ impl<'db> Verifier<'db> {
         let first = self.body.first_op(block);
         (scope.block, scope.op, scope.entered) = (Some(block), first, 0);
         self.check_ending(region, block);
-        first.into_iter().for_each(|op| self.check_op(op));
+        first.into_iter().for_each(|op| self.check_from(op));
+    }
+
+    /// Checks ops up to the end of their block, or to one that has regions.
+    fn check_from(&mut self, first: Op) {
+        let (body, depth) = (self.body, self.scopes.len() - 1);
+        let (Some(block), flow) = (self.scopes[depth].block, self.scopes[depth].flow) else {
+            return;
+        };
+        let evidence = Evidence::new(body, block, flow.map(|(cfg, _, tree)| (cfg, tree)));
+        let mut op = first;
+        loop {
+            if !evidence.shows_valid(op) {
+                self.scopes[depth].op = Some(op);
+                self.check_op(op);
+            }
+            match body.next_op(op) {
+                Some(next) if body.regions(op).is_empty() => op = next,
+                _ => break,
+            }
+        }
+        (self.scopes[depth].op, self.scopes[depth].entered) = (Some(op), 0);
     }
 
     fn holder_has(&self, region: Region, traits: Traits) -> bool {
@@ -164,7 +185,7 @@ impl<'db> Verifier<'db> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_op(&mut self, op: Op) {
         let body = self.body;
         let shape = body.shape(op);

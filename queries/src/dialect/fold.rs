@@ -58,17 +58,10 @@ pub fn fold_with<'a>(
     op: Op,
     known: impl Fn(Value) -> Option<&'a Const>,
 ) -> Option<Folded> {
-    let (operands, shape) = (body.operands(op), body.shape(op));
-    // The commonest op of all, an offset whose last index is not zero, is quickly seen not to fold.
-    if shape.role() == Role::Offset
-        && shape.parts().kind.folder().is_none()
-        && operands.len() > 1
-        && !known(body.operand(op, operands.len() - 1))
-            .and_then(Const::as_int)
-            .is_some_and(Int::is_zero)
-    {
+    if is_plainly_stuck(body, op, &known) {
         return None;
     }
+    let operands = body.operands(op);
     let mut few = [None; 4];
     match few.get_mut(..operands.len()) {
         Some(constants) => {
@@ -79,6 +72,28 @@ pub fn fold_with<'a>(
             fold(FoldInput::new(body, op, constants))
         }
         None => fold(FoldInput::new(body, op, &operands.map(known).collect::<Vec<_>>())),
+    }
+}
+
+/// Whether `op` is one of the commonest that do not fold, which is quickly seen.
+#[inline(always)]
+fn is_plainly_stuck<'a>(body: &Body, op: Op, known: impl Fn(Value) -> Option<&'a Const>) -> bool {
+    let (shape, count) = (body.shape(op), body.operands(op).len());
+    if count == 0 || shape.parts().kind.folder().is_some() {
+        return false;
+    }
+    let (first, last) = (body.operand(op, 0), body.operand(op, count - 1));
+    let is_cast =
+        |value| body.producer(value).is_some_and(|op| matches!(body.role(op), Role::Cast(_)));
+    match shape.role() {
+        Role::Offset => count > 1 && !known(last).and_then(Const::as_int).is_some_and(Int::is_zero),
+        Role::Cast(cast) => cast != CastOp::Bits && known(first).is_none() && !is_cast(first),
+        Role::IntCompare(predicate) if count == 2 && first != last && known(first).is_none() => {
+            let Some(bound) = known(last).and_then(Const::as_int) else { return true };
+            let is_symmetric = bound.width() > 1 && predicate == predicate.swapped();
+            (is_symmetric || predicate.contains(Predicate::SIGNED)) && !is_cast(first)
+        }
+        _ => false,
     }
 }
 

@@ -141,7 +141,17 @@ impl Solver {
     }
 
     /// The vertex of least semidominator between `start` and the root of its tree in the forest.
+    #[inline]
     fn best_on_path(&mut self, start: u32) -> u32 {
+        let ancestor = self.at(start).ancestor;
+        match ancestor {
+            NONE => start,
+            above if self.at(above).ancestor == NONE => self.at(start).best,
+            _ => self.compress_path(start),
+        }
+    }
+
+    fn compress_path(&mut self, start: u32) -> u32 {
         let mut top = start;
         while self.at(top).ancestor != NONE {
             self.path.push(top);

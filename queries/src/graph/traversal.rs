@@ -3,6 +3,9 @@
 use super::{Graph, Node};
 use crate::debug::debug_briefly;
 
+/// Room for a path of this many nodes spares most traversals from growing their stack.
+const TYPICAL_DEPTH: usize = 64;
+
 /// One step of a [`DepthFirst`] traversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visit {
@@ -42,7 +45,8 @@ impl<'g, G: Graph> DepthFirst<'g, G> {
             return;
         }
         step(Visit::Enter { node: root, parent: None });
-        let mut stack = vec![(root, self.graph.successors(root))];
+        let mut stack = Vec::with_capacity(self.seen.len().min(TYPICAL_DEPTH));
+        stack.push((root, self.graph.successors(root)));
         while let Some((node, successors)) = stack.last_mut() {
             match successors.find(|&next| !self.seen[next as usize]) {
                 Some(next) => {

@@ -106,6 +106,11 @@ impl PackedDef {
     }
 
     #[inline]
+    pub(super) fn is_alias(self) -> bool {
+        self.0 & 7 == 4
+    }
+
+    #[inline]
     pub(super) fn get(self) -> Def {
         let index = (self.0 >> 3) as usize;
         match self.0 & 7 {
@@ -162,6 +167,7 @@ pub struct Body {
     /// Finds equal constants. It is built by the first edit that needs it.
     pub(super) constant_index: FxHashMap<(Type, Const), Value>,
     pub(super) has_aliases: bool,
+    pub(super) has_labels: bool,
     /// Every trait that some op has had.
     pub(super) traits: Traits,
     pub(super) imports: Option<std::sync::Arc<super::Imports>>,
@@ -197,6 +203,7 @@ impl Body {
             argument_shapes: BTreeMap::new(),
             constant_index: FxHashMap::default(),
             has_aliases: false,
+            has_labels: false,
             traits: Traits::empty(),
             imports: None,
         }
@@ -218,7 +225,14 @@ impl Body {
         self.traits.intersects(traits)
     }
 
+    /// Whether some value may be a [label](ValueDef::Label); in a compact body, whether one is. Without
+    /// one there is no closure either.
+    pub fn has_labels(&self) -> bool {
+        self.has_labels
+    }
+
     /// Every op that was created; in a compact body, every op.
+    #[inline]
     pub fn all_ops(&self) -> impl DoubleEndedIterator<Item = Op> + ExactSizeIterator + use<> {
         (0..self.ops.len()).map(Op::new)
     }
@@ -314,6 +328,13 @@ impl Body {
         let count = last.map_or(0, |op| self.links_of(op).edges.len);
         let op = last.unwrap_or(Op::new(0));
         (0..count).map(move |index| Edge { op, index })
+    }
+
+    /// The target of each edge that leaves the block.
+    #[inline]
+    pub fn successors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> + Clone {
+        let edges = self.last_op(block).map_or_else(List::default, |op| self.links_of(op).edges);
+        self.edges[edges.range()].iter().map(|edge| edge.target)
     }
 
     /// The region that holds the block, unless it is detached.
@@ -435,7 +456,7 @@ impl Body {
     }
 
     /// The values that the edge passes to its target's arguments.
-    #[inline]
+    #[inline(always)]
     pub fn edge_arguments(&self, edge: Edge) -> impl ExactSizeIterator<Item = Value> + Clone {
         self.resolved(self.edges[self.edge_position(edge)].arguments)
     }
@@ -493,7 +514,7 @@ impl Body {
     }
 
     /// Where the value, or the one that replaced it, comes from.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, value: Value) -> ValueDef<'_> {
         match self.values[self.resolve(value)].def.get() {
             Def::Result(op) => ValueDef::Result(op),
@@ -505,7 +526,7 @@ impl Body {
     }
 
     /// The op whose result the value is.
-    #[inline]
+    #[inline(always)]
     pub fn producer(&self, value: Value) -> Option<Op> {
         match self.def(value) {
             ValueDef::Result(op) => Some(op),
@@ -514,7 +535,7 @@ impl Body {
     }
 
     /// The block that defines the value, by an argument or by one of its ops.
-    #[inline]
+    #[inline(always)]
     pub fn defining_block(&self, value: Value) -> Option<Block> {
         match self.def(value) {
             ValueDef::Result(op) => self.block_of(op),
@@ -524,7 +545,7 @@ impl Body {
     }
 
     /// The constant that the value is, itself or as the result of a [`Role::Constant`] op.
-    #[inline]
+    #[inline(always)]
     pub fn as_const(&self, value: Value) -> Option<&Const> {
         let def = match self.def(value) {
             ValueDef::Result(op) if self.role(op) == Role::Constant => {

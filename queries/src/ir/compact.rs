@@ -22,6 +22,7 @@ impl Body {
     }
 }
 
+/// Until `copy_references` has run, the new body holds the old values and blocks that ops refer to.
 struct Copier<'a> {
     old: &'a Body,
     new: Body,
@@ -29,8 +30,22 @@ struct Copier<'a> {
     values: Table<Value, PackedOption<Value>>,
     /// The old region of each new one.
     regions: Vec<Region>,
-    /// The old op of each new one.
-    ops: Vec<Op>,
+}
+
+/// Appends the `list` of `old` to `new`.
+#[inline(always)]
+fn copy_list(old: &[Value], list: List, new: &mut Vec<Value>) -> List {
+    const FEW: usize = 4;
+    let start = new.len();
+    // Lengths are short and hard to predict, so it pays to copy too much and take some back.
+    match old[list.start as usize..].first_chunk::<FEW>() {
+        Some(few) if list.len as usize <= FEW => {
+            new.extend_from_slice(few);
+            new.truncate(start + list.len as usize);
+        }
+        _ => new.extend_from_slice(&old[list.range()]),
+    }
+    List { start: start as u32, len: list.len }
 }
 
 impl<'a> Copier<'a> {
@@ -46,7 +61,7 @@ impl<'a> Copier<'a> {
         new.constants.reserve_exact(old.constants.len());
         new.links.reserve_exact(blocks);
         new.edges.reserve_exact(old.edges.len());
-        new.value_pool.reserve_exact(old.value_pool.len());
+        new.value_pool.reserve_exact(old.value_pool.len() + 4);
         new.regions.push(RegionData::default());
         Self {
             old,
@@ -54,130 +69,127 @@ impl<'a> Copier<'a> {
             blocks: Table::new(old.blocks.len(), None.into()),
             values: Table::new(old.values.len(), None.into()),
             regions: vec![old.root()],
-            ops: Vec::with_capacity(ops),
         }
     }
 
     /// Numbers every definition, since uses may precede them.
     fn copy_layout(&mut self) {
         let mut index = 0;
-        while let Some(&region) = self.regions.get(index) {
-            for block in self.old.blocks(region) {
-                self.copy_block(block, Region::new(index));
+        while let Some(&old) = self.regions.get(index) {
+            let (region, first) = (Region::new(index), self.new.blocks.next_key());
+            for block in self.old.blocks(old) {
+                self.copy_block(block, region);
+            }
+            if self.old.entry(old).is_some() {
+                let data = &mut self.new.regions[region];
+                (data.first, data.last) =
+                    (first.into(), Block::new(self.new.blocks.len() - 1).into());
             }
             index += 1;
         }
     }
 
     fn copy_block(&mut self, old: Block, region: Region) {
-        let data = self.old.blocks[old];
-        let block = self.new.blocks.push(BlockData {
-            origin: data.origin,
-            pinned: data.pinned,
-            ..BlockData::default()
-        });
-        self.new.append_block(region, block);
+        let (data, block) = (self.old.blocks[old], self.new.blocks.next_key());
         self.blocks[old] = block.into();
-
-        let start = self.new.value_pool.len() as u32;
         for &argument in self.old.arguments(old) {
             let value = self.define(argument, Def::Argument(block));
-            self.new.value_pool.push(value);
             if let Some(shape) = self.old.argument_shape(argument) {
                 self.new.argument_shapes.insert(value, shape);
             }
         }
-        self.new.blocks[block].arguments = List { start, len: data.arguments.len };
-
-        if data.first.is_some() {
-            self.new.blocks[block].first = self.new.ops.next_key().into();
-            for op in self.old.ops(old) {
-                self.copy_op(op, block);
-            }
-            self.new.blocks[block].last = Op::new(self.new.ops.len() - 1).into();
-        }
-    }
-
-    #[inline]
-    fn copy_op(&mut self, old: Op, block: Block) {
-        let data = self.old.ops[old];
-        let index = self.new.ops.len();
-        let op = self.new.ops.push(OpData {
-            first_result: self.new.values.len() as u32,
-            links: 0,
-            block: block.into(),
-            previous: data.previous.map(|_| Op::new(index - 1)).into(),
-            next: data.next.map(|_| Op::new(index + 1)).into(),
+        let arguments =
+            List { start: (self.new.values.len() as u32) - data.arguments.len, ..data.arguments };
+        let first = self.new.ops.len();
+        self.copy_ops(data.first, block);
+        self.new.blocks.push(BlockData {
+            arguments,
+            first: data.first.map(|_| Op::new(first)).into(),
+            last: data.first.map(|_| Op::new(self.new.ops.len() - 1)).into(),
+            region: region.into(),
+            previous: data.previous.map(|_| Block::new(block.index() - 1)).into(),
+            next: data.next.map(|_| Block::new(block.index() + 1)).into(),
             ..data
         });
-        self.ops.push(old);
-        self.new.traits |= data.shape.parts().traits;
-        for result in self.old.results(old) {
-            self.define(result, Def::Result(op));
-        }
-        if self.old.has_edges_or_regions(old) {
-            self.copy_regions(old, op);
-        }
-    }
-
-    fn copy_regions(&mut self, old: Op, op: Op) {
-        let mut links = Links::default();
-        let regions = self.old.regions(old);
-        if !regions.is_empty() {
-            self.regions.extend(regions);
-            let empty = RegionData { parent: op.into(), ..RegionData::default() };
-            let created = regions.iter().map(|_| self.new.regions.push(empty));
-            links.regions = List::push(&mut self.new.region_pool, created);
-        }
-        self.new.ops[op].links = self.new.links.len() as u32;
-        self.new.links.push(links);
     }
 
     #[inline]
-    fn define(&mut self, old: Value, def: Def) -> Value {
-        let data = ValueData { def: PackedDef::new(def), ..self.old.values[old] };
-        let value = self.new.values.push(data);
-        // The definition of a replaced value may stay, but its uses do not.
-        if !matches!(self.old.values[old].def.get(), Def::Alias(_)) {
-            self.values[old] = value.into();
+    fn copy_ops(&mut self, mut next: PackedOption<Op>, block: Block) {
+        let (old, mut previous) = (self.old, None.into());
+        while let Some(data) = next.expand().map(|op| &old.ops[op]) {
+            let (op, parts) = (self.new.ops.next_key(), data.shape.parts());
+            let links = if data.links == 0 { 0 } else { self.copy_links(data.links, op) };
+            let operands = copy_list(&old.value_pool, data.operands, &mut self.new.value_pool);
+            self.new.ops.push(OpData {
+                operands,
+                first_result: self.new.values.len() as u32,
+                links,
+                block: block.into(),
+                previous,
+                next: data.next.map(|_| Op::new(op.index() + 1)).into(),
+                ..*data
+            });
+            self.new.traits |= parts.traits;
+            for result in 0..parts.results.len() {
+                self.define(Value::new(data.first_result as usize + result), Def::Result(op));
+            }
+            (previous, next) = (op.into(), data.next);
         }
+    }
+
+    /// Copies the edges and regions of an op that becomes `op`, and gives their place in `links`.
+    fn copy_links(&mut self, old: u32, op: Op) -> u32 {
+        let Links { edges, regions } = self.old.links[old as usize];
+        if edges.len + regions.len == 0 {
+            return 0;
+        }
+        let mut links = Links {
+            edges: List { start: self.new.edges.len() as u32, ..edges },
+            ..Links::default()
+        };
+        for edge in &self.old.edges[edges.range()] {
+            let arguments =
+                copy_list(&self.old.value_pool, edge.arguments, &mut self.new.value_pool);
+            self.new.edges.push(EdgeData { arguments, ..*edge });
+        }
+        if regions.len > 0 {
+            self.regions.extend(&self.old.region_pool[regions.range()]);
+            let empty = RegionData { parent: op.into(), ..RegionData::default() };
+            let created = regions.range().map(|_| self.new.regions.push(empty));
+            links.regions = List::push(&mut self.new.region_pool, created);
+        }
+        self.new.links.push(links);
+        self.new.links.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    fn define(&mut self, old: Value, def: Def) -> Value {
+        let data = self.old.values[old];
+        let value = self.new.values.push(ValueData { def: PackedDef::new(def), ..data });
+        // The definition of a replaced value may stay, but its uses do not.
+        self.values[old] = Some(value).filter(|_| !data.def.is_alias()).into();
         value
     }
 
     fn copy_references(&mut self) {
-        // Each new op still holds the list of its old operands.
-        let mut ops = std::mem::take(&mut self.new.ops);
-        for (data, old) in ops.values_mut().zip(std::mem::take(&mut self.ops)) {
-            data.operands = self.copy_values(data.operands);
-            if data.links != 0 {
-                self.new.links[data.links as usize].edges =
-                    self.copy_edges(self.old.links_of(old).edges);
-            }
+        let mut pool = std::mem::take(&mut self.new.value_pool);
+        for value in &mut pool {
+            *value = self.values[*value].expand().unwrap_or_else(|| self.copy_unplaced(*value));
         }
-        self.new.ops = ops;
-    }
-
-    fn copy_edges(&mut self, list: List) -> List {
-        let start = self.new.edges.len() as u32;
-        for edge in &self.old.edges[list.range()] {
-            let target = self.block(edge.target);
-            let arguments = self.copy_values(edge.arguments);
-            self.new.edges.push(EdgeData { target, arguments });
+        // So far, the list of a block's arguments has held the values themselves.
+        for block in self.new.blocks.values_mut().filter(|block| block.region.is_some()) {
+            block.arguments = List::push(&mut pool, block.arguments.range().map(Value::new));
         }
-        List { start, len: list.len }
-    }
-
-    #[inline(always)]
-    fn copy_values(&mut self, list: List) -> List {
-        let start = self.new.value_pool.len() as u32;
-        for &old in &self.old.value_pool[list.range()] {
-            let value = self.values[old].expand().unwrap_or_else(|| self.copy_unplaced(old));
-            self.new.value_pool.push(value);
+        self.new.value_pool = pool;
+        let mut edges = std::mem::take(&mut self.new.edges);
+        for edge in &mut edges {
+            edge.target = self.block(edge.target);
         }
-        List { start, len: list.len }
+        self.new.edges = edges;
     }
 
     /// Copies a value that has been replaced, or that no op or block defines, at its first use.
+    #[inline(never)]
     fn copy_unplaced(&mut self, used: Value) -> Value {
         let old = self.old.resolve(used);
         let value = self.values[old].expand().unwrap_or_else(|| self.copy_free(old));
@@ -185,18 +197,23 @@ impl<'a> Copier<'a> {
         value
     }
 
+    #[inline]
     fn copy_free(&mut self, old: Value) -> Value {
         let def = match self.old.values[old].def.get() {
             Def::Const(index) => {
                 self.new.constants.push(self.old.constants[index].clone());
                 Def::Const(self.new.constants.len() - 1)
             }
-            Def::Label(block) => Def::Label(self.block(block)),
+            Def::Label(block) => {
+                self.new.has_labels = true;
+                Def::Label(self.block(block))
+            }
             _ => Def::Missing,
         };
         self.define(old, def)
     }
 
+    #[inline]
     fn block(&mut self, old: Block) -> Block {
         self.blocks[old].expand().unwrap_or_else(|| {
             let origin = self.old.blocks[old].origin;

@@ -18,6 +18,8 @@ impl Body {
         self.blocks.reserve(ops / 4);
         self.links.reserve(ops / 4);
         self.edges.reserve(ops / 3);
+        self.constants.reserve(ops / 8);
+        self.constant_index.reserve(ops / 8);
     }
 
     /// An empty region that no op holds yet.
@@ -120,7 +122,7 @@ impl Body {
 /// Ops and edges.
 impl Body {
     /// An op that no block holds yet.
-    #[inline]
+    #[inline(always)]
     pub fn create_op(&mut self, shape: Shape, operands: &[Value]) -> Op {
         let op = self.ops.push(OpData {
             shape,
@@ -146,7 +148,7 @@ impl Body {
     }
 
     /// Moves `op` into `block`, in front of `before` or else to the end.
-    #[inline]
+    #[inline(always)]
     pub fn insert_op(&mut self, block: Block, before: Option<Op>, op: Op) {
         if before == Some(op) {
             return;
@@ -288,6 +290,7 @@ impl Body {
     /// A value that refers to `block`.
     #[doc(hidden)]
     pub fn label(&mut self, ty: Type, block: Block) -> Value {
+        self.has_labels = true;
         self.create_value(ty, Def::Label(block))
     }
 

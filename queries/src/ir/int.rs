@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use awint::{Awi, Bits};
 
@@ -10,7 +11,18 @@ use super::IntOp;
 
 /// A string of bits, read as signed or unsigned by whatever operates on it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Int(Awi);
+pub struct Int(Digits);
+
+/// Nearly all integers fit a word, and are copied, compared and hashed far more often than computed with.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Digits {
+    /// At most 64 bits. Those above `width` are zero.
+    Narrow {
+        width: u32,
+        bits: u64,
+    },
+    Wide(Arc<Awi>),
+}
 
 /// A type of no bits gets constants of one.
 fn bit_width(width: u32) -> NonZeroUsize {
@@ -22,18 +34,44 @@ impl Int {
     /// take quadratic time, so wider ones are known only by their spelling.
     pub const WIDEST: u32 = 1 << 16;
 
+    #[inline]
+    fn narrow(width: u32, bits: u64) -> Self {
+        let width = width.max(1);
+        Self(Digits::Narrow { width, bits: bits & u64::MAX >> (u64::BITS - width) })
+    }
+
+    fn from_bits(bits: Awi) -> Self {
+        match bits.bw() as u32 {
+            width @ ..=u64::BITS => Self::narrow(width, bits.to_u64()),
+            _ => Self(Digits::Wide(Arc::new(bits))),
+        }
+    }
+
+    fn to_bits(&self) -> Awi {
+        match &self.0 {
+            &Digits::Narrow { width, bits } => {
+                let mut wide = Awi::zero(bit_width(width));
+                wide.u64_(bits);
+                wide
+            }
+            Digits::Wide(bits) => Awi::clone(bits),
+        }
+    }
+
     /// `value`, truncated or sign-extended to `width` bits.
+    #[inline]
     pub fn new(width: u32, value: i64) -> Self {
-        let mut bits = Awi::zero(bit_width(width));
-        bits.i64_(value);
-        Self(bits)
+        if width <= u64::BITS {
+            return Self::narrow(width, value.cast_unsigned());
+        }
+        Self::narrow(u64::BITS, value.cast_unsigned()).resized(width, true)
     }
 
     /// `value`, truncated or zero-extended to `width` bits.
     pub fn from_u128(width: u32, value: u128) -> Self {
         let mut bits = Awi::zero(bit_width(width));
         bits.u128_(value);
-        Self(bits)
+        Self::from_bits(bits)
     }
 
     /// The number that `digits` spell in `radix`, negated if `negative`, truncated to `width` bits.
@@ -49,51 +87,71 @@ impl Int {
         let mut bits = Awi::from_bytes_radix(None, digits, radix, room).ok()?;
         bits.zero_resize(bit_width(width));
         bits.neg_(negative);
-        Some(Self(bits))
+        Some(Self::from_bits(bits))
     }
 
     /// The number of bits.
+    #[inline]
     pub fn width(&self) -> u32 {
-        self.0.bw() as u32
+        match &self.0 {
+            Digits::Narrow { width, .. } => *width,
+            Digits::Wide(bits) => bits.bw() as u32,
+        }
     }
 
     /// Whether no bit is set.
+    #[inline]
     pub fn is_zero(&self) -> bool {
-        self.0.is_zero()
+        self.to_u128() == Some(0)
     }
 
     /// Whether only the lowest bit is set.
+    #[inline]
     pub fn is_one(&self) -> bool {
-        self.0.is_uone()
+        self.to_u128() == Some(1)
     }
 
     /// Whether every bit is set.
+    #[inline]
     pub fn is_all_ones(&self) -> bool {
-        self.0.is_umax()
+        self.to_i64() == Some(-1)
     }
 
     /// The signed value, if it fits.
+    #[inline]
     pub fn to_i64(&self) -> Option<i64> {
-        let fits =
-            self.width() <= 64 || self.resized(64, true).resized(self.width(), true) == *self;
-        fits.then(|| self.0.to_i64())
+        match &self.0 {
+            &Digits::Narrow { width, bits } => {
+                let unused = u64::BITS - width;
+                Some((bits << unused).cast_signed() >> unused)
+            }
+            Digits::Wide(bits) => {
+                let low = bits.to_i64();
+                (Self::new(self.width(), low) == *self).then_some(low)
+            }
+        }
     }
 
     /// The unsigned value, if it fits.
+    #[inline]
     pub fn to_u128(&self) -> Option<u128> {
-        (self.0.sig() <= 128).then(|| self.0.to_u128())
+        match &self.0 {
+            &Digits::Narrow { bits, .. } => Some(bits.into()),
+            Digits::Wide(bits) => (bits.sig() <= 128).then(|| bits.to_u128()),
+        }
     }
 
     /// The value truncated or extended to `width` bits.
     pub fn resized(&self, width: u32, signed: bool) -> Self {
-        let mut bits = Awi::zero(bit_width(width));
-        bits.resize_(&self.0, signed && self.0.msb());
-        Self(bits)
+        let (old, mut new) = (self.to_bits(), Awi::zero(bit_width(width)));
+        new.resize_(&old, signed && old.msb());
+        Self::from_bits(new)
     }
 
-    /// The order of two integers; `None` if their widths differ.
+    /// The order of two integers of one width.
     pub fn compare(&self, other: &Self, signed: bool) -> Option<Ordering> {
-        let is_less = if signed { self.0.ilt(&other.0)? } else { self.0.ult(&other.0)? };
+        let (a, b) = (self.to_bits(), other.to_bits());
+        let is_less = if signed { a.ilt(&b)? } else { a.ult(&b)? };
         Some(match (is_less, self == other) {
             (true, _) => Ordering::Less,
             (_, true) => Ordering::Equal,
@@ -104,61 +162,62 @@ impl Int {
     /// The wrapping result of `op`. `None` if it has none: a division by zero, a signed division
     /// that overflows, a shift by the width or more, or operands of different widths.
     pub fn apply(&self, op: IntOp, other: &Self) -> Option<Self> {
-        let mut bits = self.0.clone();
+        let (mut bits, right) = (self.to_bits(), other.to_bits());
         match op {
-            IntOp::Add => bits.add_(&other.0)?,
-            IntOp::Sub => bits.sub_(&other.0)?,
+            IntOp::Add => bits.add_(&right)?,
+            IntOp::Sub => bits.sub_(&right)?,
             IntOp::Mul => {
                 bits.zero_();
-                bits.mul_add_(&self.0, &other.0)?;
+                bits.mul_add_(&self.to_bits(), &right)?;
             }
-            IntOp::And => bits.and_(&other.0)?,
-            IntOp::Or => bits.or_(&other.0)?,
-            IntOp::Xor => bits.xor_(&other.0)?,
+            IntOp::And => bits.and_(&right)?,
+            IntOp::Or => bits.or_(&right)?,
+            IntOp::Xor => bits.xor_(&right)?,
             IntOp::Shl => bits.shl_(other.to_usize()?)?,
             IntOp::LShr => bits.lshr_(other.to_usize()?)?,
             IntOp::AShr => bits.ashr_(other.to_usize()?)?,
-            IntOp::UDiv => bits = self.divide(other, false)?.0,
-            IntOp::SDiv => bits = self.divide(other, true)?.0,
-            IntOp::URem => bits = self.divide(other, false)?.1,
-            IntOp::SRem => bits = self.divide(other, true)?.1,
+            IntOp::UDiv => bits = divide(bits, right, false)?.0,
+            IntOp::SDiv => bits = divide(bits, right, true)?.0,
+            IntOp::URem => bits = divide(bits, right, false)?.1,
+            IntOp::SRem => bits = divide(bits, right, true)?.1,
             IntOp::UMin | IntOp::SMin | IntOp::UMax | IntOp::SMax => {
                 let order = self.compare(other, matches!(op, IntOp::SMin | IntOp::SMax))?;
                 if order.is_lt() != matches!(op, IntOp::UMin | IntOp::SMin) {
-                    bits = other.0.clone();
+                    bits = right;
                 }
             }
         }
-        Some(Self(bits))
+        Some(Self::from_bits(bits))
     }
 
     fn to_usize(&self) -> Option<usize> {
         self.to_u128()?.try_into().ok()
     }
-
-    fn divide(&self, divisor: &Self, signed: bool) -> Option<(Awi, Awi)> {
-        let mut quotient = Awi::zero(self.0.nzbw());
-        let mut remainder = quotient.clone();
-        if !signed {
-            Bits::udivide(&mut quotient, &mut remainder, &self.0, &divisor.0)?;
-        } else if self.0.is_imin() && divisor.is_all_ones() {
-            return None;
-        } else {
-            let (mut dividend, mut divisor) = (self.0.clone(), divisor.0.clone());
-            Bits::idivide(&mut quotient, &mut remainder, &mut dividend, &mut divisor)?;
-        }
-        Some((quotient, remainder))
-    }
 }
 
-/// Signed decimal.
+/// The quotient and the remainder, unless the division is undefined.
+fn divide(mut dividend: Awi, mut divisor: Awi, signed: bool) -> Option<(Awi, Awi)> {
+    let mut quotient = Awi::zero(dividend.nzbw());
+    let mut remainder = quotient.clone();
+    if !signed {
+        Bits::udivide(&mut quotient, &mut remainder, &dividend, &divisor)?;
+    } else if dividend.is_imin() && divisor.is_umax() {
+        return None;
+    } else {
+        Bits::idivide(&mut quotient, &mut remainder, &mut dividend, &mut divisor)?;
+    }
+    Some((quotient, remainder))
+}
+
+/// As a signed decimal.
 impl fmt::Display for Int {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.to_i64() {
             Some(value) => write!(f, "{value}"),
             None => {
-                let digits = Awi::bits_to_string_radix(&self.0, true, 10, false, 1);
-                let sign = if self.0.msb() { "-" } else { "" };
+                let bits = self.to_bits();
+                let digits = Awi::bits_to_string_radix(&bits, true, 10, false, 1);
+                let sign = if bits.msb() { "-" } else { "" };
                 write!(f, "{sign}{}", digits.map_err(|_| fmt::Error)?)
             }
         }
@@ -198,6 +257,20 @@ mod tests {
                 let got = Int::new(8, a.into()).apply(op, &Int::new(8, b.into()));
                 assert_eq!(got, result.map(|x| Int::new(8, x.into())), "{op:?} {a} {b}");
             }
+        }
+    }
+
+    #[test]
+    fn a_number_keeps_its_value_at_every_width_that_holds_it() {
+        for (width, value) in
+            (1..=130).flat_map(|width| [0, -1, 1, -77, i64::MIN].map(|value| (width, value)))
+        {
+            let int = Int::new(width, value);
+            let unused = 128 - width.min(128);
+            let expected = (i128::from(value) << unused >> unused) as i64;
+            assert_eq!((int.width(), int.to_i64()), (width, Some(expected)));
+            assert_eq!((int.is_zero(), int.is_all_ones()), (expected == 0, expected == -1));
+            assert_eq!(int.resized(200, true).resized(width, false), int);
         }
     }
 

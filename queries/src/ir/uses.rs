@@ -29,8 +29,27 @@ pub struct Incoming(Lists<Edge>);
 impl Incoming {
     /// Collects the edges that leave `blocks`.
     pub fn new(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
-        let edges = blocks.flat_map(|block| body.out_edges(block));
-        let edges: Vec<_> = edges.map(|edge| (body.target(edge).as_u32(), edge)).collect();
+        Self::entering(body, blocks, |_| true)
+    }
+
+    /// Like [`Incoming::new`], but faster for leaving out the edges to blocks without arguments.
+    pub fn with_arguments(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
+        Self::entering(body, blocks, |target| !body.arguments(target).is_empty())
+    }
+
+    fn entering(
+        body: &Body,
+        blocks: impl Iterator<Item = Block>,
+        is_wanted: impl Fn(Block) -> bool,
+    ) -> Self {
+        let mut edges = Vec::with_capacity(body.all_blocks().len());
+        blocks.for_each(|block| {
+            let wanted = body
+                .successors(block)
+                .zip(body.out_edges(block))
+                .filter(|&(target, _)| is_wanted(target));
+            wanted.for_each(|(target, edge)| edges.push((target.as_u32(), edge)));
+        });
         Self(Lists::new(body.all_blocks().len(), || edges.iter().copied()))
     }
 

@@ -9,7 +9,7 @@ use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{
     Atom, Block, Body, Const, Effects, Op, Region, Role, Shape, Table, Traits, Type, Value,
 };
-use crate::source::{Db, UnitEnv, Version};
+use crate::source::{Db, Format, UnitEnv, Version};
 
 /// One run of a phase on one unit.
 ///
@@ -19,6 +19,7 @@ pub struct Rewriter<'db> {
     db: &'db dyn Db,
     version: Version<'db>,
     phase: Atom,
+    format: &'db dyn Format,
     input: &'db Body,
     edited: Option<Body>,
     effects: OnceCell<Table<Op, Effects>>,
@@ -37,6 +38,7 @@ impl<'db> Rewriter<'db> {
             db,
             version,
             phase,
+            format: version.unit(db).format(db),
             input,
             edited: None,
             effects: OnceCell::new(),
@@ -81,7 +83,7 @@ impl<'db> Rewriter<'db> {
     /// The rules of the unit's format for what crosses units.
     #[doc(hidden)]
     pub fn linker(&self) -> Option<&'db dyn crate::source::Linker> {
-        self.version.unit(self.db).format(self.db).linker()
+        self.format.linker()
     }
 
     /// The names in the slots of the input, and the door to other units' declarations.
@@ -124,7 +126,7 @@ impl<'db> Rewriter<'db> {
 
     /// How the unit's format spells what phases make up.
     pub fn conventions(&self) -> &'db dyn Conventions {
-        self.version.unit(self.db).format(self.db)
+        self.format
     }
 
     /// What `op` may do.
@@ -134,6 +136,7 @@ impl<'db> Rewriter<'db> {
         known.get(op).copied().unwrap_or_else(|| self.body().shape(op).parts().effects)
     }
 
+    #[inline]
     fn sealed(&self) -> Option<&Sealed> {
         self.sealed.get_or_init(|| Sealed::find(self.input)).as_ref()
     }
@@ -240,7 +243,7 @@ impl<'db> Rewriter<'db> {
         let used = self.used.get_or_init(|| {
             let body = self.body();
             let mut used = Table::new(body.all_values().len(), false);
-            body.all_ops().for_each(|op| body.inputs(op).for_each(|value| used[value] = true));
+            body.all_ops().for_each(|op| body.for_each_input(op, |value| used[value] = true));
             used
         });
         used.get(value) != Some(&false)

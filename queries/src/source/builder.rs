@@ -76,6 +76,10 @@ impl UnitBuilder {
         self.map.ops.reserve(ops);
         self.map.values.reserve(ops * 3 / 2);
         self.map.mentions.reserve(ops * 5 / 2);
+        self.map.blocks.reserve(ops / 4);
+        self.spelling.blocks.reserve(ops / 4);
+        self.slots.reserve(ops / 8);
+        self.slot_index.reserve(ops / 8);
     }
 
     /// The slot for `name`, which stands at `span`.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use crate::formats::scan;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +107,19 @@ impl<'a> Lexer<'a> {
         Token { kind, starts_line, has_odd_gap, start, end }
     }
 
+    /// Like [`Lexer::next`], but faster where the next line starts as most do.
+    #[inline(always)]
+    pub(super) fn next_in_body(&mut self) -> Token {
+        let start = self.position + 3;
+        let (kind, end) = match self.bytes.get(self.position..).and_then(<[u8]>::first_chunk) {
+            Some([b'\n', b' ', b' ', b'%', b'0'..=b'9', _]) => self.name(Kind::Local, start),
+            Some(b"\n  br ") => (Kind::Word, start + 2),
+            _ => return self.next(),
+        };
+        self.position = end;
+        Token { kind, starts_line: true, has_odd_gap: true, start, end }
+    }
+
     /// Skips blanks and comments. Also tells whether a line ended among them.
     fn skip_gap(&self, mut position: usize) -> (usize, bool) {
         // This is what precedes most instructions.
@@ -118,13 +132,12 @@ impl<'a> Lexer<'a> {
         loop {
             match self.byte(position) {
                 // Labels are padded out to their comments.
-                b' ' if self.bytes[position..].starts_with(b"        ") => position += 8,
+                b' ' if self.byte(position + 1) == b' ' => {
+                    position = scan::find(self.bytes, position, |bytes| bytes.other_than(b' '));
+                }
                 b' ' | b'\t' | b'\r' => position += 1,
                 b'\n' => (position, has_line_end) = (position + 1, true),
-                b';' => {
-                    let rest = &self.bytes[position..];
-                    position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                }
+                b';' => position = scan::find(self.bytes, position, |bytes| bytes.any_of(b"\n\r")),
                 b'/' if self.byte(position + 1) == b'*' => {
                     match memchr::memmem::find(&self.bytes[position + 2..], b"*/") {
                         Some(length) => position += length + 4,
@@ -187,7 +200,7 @@ impl<'a> Lexer<'a> {
         if self.byte(end) == b':' { (Kind::Label, end + 1) } else { (Kind::Word, end) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&self, kind: Kind, sigil: usize) -> (Kind, usize) {
         match self.byte(sigil + 1) {
             b'0'..=b'9' => (kind, self.skip(sigil + 2, |byte| byte.is_ascii_digit())),

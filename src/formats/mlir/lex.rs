@@ -130,9 +130,21 @@ pub(super) fn skip_trivia(text: &[u8], mut at: usize, stops_at_separator: bool) 
     }
 }
 
-#[inline]
+/// Whether `byte` is certainly no part of a blank or a comment.
+#[inline(always)]
+pub(super) fn starts_token(byte: u8) -> bool {
+    byte.is_ascii_graphic() && byte != b'/'
+}
+
+#[inline(always)]
 pub(super) fn next_token(text: &[u8], at: usize) -> usize {
-    skip_trivia(text, at, false)
+    match text.get(at..).and_then(<[u8]>::first_chunk::<6>) {
+        Some(&[first, ..]) if starts_token(first) => at,
+        Some(&[b' ', second, ..]) if starts_token(second) => at + 1,
+        // This is what precedes most ops of a function.
+        Some(&[b'\n', b' ', b' ', b' ', b' ', sixth]) if starts_token(sixth) => at + 5,
+        _ => skip_trivia(text, at, false),
+    }
 }
 
 /// How far the token at `at` is indented, if it is the first of its line.

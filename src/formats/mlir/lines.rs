@@ -98,7 +98,8 @@ pub(super) struct Line {
 /// The bytes at which a line's key may differ from its text, and a few more.
 #[inline(always)]
 fn special(bytes: Bytes) -> Members {
-    bytes.up_to(b'(').without(bytes.any_of(b" \"")).or(bytes.any_of(b"^@/"))
+    let locations = bytes.any_of(b"(").and(bytes.before().any_of(b"c"));
+    bytes.up_to(b'%').without(bytes.any_of(b" \"")).or(bytes.any_of(b"^@/")).or(locations)
 }
 
 impl Reader<'_> {

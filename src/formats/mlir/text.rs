@@ -1,7 +1,7 @@
 //! Turning source text into templates: without comments, and with a slot for each module-level name.
 
 use super::draft::{Draft, Form, Input, Mark, Operand, holes};
-use super::lex::{self, byte};
+use super::lex::{self, byte, starts_token};
 use super::reader::Reader;
 use super::state::{alias_name, inner_scope, symbol_name};
 use super::types;
@@ -74,10 +74,6 @@ fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
         };
     }
     str::from_utf8(&text[..at]).ok().filter(|run| !run.is_empty())
-}
-
-fn starts_token(byte: u8) -> bool {
-    byte.is_ascii_graphic() && byte != b'/'
 }
 
 fn is_tidy_blank(before: u8, after: u8) -> bool {

@@ -5,9 +5,9 @@
 mod chains;
 
 use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use crate::dialect::Conventions;
 use crate::graph::{Graph, reverse_post_order};
@@ -40,9 +40,10 @@ impl Phase for Cse {
                 body.all_ops().len(),
                 Default::default(),
             ),
+            lists: FxHashMap::default(),
             is_open: Table::new(body.all_blocks().len(), false),
             starts: Table::new(body.all_blocks().len(), None),
-            steps: Vec::new(),
+            steps: Vec::with_capacity(2 * body.all_blocks().len()),
             may_have_decided: false,
         };
         for op in body.ops(body.top()) {
@@ -89,20 +90,45 @@ struct Context {
     horizon: Region,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
     Shape(Shape),
     /// A comparison, whose predicate changes when its operands are put in order.
-    Compare(Role, Type),
+    IntCompare(Predicate, Type),
+    FloatCompare(Predicate, Type),
     Access(Atom, Type),
 }
 
+/// Up to three operands, or else the number that [`Walk::lists`] has for more. Unused places are `MAX`.
+type Operands = [u32; 3];
+
 /// Ops with equal keys have equal results.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Key {
     operation: Operation,
-    operands: SmallVec<[Value; 4]>,
+    operands: Operands,
     context: Context,
+}
+
+/// Hashes, in three words, the parts that mostly tell keys apart.
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let memory = match self.context.memory {
+            Generation::Any => self.context.horizon.as_u32(),
+            Generation::After(op) => op.as_u32(),
+            Generation::Entering(block) => !block.as_u32(),
+        };
+        let [first, second, third] = self.operands.map(u64::from);
+        state.write_u64(first << 32 | second);
+        state.write_u64(third << 32 | u64::from(memory));
+        match self.operation {
+            Operation::Shape(shape) => shape.hash(state),
+            Operation::IntCompare(_, ty)
+            | Operation::FloatCompare(_, ty)
+            | Operation::Access(_, ty) => ty.hash(state),
+        }
+    }
 }
 
 enum Step {
@@ -118,6 +144,8 @@ struct Walk<'a> {
     body: &'a Body,
     /// The op that last computed each key. It dominates the current op if its block is open.
     available: FxHashMap<Key, Op>,
+    /// A number for each long list of operands.
+    lists: FxHashMap<Vec<Value>, u32>,
     is_open: Table<Block, bool>,
     starts: Table<Block, Option<Generation>>,
     steps: Vec<Step>,
@@ -213,7 +241,8 @@ impl Walk<'_> {
         let order = reverse_post_order(graph, 0);
         let mut ends = vec![None; graph.node_count()];
         // A closure runs at some later time, with whatever memory there is then.
-        let closures = self.body.region_ops(region).filter_map(|op| self.body.closure_block(op));
+        let ops = self.body.region_ops(region).take_while(|_| self.body.has_labels());
+        let closures = ops.filter_map(|op| self.body.closure_block(op));
         let closures: FxHashSet<Block> = closures.collect();
         for node in order {
             let block = cfg.block(node);
@@ -231,7 +260,7 @@ impl Walk<'_> {
 
     #[inline]
     fn visit(&mut self, rewriter: &mut Rewriter<'_>, op: Op, effects: Effects, context: Context) {
-        let Some(key) = key_of(rewriter.body(), op, effects, context) else { return };
+        let Some(key) = self.key_of(rewriter.body(), op, effects, context) else { return };
         match self.available.entry(key) {
             Entry::Occupied(mut known) => {
                 let earlier = *known.get();
@@ -245,55 +274,58 @@ impl Walk<'_> {
             Entry::Vacant(place) => drop(place.insert(op)),
         }
     }
-}
 
-#[inline]
-fn key_of(body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key> {
-    let shape = body.shape(op);
-    if let Role::Store { addressing, value } = shape.role() {
-        let mut operands = operands_of(body, op);
-        let stored = operands.remove(value.into());
-        return Some(Key {
-            operation: Operation::Access(addressing, body.ty(stored)),
-            operands,
-            context,
-        });
-    }
-    let ty = *shape.parts().results.first()?;
-    if !effects.is_repeatable() || shape.has(Traits::TERMINATOR) || *ty.kind() == TypeKind::Token {
-        return None;
-    }
-    let mut operands = operands_of(body, op);
-    let is_reversed = matches!(operands[..], [a, b] if a > b);
-    let oriented = |predicate: Predicate| if is_reversed { predicate.swapped() } else { predicate };
-    let operation = match shape.role() {
-        Role::Load { addressing } => Operation::Access(addressing, ty),
-        Role::IntCompare(predicate) => {
-            Operation::Compare(Role::IntCompare(oriented(predicate)), ty)
+    #[inline]
+    fn key_of(&mut self, body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key> {
+        let shape = body.shape(op);
+        if let Role::Store { addressing, value } = shape.role() {
+            let operation = Operation::Access(addressing, body.ty(body.operand(op, value.into())));
+            let address =
+                body.operands(op).enumerate().filter(|&(index, _)| index != usize::from(value));
+            let operands = self.pack(address.map(|(_, value)| value), body.operands(op).len() - 1);
+            return Some(Key { operation, operands, context });
         }
-        Role::FloatCompare(predicate) => {
-            Operation::Compare(Role::FloatCompare(oriented(predicate)), ty)
+        let ty = *shape.parts().results.first()?;
+        if !effects.is_repeatable()
+            || shape.has(Traits::TERMINATOR)
+            || matches!(ty.kind(), TypeKind::Token)
+        {
+            return None;
         }
-        _ => Operation::Shape(shape.without_hints()),
-    };
-    let commutes = shape.role().is_commutative() || shape.has(Traits::COMMUTATIVE);
-    if is_reversed && (commutes || matches!(operation, Operation::Compare(..))) {
-        operands.swap(0, 1);
+        let count = body.operands(op).len();
+        let mut operands = self.pack(body.operands(op), count);
+        let is_reversed = count == 2 && operands[0] > operands[1];
+        let oriented =
+            |predicate: Predicate| if is_reversed { predicate.swapped() } else { predicate };
+        let (operation, commutes) = match shape.role() {
+            Role::Load { addressing } => (Operation::Access(addressing, ty), false),
+            Role::IntCompare(predicate) => (Operation::IntCompare(oriented(predicate), ty), true),
+            Role::FloatCompare(predicate) => {
+                (Operation::FloatCompare(oriented(predicate), ty), true)
+            }
+            role => (
+                Operation::Shape(shape.without_hints()),
+                role.is_commutative() || shape.has(Traits::COMMUTATIVE),
+            ),
+        };
+        if is_reversed && commutes {
+            operands.swap(0, 1);
+        }
+        let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
+        Some(Key { operation, operands, context: Context { memory, ..context } })
     }
-    let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
-    Some(Key { operation, operands, context: Context { memory, ..context } })
-}
 
-/// Fills the inline array directly, which is much faster than collecting.
-#[inline]
-fn operands_of(body: &Body, op: Op) -> SmallVec<[Value; 4]> {
-    let (operands, mut few) = (body.operands(op), [Value::new(0); 4]);
-    let count = operands.len();
-    if count > few.len() {
-        return operands.collect();
+    #[inline(always)]
+    fn pack(&mut self, values: impl Iterator<Item = Value>, count: usize) -> Operands {
+        let mut packed = [u32::MAX; 3];
+        if count <= packed.len() {
+            packed.iter_mut().zip(values).for_each(|(place, value)| *place = value.as_u32());
+        } else {
+            let next = self.lists.len() as u32;
+            packed[1] = *self.lists.entry(values.collect()).or_insert(next);
+        }
+        packed
     }
-    few.iter_mut().zip(operands).for_each(|(place, value)| *place = value);
-    SmallVec::from_buf_and_len(few, count)
 }
 
 /// Whether `op` of the `input` is a load before a branch, and is a constant in the `edited` body.

@@ -71,13 +71,13 @@ impl<'a> Liveness<'a> {
         let body = rewriter.input();
         let mut live = Self {
             body,
-            incoming: Incoming::new(body, body.all_blocks()),
+            incoming: Incoming::with_arguments(body, body.all_blocks()),
             blocks: Table::new(body.all_blocks().len(), false),
             ops: Table::new(body.all_ops().len(), false),
             values: Table::new(body.all_values().len(), false),
             can_narrow: Table::new(body.all_ops().len(), false),
             unscanned_blocks: vec![body.top()],
-            unscanned_values: Vec::new(),
+            unscanned_values: Vec::with_capacity(body.all_values().len()),
         };
         for op in body.all_regions().filter_map(|region| body.parent_op(region)) {
             live.can_narrow[op] = carried::can_narrow(rewriter, op);
@@ -113,12 +113,21 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_op(&mut self, op: Op) {
         let body = self.body;
         if std::mem::replace(&mut self.ops[op], true) {
             return;
         }
+        if body.regions(op).is_empty() && !body.shape(op).has(Traits::SEALED) {
+            body.operands(op).for_each(|value| self.mark_value(value));
+        } else {
+            self.mark_unusual_op(op);
+        }
+    }
+
+    fn mark_unusual_op(&mut self, op: Op) {
+        let body = self.body;
         if self.can_narrow[op] {
             carried::controls(body, op).for_each(|value| self.mark_value(value));
         } else {
@@ -132,7 +141,7 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_value(&mut self, value: Value) {
         if !std::mem::replace(&mut self.values[value], true) {
             self.unscanned_values.push(value);

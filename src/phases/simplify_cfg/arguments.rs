@@ -12,7 +12,7 @@ impl Simplifier<'_, '_> {
         if blocks.is_empty() {
             return false;
         }
-        let incoming = Incoming::new(self.body(), self.attached_blocks());
+        let incoming = Incoming::with_arguments(self.body(), self.attached_blocks());
         let mut has_changed = false;
         for &block in &blocks {
             for position in 0..self.body().arguments(block).len() {
@@ -67,7 +67,7 @@ impl Simplifier<'_, '_> {
         {
             return false;
         }
-        let incoming = Incoming::new(self.body(), self.attached_blocks());
+        let incoming = Incoming::with_arguments(self.body(), self.attached_blocks());
         // Later blocks come first, since what only feeds their dead arguments is dead too.
         while let Some(block) = blocks.pop() {
             let (body, edges) = (self.body(), incoming.of(block));

@@ -32,8 +32,10 @@ impl Simplifier<'_, '_> {
     }
 
     /// The jump of a block that holds nothing else but debug ops, and that edges may skip.
+    #[inline]
     pub(super) fn only_jump(&self, block: Block) -> Option<Edge> {
         let body = self.body();
+        body.first_op(block).filter(|&op| matches!(body.role(op), Role::Jump | Role::Debug))?;
         let jump = self.jump(block)?;
         let is_alone = body.ops(block).all(|op| op == jump.op || body.role(op) == Role::Debug);
         // Hints on a jump describe a loop, and would be lost.

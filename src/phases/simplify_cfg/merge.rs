@@ -8,9 +8,9 @@ impl Simplifier<'_, '_> {
     pub(super) fn merge_blocks(&mut self) -> bool {
         let body = self.body();
         let mut entering: Table<Block, u32> = Table::new(body.all_blocks().len(), 0);
-        for edge in self.attached_blocks().flat_map(|block| body.out_edges(block)) {
-            entering[body.target(edge)] += 1;
-        }
+        self.attached_blocks()
+            .flat_map(|block| body.successors(block))
+            .for_each(|target| entering[target] += 1);
         let mut has_changed = false;
         // Chains are met at their heads, so no op moves twice.
         for index in 0..self.order.len() {

@@ -11,7 +11,7 @@ use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
 use crate::dialect::Conventions;
 use crate::graph::{DepthFirst, Graph, Visit};
-use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value, ValueDef};
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value};
 use crate::phase::{Phase, Rewriter};
 
 pub(super) struct SimplifyCfg;
@@ -32,8 +32,7 @@ impl Phase for SimplifyCfg {
     /// The steps on blocks repeat until none applies, but dissolving a nested region, or removing
     /// the label that anchored a block, may give them more.
     fn settles(&self, input: &Body) -> bool {
-        let is_label = |value| matches!(input.def(value), ValueDef::Label(_));
-        input.all_regions().len() <= 2 && !input.all_values().any(is_label)
+        input.all_regions().len() <= 2 && !input.has_labels()
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {
@@ -127,7 +126,7 @@ fn reverse_post_order(body: &Body, regions: &[Region]) -> Vec<Block> {
         }
 
         fn successors(&self, node: u32) -> impl Iterator<Item = u32> {
-            self.0.out_edges(Block::from_u32(node)).map(|edge| self.0.target(edge).as_u32())
+            self.0.successors(Block::from_u32(node)).map(Block::as_u32)
         }
     }
 

@@ -1,11 +1,13 @@
 //! A line as its pattern, which many lines share, and the names and numbers that fill it in.
 
 use super::super::lexer::{IS_NAME_BYTE, Kind};
+use crate::formats::scan::{Bytes, Members, Scan};
 use crate::source::Span;
 
-/// Lines with longer patterns are left to the parser, as are the last few bytes of a unit.
+/// Longer lines, and those with longer patterns, are left to the parser.
+const LONGEST_LINE: usize = 4096;
 const CAPACITY: usize = 320;
-const CHUNK: usize = 16;
+const CHUNK: usize = 32;
 
 /// A name, an integer or a string.
 #[derive(Clone, Copy)]
@@ -31,16 +33,11 @@ impl Default for Line {
 }
 
 /// Bytes that need a closer look than being copied into the pattern.
-const IS_SPECIAL: [bool; 256] = {
-    let mut table = [true; 256];
-    let mut byte = b' ';
-    while byte <= b'~' {
-        table[byte as usize] =
-            matches!(byte, b'%' | b'@' | b'#' | b'!' | b'"' | b';' | b'/' | b'-' | b'0'..=b'9');
-        byte += 1;
-    }
-    table
-};
+#[inline(always)]
+fn special(bytes: Bytes) -> Members {
+    let numbers = bytes.digits().or(bytes.any_of(b"-")).and(bytes.before().any_of(b" "));
+    bytes.up_to(b'#').without(bytes.any_of(b" ")).or(bytes.any_of(b"%@;/\x7f")).or(numbers)
+}
 
 impl Line {
     /// The line with a byte in place of each field.
@@ -53,33 +50,44 @@ impl Line {
     #[inline]
     pub(super) fn scan(&mut self, text: &[u8], start: usize) -> Option<()> {
         self.fields.clear();
+        let text = &text[..text.len().min(start + LONGEST_LINE)];
+        let mut scan = Scan::new(text, start, special);
         let (mut position, mut length) = (start, 0);
         loop {
-            // Runs are short, so a whole chunk is copied and then only the run is kept.
-            let chunk: &[u8; CHUNK] = text.get(position..)?.first_chunk()?;
-            self.pattern.get_mut(length..length + CHUNK)?.copy_from_slice(chunk);
-            let Some(run) = chunk.iter().position(|&byte| IS_SPECIAL[byte as usize]) else {
-                (position, length) = (position + CHUNK, length + CHUNK);
-                continue;
-            };
-            (position, length) = (position + run, length + run);
-            if matches!(chunk[run], b'\n' | b'\r' | b';') {
+            let found = scan.next()?;
+            length = self.append(&text[position..], found - position, length)?;
+            if matches!(text[found], b'\n' | b'\r' | b';') {
+                position = found;
                 break;
             }
-            (self.pattern[length], position) = self.special(text, position, chunk[run])?;
+            let byte;
+            (byte, position) = self.special(text, found, text[found])?;
+            *self.pattern.get_mut(length)? = byte;
             length += 1;
+            scan.skip_to(position);
         }
         let blanks = text[start..position].iter().rev().take_while(|&&byte| byte == b' ').count();
         (self.length, self.end) = (length - blanks, position - blanks);
         Some(())
     }
 
+    /// Puts the first `count` bytes of `text` after the first `length` of the pattern, and gives the sum.
+    #[inline(always)]
+    fn append(&mut self, text: &[u8], count: usize, length: usize) -> Option<usize> {
+        let room = self.pattern.get_mut(length..)?;
+        // Runs are short, so a whole chunk is copied and then only the run is kept.
+        match text.first_chunk::<CHUNK>().zip(room.first_chunk_mut()) {
+            Some((chunk, place)) if count <= CHUNK => *place = *chunk,
+            _ => room.get_mut(..count)?.copy_from_slice(&text[..count]),
+        }
+        Some(length + count)
+    }
+
     /// Takes the field that starts at `start`, if one does. Gives its byte in the pattern, and its end.
-    #[inline]
+    #[inline(always)]
     fn special(&mut self, text: &[u8], start: usize, first: u8) -> Option<(u8, usize)> {
         let plain = Some((first, start + 1));
         let (kind, (end, number)) = match first {
-            b'0'..=b'9' | b'-' if text[start.checked_sub(1)?] != b' ' => return plain,
             b'0'..=b'9' => (Kind::Int, digits(text, start)),
             b'-' => (Kind::Int, (digits(text, start + 1).0, None)),
             b'%' => (Kind::Local, name(text, start + 1)?),

@@ -51,7 +51,9 @@ pub(super) struct Locals<'a> {
 impl<'a> Locals<'a> {
     /// The names of a function of `size` bytes.
     pub(super) fn new(size: usize) -> Self {
-        Self { dense_limit: size, numbered: vec![Local::Unused; size / 40], ..Self::default() }
+        let (numbered, early_uses) =
+            (vec![Local::Unused; size / 40], Vec::with_capacity(size / 128));
+        Self { dense_limit: size, numbered, early_uses, ..Self::default() }
     }
 
     #[inline]
@@ -82,7 +84,7 @@ impl<'a> Locals<'a> {
 
 impl<'a> Parser<'a, '_> {
     /// The name that these bytes of the text spell.
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&self, start: usize, end: usize) -> Key<'a> {
         let bytes = &self.bytes[start..end];
         match number(bytes) {
@@ -103,7 +105,7 @@ impl<'a> Parser<'a, '_> {
         self.use_value_as(&self.key_of(token), token, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_value_as(&mut self, key: &Key<'a>, token: Token, ty: Type) -> Value {
         let local = self.locals.at(key);
         let value = match *local {
@@ -126,7 +128,7 @@ impl<'a> Parser<'a, '_> {
         self.use_block_as(&self.key_of(token), token)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_block_as(&mut self, key: &Key<'a>, token: Token) -> Block {
         let local = self.locals.at(key);
         let block = match *local {
@@ -151,7 +153,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The name of a definition at `span`: the written one, or else the next number.
-    #[inline]
+    #[inline(always)]
     fn defined_key(&mut self, written: Option<Key<'a>>, span: Span) -> Key<'a> {
         let next = self.locals.next_number;
         let key = written
@@ -160,10 +162,7 @@ impl<'a> Parser<'a, '_> {
         if let Key::Number(number) = key {
             let is_new = !matches!(self.locals.at(&key), Local::Value(_) | Local::Block(_));
             if number < next && is_new && !self.is_damaged {
-                self.report(
-                    span,
-                    format!("{key} is out of order: the next number must be at least {next}"),
-                );
+                self.report_disorder(number, span);
             }
             self.locals.next_number = next.max(number.saturating_add(1));
         }
@@ -171,7 +170,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Defines `value`. If it has no `written` name, `span` is where errors about its number go.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_value(&mut self, value: Value, written: Option<Key<'a>>, span: Span) {
         let place = if written.is_some() { span } else { Span::default() };
         let key = self.defined_key(written, span);
@@ -210,6 +209,15 @@ impl<'a> Parser<'a, '_> {
             Key::Text(text) => self.unit.name_block(block, text, place),
         }
         block
+    }
+
+    #[cold]
+    fn report_disorder(&mut self, number: u32, span: Span) {
+        let next = self.locals.next_number;
+        self.report(
+            span,
+            format!("`%{number}` is out of order: the next number must be at least {next}"),
+        );
     }
 
     #[cold]

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::super::lexer::{Kind, Token};
+use super::super::lexer::{Kind, Lexer, Token};
 use super::super::names::{metadata_name, module_name};
 use super::super::ops::Grammar;
 use super::Parser;
@@ -40,6 +40,8 @@ type Variant = SmallVec<[u32; 6]>;
 struct Recipe {
     steps: Vec<Step>,
     shapes: FxHashMap<Variant, Shape>,
+    /// The shape of every line of the pattern, if that has no module-level name and no fixed number.
+    only_shape: Option<Shape>,
 }
 
 /// What one thread has learned. A pattern without a recipe is one that only the parser can read.
@@ -84,16 +86,22 @@ impl<'a> Parser<'a, '_> {
         let line = &recipes.line;
         let recipe = recipes.known.get(line.pattern())?.as_ref()?;
         let mut slots = SmallVec::new();
-        let shape = *recipe.shapes.get(&self.variant(&recipe.steps, line, &mut slots)?)?;
+        let shape = match recipe.only_shape {
+            Some(shape) => shape,
+            None => *recipe.shapes.get(&self.variant(&recipe.steps, line, &mut slots)?)?,
+        };
         let (start, before) = (self.token.start, (self.lexer, self.token));
-        self.jump_to(line.end);
-        if self.token.kind != Kind::Local && !self.at_statement() {
+        self.lexer = Lexer::new(self.bytes, line.end);
+        self.token = self.lexer.next_in_body();
+        let is_common = self.token.starts_line
+            && matches!(self.lexer.text(self.token), b"br" | b"store" | b"call");
+        if self.token.kind != Kind::Local && !is_common && !self.at_statement() {
             // The instruction may go on in the next line.
             (self.lexer, self.token) = before;
             return None;
         }
         self.last_end = line.end;
-        self.draft.clear();
+        self.start_op();
         self.take_steps(&recipe.steps, line, &slots, shape);
         let op = self.create_op(shape, block, start);
         if let Some(result) = self.unit.body.result(op) {
@@ -124,7 +132,9 @@ impl<'a> Parser<'a, '_> {
                 (Step::Slot, _) | (Step::Operand, Kind::Global | Kind::Metadata) => {
                     let slot = self.unit.reserve_slot(self.name_of_field(*field));
                     slots.push(slot);
-                    variant.extend(matches!(step, Step::Slot).then_some(slot.as_u32()));
+                    if matches!(step, Step::Slot) {
+                        variant.push(slot.as_u32());
+                    }
                 }
                 (_, Kind::Metadata) => drop(field.number?),
                 _ => {}
@@ -219,14 +229,21 @@ impl<'a> Parser<'a, '_> {
             known.clear();
         }
         if !known.contains_key(line.pattern()) {
-            let recipe =
-                self.steps(line, first).map(|steps| Recipe { steps, shapes: FxHashMap::default() });
+            let recipe = self.steps(line, first).map(|steps| Recipe {
+                steps,
+                shapes: FxHashMap::default(),
+                only_shape: None,
+            });
             known.insert(line.pattern().into(), recipe);
         }
         if let Some(Some(recipe)) = known.get_mut(line.pattern())
             && let Some(variant) = self.variant(&recipe.steps, line, &mut SmallVec::new())
         {
-            recipe.shapes.insert(variant, self.unit.body.shape(op));
+            let shape = self.unit.body.shape(op);
+            let is_local = |field: &Field| matches!(field.kind, Kind::Local | Kind::Int);
+            recipe.only_shape =
+                Some(shape).filter(|_| variant.is_empty() && line.fields.iter().all(is_local));
+            recipe.shapes.insert(variant, shape);
         }
     }
 

@@ -179,7 +179,7 @@ impl Parser<'_, '_> {
     }
 
     /// Creates an op with the draft's operands, successors and location.
-    #[inline]
+    #[inline(always)]
     pub(super) fn create_op(&mut self, shape: Shape, block: Block, start: usize) -> Op {
         let op = self.unit.body.create_op(shape, &self.draft.operands);
         self.unit.body.append_op(block, op);

@@ -21,8 +21,8 @@ pub(super) const CASES: Hole = Hole::Custom(1);
 /// Where LLVM breaks a long instruction.
 pub(super) const CONTINUATION: Hole = Hole::Custom(2);
 
-/// About how many bytes an op takes, for reserving memory.
-const BYTES_PER_OP: usize = 64;
+/// Few units need more, and only what is used is kept.
+const BYTES_PER_OP: usize = 96;
 
 pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
     let (spelling, no_layout) = (env.spelling(), Layout::default());
@@ -47,8 +47,7 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         printer.fill(op);
         body.regions(op).iter().for_each(|&region| printer.function_body(region));
     }
-    printer.out.shrink_to_fit();
-    let mut printed = Printed::new(printer.out.into_bytes());
+    let mut printed = Printed::new(printer.out.as_bytes().to_vec());
     printed.extra = printer.inlined.finish();
     printed
 }
@@ -77,19 +76,23 @@ struct Incoming {
 }
 
 impl Printer<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn new_line(&mut self, indent: &str) {
-        self.out.push_str(self.spelling.newline());
+        match self.spelling.newline() {
+            "\n" => self.out.push('\n'),
+            other => self.out.push_str(other),
+        }
         self.out.push_str(indent);
     }
 
     fn function_body(&mut self, region: Region) {
         let body = self.body;
-        let edges = body.blocks(region).flat_map(|from| {
-            body.out_edges(from).map(move |edge| Incoming { target: body.target(edge), from, edge })
-        });
-        let mut incoming: Vec<Incoming> =
-            edges.filter(|edge| !body.arguments(edge.target).is_empty()).collect();
+        let mut incoming = Vec::new();
+        for from in body.blocks(region) {
+            let edges = body.out_edges(from).zip(body.successors(from));
+            let passing = edges.filter(|&(_, target)| !body.arguments(target).is_empty());
+            passing.for_each(|(edge, target)| incoming.push(Incoming { target, from, edge }));
+        }
         incoming.sort_unstable_by_key(|incoming| {
             (incoming.target, body.block_origin(incoming.from), incoming.edge)
         });
@@ -132,7 +135,10 @@ impl Printer<'_, '_> {
         if is_call {
             self.stand_in_for_constants(op);
         }
-        self.new_line(if is_record { "    " } else { "  " });
+        self.new_line("  ");
+        if is_record {
+            self.out.push_str("  ");
+        }
         if let Some(result) = self.body.result(op) {
             self.value(result);
             self.out.push_str(" = ");
