@@ -153,7 +153,7 @@ mod tests {
             let numbers = bytes.digits().and(bytes.before().any_of(b"a"));
             bytes.up_to(b'!').without(bytes.any_of(b" ")).or(bytes.any_of(b"{}")).or(numbers)
         };
-        let is_member = |text: &[u8]| matches!(text, [.., 0..b' ' | b'!' | b'{' | b'}' | 0x80..] | [.., b'a', b'0'..=b'9']);
+        let is_member = |text: &[u8]| matches!(text, [.., 0..=0x1f | b'!' | b'{' | b'}' | 0x80..] | [.., b'a', b'0'..=b'9']);
         let mut random = SmallRng::seed_from_u64(1);
         for _ in 0..2000 {
             let length = random.random_range(0..150);
