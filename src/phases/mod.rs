@@ -36,7 +36,8 @@ pub fn built_in_phases() -> Registry {
     registry.add_phase(beta::Beta);
     registry.add_phase(eta::phase());
     registry.add_phase(fold::phase());
-    registry.add_pipeline("local", "fix(cfg-cleanup,sccp,cse,dce,simplify-cfg)");
+    // `cse` comes early, where it finds the dominators that the verifier has asked for.
+    registry.add_pipeline("local", "fix(cfg-cleanup,cse,sccp,simplify-cfg,dce)");
     registry.add_pipeline(
         "full",
         "fix(ipsccp,inline,cleanup,fix(cfg-cleanup,seo,sccp,cse,dce,simplify-cfg))",

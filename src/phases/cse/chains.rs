@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Generation, key_of};
+use super::keys::{Context, Generation, Keys};
 use crate::analysis::Taken;
 use crate::dialect::{can_fold, fold_with};
 use crate::graph::{Graph, reverse_post_order};
@@ -120,7 +120,8 @@ impl Walk<'_, '_> {
         let body = self.body();
         let Role::Store { value, .. } = body.role(write) else { return None };
         let context = Context { memory: Generation::Any, horizon: body.root() };
-        let key = |op| key_of(body, op, self.rewriter.effects(op), context);
+        let mut keys = Keys::default();
+        let mut key = |op| keys.of(body, op, self.rewriter.effects(op), context);
         let constant = self.constant(body.operand(write, value.into()))?;
         (key(load)? == key(write)?).then_some(constant)
     }

@@ -3,18 +3,16 @@
 //! Memory has a *generation*, which every write ends. A read is reused only within its generation.
 
 mod chains;
+mod keys;
 
 use std::collections::hash_map::Entry;
-use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::keys::{Context, Generation, Key, Keys};
 use crate::dialect::Conventions;
 use crate::graph::{Graph, reverse_post_order};
-use crate::ir::{
-    Atom, Block, Body, Effects, Op, Predicate, Region, Role, Shape, Table, Traits, Type, TypeKind,
-    Value,
-};
+use crate::ir::{Block, Body, Effects, Op, Region, Role, Table};
 use crate::phase::{Phase, Rewriter};
 
 pub(super) struct Cse;
@@ -40,7 +38,7 @@ impl Phase for Cse {
                 body.all_ops().len(),
                 Default::default(),
             ),
-            lists: FxHashMap::default(),
+            keys: Keys::default(),
             is_open: Table::new(body.all_blocks().len(), false),
             starts: Table::new(body.all_blocks().len(), None),
             steps: Vec::with_capacity(2 * body.all_blocks().len()),
@@ -72,65 +70,6 @@ fn hoist_constants(rewriter: &mut Rewriter<'_>) {
     }
 }
 
-/// A state of memory.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Generation {
-    /// For results that do not depend on memory.
-    Any,
-    /// As this op left it.
-    After(Op),
-    /// As it is on entering this block, where several states meet.
-    Entering(Block),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Context {
-    memory: Generation,
-    /// The outermost region whose values may be used here.
-    horizon: Region,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Operation {
-    Shape(Shape),
-    /// A comparison, whose predicate changes when its operands are put in order.
-    IntCompare(Predicate, Type),
-    FloatCompare(Predicate, Type),
-    Access(Atom, Type),
-}
-
-/// Up to three operands, or else the number that [`Walk::lists`] has for more. Unused places are `MAX`.
-type Operands = [u32; 3];
-
-/// Ops with equal keys have equal results.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Key {
-    operation: Operation,
-    operands: Operands,
-    context: Context,
-}
-
-/// Hashes, in three words, the parts that mostly tell keys apart.
-impl Hash for Key {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let memory = match self.context.memory {
-            Generation::Any => self.context.horizon.as_u32(),
-            Generation::After(op) => op.as_u32(),
-            Generation::Entering(block) => !block.as_u32(),
-        };
-        let [first, second, third] = self.operands.map(u64::from);
-        state.write_u64(first << 32 | second);
-        state.write_u64(third << 32 | u64::from(memory));
-        match self.operation {
-            Operation::Shape(shape) => shape.hash(state),
-            Operation::IntCompare(_, ty)
-            | Operation::FloatCompare(_, ty)
-            | Operation::Access(_, ty) => ty.hash(state),
-        }
-    }
-}
-
 enum Step {
     /// Visit a block, whose dominators are open.
     Open(Block, Region),
@@ -144,8 +83,7 @@ struct Walk<'a> {
     body: &'a Body,
     /// The op that last computed each key. It dominates the current op if its block is open.
     available: FxHashMap<Key, Op>,
-    /// A number for each long list of operands.
-    lists: FxHashMap<Vec<Value>, u32>,
+    keys: Keys,
     is_open: Table<Block, bool>,
     starts: Table<Block, Option<Generation>>,
     steps: Vec<Step>,
@@ -260,7 +198,7 @@ impl Walk<'_> {
 
     #[inline]
     fn visit(&mut self, rewriter: &mut Rewriter<'_>, op: Op, effects: Effects, context: Context) {
-        let Some(key) = self.key_of(rewriter.body(), op, effects, context) else { return };
+        let Some(key) = self.keys.of(rewriter.body(), op, effects, context) else { return };
         match self.available.entry(key) {
             Entry::Occupied(mut known) => {
                 let earlier = *known.get();
@@ -273,58 +211,6 @@ impl Walk<'_> {
             }
             Entry::Vacant(place) => drop(place.insert(op)),
         }
-    }
-
-    #[inline]
-    fn key_of(&mut self, body: &Body, op: Op, effects: Effects, context: Context) -> Option<Key> {
-        let shape = body.shape(op);
-        if let Role::Store { addressing, value } = shape.role() {
-            let operation = Operation::Access(addressing, body.ty(body.operand(op, value.into())));
-            let address =
-                body.operands(op).enumerate().filter(|&(index, _)| index != usize::from(value));
-            let operands = self.pack(address.map(|(_, value)| value), body.operands(op).len() - 1);
-            return Some(Key { operation, operands, context });
-        }
-        let ty = *shape.parts().results.first()?;
-        if !effects.is_repeatable()
-            || shape.has(Traits::TERMINATOR)
-            || matches!(ty.kind(), TypeKind::Token)
-        {
-            return None;
-        }
-        let count = body.operands(op).len();
-        let mut operands = self.pack(body.operands(op), count);
-        let is_reversed = count == 2 && operands[0] > operands[1];
-        let oriented =
-            |predicate: Predicate| if is_reversed { predicate.swapped() } else { predicate };
-        let (operation, commutes) = match shape.role() {
-            Role::Load { addressing } => (Operation::Access(addressing, ty), false),
-            Role::IntCompare(predicate) => (Operation::IntCompare(oriented(predicate), ty), true),
-            Role::FloatCompare(predicate) => {
-                (Operation::FloatCompare(oriented(predicate), ty), true)
-            }
-            role => (
-                Operation::Shape(shape.without_hints()),
-                role.is_commutative() || shape.has(Traits::COMMUTATIVE),
-            ),
-        };
-        if is_reversed && commutes {
-            operands.swap(0, 1);
-        }
-        let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
-        Some(Key { operation, operands, context: Context { memory, ..context } })
-    }
-
-    #[inline(always)]
-    fn pack(&mut self, values: impl Iterator<Item = Value>, count: usize) -> Operands {
-        let mut packed = [u32::MAX; 3];
-        if count <= packed.len() {
-            packed.iter_mut().zip(values).for_each(|(place, value)| *place = value.as_u32());
-        } else {
-            let next = self.lists.len() as u32;
-            packed[1] = *self.lists.entry(values.collect()).or_insert(next);
-        }
-        packed
     }
 }
 
