@@ -8,6 +8,7 @@ mod actions;
 mod capabilities;
 mod check;
 mod config;
+mod content;
 mod document;
 mod features;
 mod requests;

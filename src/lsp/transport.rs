@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::content;
 use crate::source::MAX_FILE_SIZE;
 
 /// Room for the largest file with its escapes.
@@ -75,12 +76,13 @@ pub(super) fn parameters<T: serde::de::DeserializeOwned>(params: Value) -> Resul
 /// error there is no telling where a message starts.
 pub(super) fn read(input: &mut impl BufRead) -> io::Result<Option<Result<Message, Failure>>> {
     let Some(length) = read_headers(input)? else { return Ok(None) };
-    let mut content = Vec::new();
-    content.try_reserve_exact(length)?;
-    if input.take(length as u64).read_to_end(&mut content)? < length {
+    let mut rest = input.take(length as u64);
+    let message = content::parse(&mut rest, length)?;
+    io::copy(&mut rest, &mut io::sink())?;
+    if rest.limit() > 0 {
         return Ok(None);
     }
-    Ok(Some(serde_json::from_slice(&content).map_err(|error| match error.is_data() {
+    Ok(Some(message.map_err(|error| match error.is_data() {
         true => Code::InvalidRequest.because(error),
         false => Code::ParseError.because(error),
     })))

@@ -264,3 +264,53 @@ fn any_edit_gives_what_a_cold_run_gives() {
         }
     }
 }
+
+const ALIKE: &str = "\
+#map = affine_map<(d) -> (d)>
+llvm.func @declared(i32) -> i32
+llvm.func @also_declared(i32) -> i32
+llvm.mlir.global internal @a(\"%x // loc(\") {addr_space = 0 : i32}
+llvm.mlir.global internal @b(\"%y // loc(\") {addr_space = 0 : i32}
+func.func @f(%a: i32, %b: index) -> i32 {
+  %0 = arith.addi %a, %a {note = \"%a #map\"} : i32
+  %1 = arith.addi %0, %a {note = \"%b #map\"} : i32
+  %2 = affine.apply #map(%b)
+  return %1 : i32
+}
+func.func @g(%x: i32, %y: index) -> i32 {
+  %7 = llvm.call @declared(%x) : (i32) -> i32
+  %8 = llvm.call @also_declared(%7) : (i32) -> i32 loc(\"a.c\":1:2)
+  %9 = affine.apply #map(%y)
+  return %8 : i32
+} loc(unknown)
+";
+
+/// A line that is padded far enough is too long to have a plan, so the grammar itself reads every one.
+#[test]
+fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
+    let padding = " ".repeat(5000) + "\n";
+    let mut texts = cases("mlir-phases");
+    texts.push(("alike.mlir".to_owned(), ALIKE.to_owned()));
+    let mut random = SmallRng::seed_from_u64(1);
+    for round in 0..60 {
+        let mut broken = ALIKE.to_owned();
+        broken.remove(random.random_range(0..broken.len()));
+        texts.push((format!("broken-{round}.mlir"), broken));
+    }
+    for (name, text) in texts {
+        let (db, padded) = (nestdb::Database::new(), text.replace('\n', &padding));
+        // The first reading teaches the plans.
+        let [_, known, parsed] = [&text, &text, &padded].map(|text| {
+            let units = db.load(&name, text.clone()).unwrap().units(&db).iter();
+            let read = units.map(|unit| {
+                let targets = unit.source_map(&db).mentions().iter().map(|mention| mention.target);
+                let messages = unit.diagnostics(&db).into_iter().map(|found| found.message);
+                let is_valid = unit.diagnostics(&db).is_empty();
+                let meaning = is_valid.then(|| (unit.body(&db), unit.spelling(&db)));
+                (meaning, unit.references(&db), Vec::from_iter(targets), Vec::from_iter(messages))
+            });
+            read.collect::<Vec<_>>()
+        });
+        assert_eq!(known, parsed, "{name}");
+    }
+}

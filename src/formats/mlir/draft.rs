@@ -190,4 +190,14 @@ pub(super) struct Plan {
     pub(super) operands: Vec<Operand>,
     pub(super) successors: Vec<Successor>,
     pub(super) pins_block: bool,
+    pub(super) header: Option<Header>,
+}
+
+/// What a plan needs besides, if its line defines a symbol, as that of a function does. The first
+/// token is the symbol, and the others are the arguments.
+#[derive(Debug)]
+pub(super) struct Header {
+    pub(super) arguments: Vec<Argument>,
+    /// For each region, whether it is written. The line ends with the brace of the only one that is.
+    pub(super) regions: Vec<bool>,
 }

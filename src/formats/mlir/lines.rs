@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::draft::Plan;
+use super::draft::{Draft, Form, Plan};
 use super::lex::{self, byte};
 use super::reader::Reader;
 use super::state::alias_name;
@@ -93,6 +93,28 @@ pub(super) struct Line {
     pub(super) tokens: Vec<Span>,
     pub(super) aliases: Vec<(Name, Span)>,
     pub(super) end: usize,
+}
+
+impl Line {
+    /// Whether this is all of an op that defines a symbol and uses nothing, up to its only region.
+    pub(super) fn is_header_of(&self, draft: &Draft) -> bool {
+        let mut written = draft.regions.iter().filter(|braces| !braces.is_empty());
+        let (end, names) = match (written.next(), written.next()) {
+            (Some(braces), None) if braces.end == draft.span.end => {
+                (braces.start + 1, &draft.arguments[..])
+            }
+            // Without a region, the names of arguments are part of the shape.
+            (None, _) => (draft.span.end, &[][..]),
+            _ => return false,
+        };
+        let tokens = draft.symbol.into_iter().chain(names.iter().map(|argument| argument.name));
+        draft.form == Form::Custom
+            && draft.symbol.is_some()
+            && draft.tokens.is_empty()
+            && self.aliases.is_empty()
+            && self.end == end as usize
+            && tokens.eq(self.tokens.iter().copied())
+    }
 }
 
 /// The bytes at which a line's key may differ from its text, and a few more.

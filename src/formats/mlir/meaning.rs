@@ -147,6 +147,7 @@ impl<'a> Reader<'a> {
             operands: std::mem::take(&mut draft.operands),
             successors: std::mem::take(&mut draft.successors),
             pins_block: entry.is_some_and(|entry| entry.habits.contains(Habits::PINS_BLOCK)),
+            header: None,
         }
     }
 

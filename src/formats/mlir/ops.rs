@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Read};
 use super::custom::Matcher;
-use super::draft::{Draft, Form, Input, Plan};
+use super::draft::{Argument, Draft, Form, Header, Input, Plan};
 use super::lines::{Line, Lines};
 use super::outline::{full_name, sole_result_end};
 use super::reader::{Context, Reader, Waiting};
@@ -90,6 +90,9 @@ impl<'a> Reader<'a> {
             Some(plan) => plan,
             None => plans.adopt(line)?,
         };
+        if let Some(header) = &plan.header {
+            return self.reuse_header((plan, header), line, cursor);
+        }
         let mut after = *cursor;
         after.take(line.end);
         if !self.is_after_line(after) {
@@ -100,6 +103,48 @@ impl<'a> Reader<'a> {
             self.unit.slot(name, span);
         }
         Some(self.add_op(plan, &line.tokens))
+    }
+
+    #[inline(never)]
+    fn reuse_header(
+        &mut self,
+        (plan, header): (&Plan, &Header),
+        line: &Line,
+        cursor: &mut Cursor<'a>,
+    ) -> Option<Op> {
+        let (mut after, mut braces) = (*cursor, Span::default());
+        if header.regions.contains(&true) {
+            after.take(line.end - 1);
+            // The syntax may try a dictionary first.
+            if { after }.dictionary(|_| {}).is_ok() {
+                return None;
+            }
+            braces = self.take_region(&mut after).ok()?;
+        } else {
+            after.take(line.end);
+        }
+        // The shape has the symbol in the first slot.
+        if !self.unit.slots().is_empty() || !self.is_after_line(after) {
+            return None;
+        }
+        *cursor = after;
+        let (&symbol, names) = line.tokens.split_first()?;
+        self.unit.slot_without_mention(self.symbols.own(&self.bytes[symbol.range()]));
+        let arguments = header.arguments.iter().zip(names);
+        let draft = Draft {
+            form: Form::Custom,
+            symbol: Some(symbol),
+            arguments: arguments.map(|(&argument, &name)| Argument { name, ..argument }).collect(),
+            regions: header
+                .regions
+                .iter()
+                .map(|&is_written| if is_written { braces } else { Span::default() })
+                .collect(),
+            ..Draft::default()
+        };
+        let op = self.add_op(plan, &[]);
+        self.add_regions(op, &draft, self.dialects.get(plan.shape.name()));
+        Some(op)
     }
 
     fn entry_of(&self, written: &str) -> Option<&'a Entry> {
@@ -140,6 +185,9 @@ impl<'a> Reader<'a> {
         let entry = self.entry_of(written);
         let is_bare = !written.contains('.');
         self.is_reusable = !is_bare;
+        // The syntax of a user's op might tell a region from other braces by what is in them.
+        let may_be_header = self.unit.slots().is_empty()
+            && entry.is_some_and(|entry| self.dialects.is_built_in(entry));
         let mut after = *cursor;
         let Some((draft, plan)) = self.read_known(&mut after, name, entry, named) else {
             return Ok(self.read_inferred(cursor, named));
@@ -147,12 +195,18 @@ impl<'a> Reader<'a> {
         *cursor = after;
         let op = self.add_op(&plan, &draft.tokens);
         self.add_regions(op, &draft, entry);
-        let is_plain = self.is_reusable && draft.regions.is_empty() && draft.symbol.is_none();
-        let agrees = |line: &Line| line.end == cursor.last && line.tokens == draft.tokens;
-        if let Some(lines) = lines.filter(|lines| is_plain && agrees(&lines.line))
-            && self.is_after_line(*cursor)
-        {
-            lines.plans.remember(&lines.line, plan);
+        if let Some(lines) = lines.filter(|_| self.is_reusable && self.is_after_line(*cursor)) {
+            let is_plain = draft.regions.is_empty() && draft.symbol.is_none();
+            if is_plain && lines.line.end == cursor.last && lines.line.tokens == draft.tokens {
+                lines.plans.remember(&lines.line, plan);
+            } else if may_be_header
+                && self.unit.slots().len() == 1
+                && lines.line.is_header_of(&draft)
+            {
+                let regions = draft.regions.iter().map(|braces| !braces.is_empty()).collect();
+                let header = Some(Header { arguments: draft.arguments, regions });
+                lines.plans.remember(&lines.line, Plan { header, ..plan });
+            }
         }
         Ok(op)
     }

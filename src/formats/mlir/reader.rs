@@ -73,6 +73,7 @@ pub(super) struct Current<'a> {
 pub(super) trait Outside {
     fn is_defined(&self, name: Name) -> bool;
     fn type_alias(&self, name: Name) -> Option<&[u8]>;
+    fn check_cancelled(&self);
 }
 
 impl Outside for Env<'_> {
@@ -82,6 +83,10 @@ impl Outside for Env<'_> {
 
     fn type_alias(&self, name: Name) -> Option<&[u8]> {
         self.declaration::<Declaration>(name)?.type_alias(name)
+    }
+
+    fn check_cancelled(&self) {
+        Env::check_cancelled(self);
     }
 }
 
@@ -306,7 +311,10 @@ impl<'a> Reader<'a> {
     fn read_item(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) {
         let start = cursor.at;
         let result = match cursor.peek() {
-            b'^' if !self.is_at_top() => self.read_label(cursor),
+            b'^' if !self.is_at_top() => {
+                self.env.inspect(|env| env.check_cancelled());
+                self.read_label(cursor)
+            }
             b'#' | b'!' | b'{' if self.is_at_top() => self.read_file_item(cursor),
             _ => self.read_op(cursor, lines),
         };

@@ -164,6 +164,7 @@ impl<'a> Parser<'a, '_> {
     ) -> Option<Block> {
         let first = self.token;
         if first.kind == Kind::Label {
+            self.env.inspect(|env| env.check_cancelled());
             self.end_block(open);
             self.bump();
             let name = self.key(first.start, first.end - 1);

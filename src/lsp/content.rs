@@ -1,0 +1,130 @@
+//! Parsing the content of a message.
+//!
+//! A file's text is one string of many megabytes. Parsed whole, it would be copied three times, and
+//! only after all of it had arrived. So it is unescaped piece by piece as it comes.
+
+use std::io::{self, Read};
+
+use serde_json::{Deserializer, Value};
+
+use super::transport::Message;
+
+/// About as much as a pipe holds.
+const PIECE: usize = 64 << 10;
+
+/// What stands in for the long string while the rest is parsed, as JSON and as its value.
+const STAND_IN: (&[u8], &str) = (br#""\u0000long\u0000""#, "\0long\0");
+
+/// Parses all that `input` holds, which is `length` bytes unless it ends early. An invalid message
+/// may be left partly unread.
+pub(super) fn parse(
+    mut input: impl Read,
+    length: usize,
+) -> io::Result<serde_json::Result<Message>> {
+    let mut content = Vec::new();
+    input.by_ref().take(2 * PIECE as u64).read_to_end(&mut content)?;
+    let mut long_string = None;
+    if let Some(start) = open_string(&content).filter(|start| content.len() - start > PIECE) {
+        let mut pending = content.split_off(start);
+        let mut text = String::new();
+        text.try_reserve_exact(length)?;
+        if let Err(error) = unescape(&mut input, &mut pending, &mut text)? {
+            return Ok(Err(error));
+        }
+        content.extend([STAND_IN.0, &pending].concat());
+        long_string = Some(text);
+    }
+    input.read_to_end(&mut content)?;
+    Ok(serde_json::from_slice(&content).map(|mut message: Message| {
+        if let Some((text, place)) = long_string.zip(find_stand_in(&mut message.params)) {
+            *place = text;
+        }
+        message
+    }))
+}
+
+/// Where the string starts that is still open at the end of `json`.
+fn open_string(json: &[u8]) -> Option<usize> {
+    let (mut open, mut escaped) = (None, None);
+    for at in memchr::memchr2_iter(b'"', b'\\', json) {
+        match json[at] {
+            _ if escaped == Some(at) => {}
+            b'\\' => escaped = Some(at + 1),
+            _ => open = open.xor(Some(at)),
+        }
+    }
+    open
+}
+
+/// Appends to `text` the string that starts `pending` and goes on in `input`. What has been read
+/// past its end is left in `pending`.
+fn unescape(
+    input: &mut impl Read,
+    pending: &mut Vec<u8>,
+    text: &mut String,
+) -> io::Result<serde_json::Result<()>> {
+    loop {
+        let old_length = pending.len();
+        let has_more = input.by_ref().take(PIECE as u64).read_to_end(pending)? > 0;
+        // A space is no part of an escape or of a wider character, so a piece may end before one.
+        let space = memchr::memrchr(b' ', &pending[old_length..]).map(|space| old_length + space);
+        let Some(end) = space.or((!has_more).then_some(pending.len())) else { continue };
+        if has_more {
+            pending.insert(end, b'"');
+        }
+        let mut pieces = Deserializer::from_slice(pending).into_iter::<String>();
+        match pieces.next().transpose() {
+            Ok(piece) => text.extend(piece),
+            Err(error) => return Ok(Err(error)),
+        }
+        let parsed = pieces.byte_offset();
+        if has_more && parsed > end {
+            // The added quote has closed this piece, and opens the next.
+            pending.drain(..end);
+            continue;
+        }
+        if has_more {
+            pending.remove(end);
+        }
+        pending.drain(..parsed);
+        return Ok(Ok(()));
+    }
+}
+
+/// The parser limits how deeply values nest.
+fn find_stand_in(value: &mut Value) -> Option<&mut String> {
+    match value {
+        Value::String(text) if text == STAND_IN.1 => Some(text),
+        Value::Array(items) => items.iter_mut().find_map(find_stand_in),
+        Value::Object(fields) => fields.values_mut().find_map(find_stand_in),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_message_in_pieces_is_what_it_is_whole() {
+        let parts = ["word", "\\n", "\\\"", "\\\\", "é", "\\ud83e\\udd80", "\\u0020", " "];
+        let mut random = SmallRng::seed_from_u64(1);
+        for round in 0..24 {
+            let choices = &parts[..parts.len() - usize::from(round % 4 == 0)];
+            let mut string = |most: usize| -> String {
+                let count = random.random_range(0..most);
+                (0..count).map(|_| *choices.choose(&mut random).unwrap()).collect()
+            };
+            let (first, second, third) = (string(20_000), string(100_000), string(20_000));
+            let fault = if round % 6 == 5 { "\\x" } else { "" };
+            let json = format!(
+                r#"{{"params": ["{first}", {{"text": "{second}{fault}"}}, "{third}"], "id": 1}}"#
+            );
+            let found = parse(json.as_bytes(), json.len()).unwrap().map(|message| message.params);
+            let whole = serde_json::from_str(&json).map(|message: Message| message.params);
+            assert!(found.ok() == whole.ok(), "round {round}");
+        }
+    }
+}
