@@ -132,7 +132,7 @@ impl Reader<'_> {
         line.key.clear();
         line.tokens.clear();
         line.aliases.clear();
-        let context = (self.dialects.identity() as u64) << 32 | u64::from(named as u32);
+        let context = self.dialects.identity() << 32 | u64::from(named as u32);
         line.key.extend_from_slice(&context.to_le_bytes());
         let (mut copied, mut outside_strings) = (start, start);
         let mut scan = Scan::new(text, start, special);
