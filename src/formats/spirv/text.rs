@@ -71,8 +71,14 @@ pub(super) fn decode(text: &[u8], globals: &Globals) -> Decoded {
     let mut keys = FxHashMap::default();
     for statement in Statements::new(text) {
         let Statement { result, span, .. } = statement;
-        let mut tokens =
-            Tokens { result, left: &statement.operands, keys: &mut keys, span, is_literal: false };
+        let mut tokens = Tokens {
+            result,
+            left: &statement.operands,
+            keys: &mut keys,
+            span,
+            is_literal: false,
+            is_numbered: false,
+        };
         match Opcode::of(&statement) {
             Opcode::Named(opcode) => {
                 decoder.read(opcode, span, &mut tokens);
@@ -82,13 +88,20 @@ pub(super) fn decode(text: &[u8], globals: &Globals) -> Decoded {
                 }
             }
             Opcode::Numbered { opcode, skipped } => {
-                (tokens.left, tokens.is_literal) = (&tokens.left[skipped..], true);
+                (tokens.left, tokens.is_numbered) = (&tokens.left[skipped..], true);
                 if let Some(result) = tokens.result.take() {
                     let message =
                         "an instruction with a numeric opcode has its result among its operands";
                     decoder.out.errors.push(Diagnostic::error(result.span(), message));
                 }
-                decoder.keep_whole(opcode, span, &mut tokens);
+                // Such an instruction is printed by its name, so it has to fit the grammar.
+                if grammar::instruction(opcode).is_some_and(|it| it.result_position.is_none()) {
+                    decoder.read(opcode, span, &mut tokens);
+                    decoder.out.is_opaque = true;
+                } else {
+                    tokens.is_literal = true;
+                    decoder.keep_whole(opcode, span, &mut tokens);
+                }
             }
             Opcode::Unreadable => {
                 decoder.out.errors.push(unreadable(&statement));
@@ -131,13 +144,16 @@ struct Tokens<'a, 's> {
     span: Span,
     /// Whether a `!word` has turned the grammar off for the rest of the statement.
     is_literal: bool,
+    /// Whether the opcode is a number, after which any number counts as a `!word`.
+    is_numbered: bool,
 }
 
 impl<'a> Tokens<'a, '_> {
     /// The next token, which stays until [`Tokens::advance`].
     fn peek(&mut self) -> Result<Token<'a>, Fault> {
         let &token = self.left.first().ok_or(Fault::Missing)?;
-        self.is_literal |= token.text[0] == b'!';
+        self.is_literal |=
+            token.text[0] == b'!' || (self.is_numbered && !b"%\"".contains(&token.text[0]));
         if self.is_literal { Err(Fault::Unknown) } else { Ok(token) }
     }
 
