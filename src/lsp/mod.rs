@@ -87,8 +87,10 @@ impl Server {
         match self.serve(io::stdin().lock(), io::stdout()) {
             Ok(Ending::Orderly) => ExitCode::SUCCESS,
             Ok(Ending::Abrupt) => ExitCode::from(1),
+            // The editor has gone, and with it whoever would read a message.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::from(1),
             Err(error) => {
-                eprintln!("error: {error}");
+                let _ = writeln!(io::stderr(), "error: {error}");
                 ExitCode::from(2)
             }
         }

@@ -125,6 +125,23 @@ fn a_kill_or_a_full_disk_while_writing_leaves_the_old_file_whole() {
     assert_eq!(fs::read_to_string(&output).unwrap(), "old");
 }
 
+#[cfg(feature = "lsp")]
+#[test]
+fn the_server_ends_quietly_when_its_editor_has_gone() {
+    use std::io::{Seek, Write};
+
+    let mut request = tempfile::tempfile().unwrap();
+    let message =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}).to_string();
+    write!(request, "Content-Length: {}\r\n\r\n{message}", message.len()).unwrap();
+    request.rewind().unwrap();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nestdb"));
+    let ran = command.arg("lsp").stdin(request).stdout(writer).output().unwrap();
+    assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(1), &[][..]));
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = tempfile::tempdir().unwrap();

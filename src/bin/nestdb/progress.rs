@@ -38,17 +38,19 @@ impl Bar {
         if state.start.elapsed() < DELAY {
             return;
         }
+        let message = match progress.round {
+            0 => progress.activity.to_owned(),
+            round => format!("{}, round {round}", progress.activity),
+        };
         let bar = state.bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{msg:20} {bar:40} {pos}/{len} units");
             ProgressBar::no_length()
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+                .with_message(message.clone())
         });
         bar.set_length(progress.total as u64);
         bar.set_position(progress.done as u64);
-        bar.set_message(match progress.round {
-            0 => progress.activity.to_owned(),
-            round => format!("{}, round {round}", progress.activity),
-        });
+        bar.set_message(message);
     }
 
     pub fn clear(&self) {
