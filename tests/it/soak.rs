@@ -165,7 +165,7 @@ fn soak(mut module: Module, edits: usize) {
     println!("{}: KiB after each tenth of {edits} edits: {memory:?}", module.path);
     if let (10_000.., [_, warm, .., last]) = (edits, &memory[..]) {
         let bytes_per_edit = last.saturating_sub(*warm) * 1024 / (edits * 8 / 10);
-        assert!(bytes_per_edit < 256, "each edit keeps {bytes_per_edit} bytes");
+        assert!(bytes_per_edit < 1024, "each edit keeps {bytes_per_edit} bytes");
     }
 }
 

@@ -5,6 +5,8 @@ use super::{Shape, each};
 pub const SHAPES: &[Shape] = &[
     ("ladder", 5_000, ladder),
     ("switch-cases", 5_000, switch_cases),
+    ("switch-regions", 3_000, switch_regions),
+    ("nested-calls", 1_000, nested_calls),
     ("nested-ifs", 1_000, nested_ifs),
     ("nested-constant-ifs", 1_000, nested_constant_ifs),
     ("nested-loops", 1_000, nested_loops),
@@ -37,6 +39,21 @@ fn switch_cases(size: usize) -> String {
     function(&format!(
         "cf.switch %v0 : i32, [default: ^join(%v0 : i32){cases}]\n{blocks}^join(%r: i32):\nreturn %r : i32\n"
     ))
+}
+
+fn switch_regions(size: usize) -> String {
+    let cases = each(size, |n, _| {
+        format!("case {n} {{\n%k = arith.constant {n} : i32\nscf.yield %k : i32\n}}\n")
+    });
+    function(&format!(
+        "%r = scf.index_switch %i -> i32\n{cases}default {{\nscf.yield %v0 : i32\n}}\nreturn %r : i32\n"
+    ))
+}
+
+fn nested_calls(size: usize) -> String {
+    let callee = "func.func private @g(%x: i32) {\n\"test.use\"(%x) : (i32) -> ()\nreturn\n}\n";
+    let openings = "scf.if %c {\nfunc.call @g(%v0) : (i32) -> ()\n".repeat(size);
+    callee.to_owned() + &function(&format!("{openings}{}return %v0 : i32\n", "}\n".repeat(size)))
 }
 
 fn ifs_on(condition: &str, size: usize) -> String {

@@ -337,8 +337,10 @@ impl Printer<'_, '_> {
             _ => None,
         });
         let is_guess = shape.has(Traits::SEALED);
-        let declared =
-            positions.max().filter(|_| is_guess || body.regions(holder)[0] == region).unwrap_or(0);
+        // The syntax is as long as its regions are many, so it is not searched for each of them.
+        let may_declare =
+            body.regions(holder)[0] == region || (is_guess && !body.arguments(entry).is_empty());
+        let declared = if may_declare { positions.max().unwrap_or(0) } else { 0 };
         let is_labelled =
             matches!(self.names.blocks[entry], Local::Kept(_)) && (declared == 0 || is_guess);
         let would_vanish = body.first_op(entry).is_none() && is_generic(body, holder);

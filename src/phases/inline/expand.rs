@@ -56,6 +56,7 @@ pub(super) fn expand(unit: &mut Rewriter<'_>, offers: &[(Name, Offer)]) {
         symbol: linker.symbol(input, &env),
         importer: &importer,
         relinkers: FxHashMap::default(),
+        admitting: FxHashMap::default(),
         sites,
     };
     let inlined = expansion.run(offers.iter().map(|(name, offer)| (*name, offer)).collect());
@@ -75,6 +76,8 @@ struct Expansion<'a> {
     symbol: Symbol,
     importer: &'a RefCell<Importer>,
     relinkers: FxHashMap<Name, Relinker<'a>>,
+    /// What [`Expansion::admits`] has found, so that deep nesting is climbed only once.
+    admitting: FxHashMap<(Op, bool), bool>,
     /// Later calls are taken first, so splitting blocks at them moves each op only once.
     sites: Vec<Site>,
 }
@@ -145,17 +148,31 @@ impl<'a> Expansion<'a> {
     }
 
     /// Whether `callee` means the same in `region` as it does in its own function.
-    fn has_room(&self, region: Region, callee: &Callee, is_straight: bool) -> bool {
-        let body = &self.body;
-        // A stack slot may be shared only by runs of a region that follow each other.
-        let admits = |op: Op| match callee.frame.is_empty() {
-            true => body.is_transparent(op),
-            false => body.is_transparent(op) && body.is_structured(op),
-        };
-        let mut holders =
-            body.parent_ops(region).filter(|&op| body.block_of(op) != Some(body.top()));
+    fn has_room(&mut self, region: Region, callee: &Callee, is_straight: bool) -> bool {
         region == self.function
-            || is_straight && !callee.symbol.needs_function_scope && holders.all(admits)
+            || is_straight
+                && !callee.symbol.needs_function_scope
+                && self.admits(region, !callee.frame.is_empty())
+    }
+
+    /// Whether all ops around `region` let a callee's code in, and its stack slots if it `has_frame`.
+    fn admits(&mut self, region: Region, has_frame: bool) -> bool {
+        let body = &self.body;
+        let (mut climbed, mut verdict) = (Vec::new(), true);
+        for op in body.parent_ops(region).filter(|&op| body.block_of(op) != Some(body.top())) {
+            if let Some(&known) = self.admitting.get(&(op, has_frame)) {
+                verdict = known;
+                break;
+            }
+            climbed.push(op);
+            // A stack slot may be shared only by runs of a region that follow each other.
+            if !body.is_transparent(op) || (has_frame && !body.is_structured(op)) {
+                verdict = false;
+                break;
+            }
+        }
+        self.admitting.extend(climbed.into_iter().map(|op| ((op, has_frame), verdict)));
+        verdict
     }
 
     /// Ties the location of each inlined op to that of the call.
