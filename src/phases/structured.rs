@@ -106,11 +106,10 @@ fn inline(
     for (position, &argument) in arguments.iter().enumerate() {
         body.replace_uses(body.arguments(entry)[position], argument);
     }
-    while let Some(op) = rewriter.body().first_op(entry).filter(|&op| op != exit) {
-        rewriter.edit().insert_op(block, Some(holder), op);
-        rewriter.note_wider_scope(op);
+    while let Some(op) = body.first_op(entry).filter(|&op| op != exit) {
+        body.insert_op(block, Some(holder), op);
     }
-    Some(rewriter.body().operands(exit).collect())
+    Some(body.operands(exit).collect())
 }
 
 /// The results of a [`Role::If`] whose regions do nothing but yield, as selects.

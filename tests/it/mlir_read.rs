@@ -138,6 +138,57 @@ func.func @f(%c: i1, %a: i32) {
     assert_eq!(errors(&output), [""; 0]);
 }
 
+/// A function in which `^first`, which defines `%x`, runs before `op` but stands after it.
+fn with_later_value(op: &str) -> String {
+    format!(
+        "func.func @f(%a: i32) {{\n  cf.br ^first\n^second:\n  {op}\n  return\n\
+         ^first:\n  %x = arith.muli %a, %a : i32\n  cf.br ^second\n}}\n"
+    )
+}
+
+#[test]
+fn a_name_that_moves_above_an_inferred_op_which_binds_it_is_replaced() {
+    for op in ["toy.loop %x = %a {\n    toy.use %x\n  }", "toy.scope {\n    %x = toy.make\n  }"] {
+        let output = optimised("a.mlir", &with_later_value(op), "simplify-cfg");
+        assert!(output.contains("%0 = arith.muli") && output.contains(op), "{output}");
+    }
+    let hidden_already =
+        "func.func @f(%x: i32) {\n  toy.scope {\n    %x = toy.make\n  }\n  return\n}\n";
+    assert_eq!(reprinted(hidden_already), hidden_already);
+}
+
+#[test]
+fn a_value_that_an_inferred_op_may_use_ahead_of_its_definition_stays() {
+    let text = with_later_value("toy.when %x {\n    toy.act\n  }");
+    assert_eq!(optimised("a.mlir", &text, "local"), text);
+}
+
+#[test]
+fn a_symbol_may_use_a_later_value_of_its_module_unless_it_is_isolated() {
+    let symbol = "\"toy.symbol\"(%x#1) <{sym_name = \"s\"}> ({\n  %y = arith.addi %z, %z : i32\n}) : (i32) -> ()\n";
+    let values = "%x:2 = \"toy.pair\"() : () -> (i32, i32)\n%z = arith.constant 1 : i32\n";
+    let text = [symbol, values].concat();
+    assert_eq!(reprinted(&text), text);
+    assert_eq!(optimised("a.mlir", &text, "full"), text);
+    assert_eq!(errors(&text.replace("%z = ", "%w = ")), ["2: `%z` is not defined"; 2]);
+    let function = "func.func @f() -> i32 {\n  return %z : i32\n}\n";
+    assert_eq!(errors(&[function, values].concat()), ["2: `%z` is not defined"]);
+}
+
+#[test]
+fn an_extra_brace_does_not_close_the_module() {
+    let module = |extra: &str, end: &str| {
+        format!(
+            "module @m {{\n  func.func @f() {{\n    call @g() : () -> ()\n    return\n  }}\n{extra}  \
+             func.func @g() {{\n    call @f() : () -> ()\n    return\n  }}\n{end}\n"
+        )
+    };
+    let stray = [6, 7].map(|line| format!("{line}: this `}}` closes nothing"));
+    assert_eq!(errors(&module("  }\n", "}")), stray[..1]);
+    assert_eq!(errors(&module("  }\n  }\n", "}")), stray);
+    assert_eq!(errors(&module("", "    }")), [""; 0]);
+}
+
 #[test]
 fn each_mistake_gets_its_own_error() {
     let mistakes = [

@@ -221,20 +221,7 @@ impl<'db> Rewriter<'db> {
                 body.replace_uses(result, known);
                 body.remove_op(op);
             }
-            None => {
-                self.pools.add(body, home, op);
-                self.note_wider_scope(op);
-            }
-        }
-    }
-
-    /// Tells that `op` has moved outwards or upwards. If the unit has a sealed op, which may bind the
-    /// same names and cannot be given others, the results of `op` lose theirs.
-    #[doc(hidden)]
-    pub fn note_wider_scope(&mut self, op: Op) {
-        if self.sealed().is_some() {
-            let body = self.edit();
-            body.results(op).for_each(|result| body.set_value_origin(result, None));
+            None => self.pools.add(body, home, op),
         }
     }
 

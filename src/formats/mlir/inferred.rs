@@ -103,7 +103,11 @@ impl<'a> Reader<'a> {
         let is_use = match self.values.defined_at(name) {
             _ if is_parameter => false,
             Some(place) if place < span.start => true,
-            _ if has_regions && (follower == b'=' || !self.is_in_graph_region()) => false,
+            _ if has_regions && follower == b'=' => false,
+            later if has_regions && !self.is_in_graph_region() => {
+                self.may_hide_a_use |= later.is_some() || self.is_defined_ahead(name);
+                false
+            }
             later => later.is_some() || self.is_defined_ahead(name),
         };
         if is_use {

@@ -3,8 +3,11 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::cursor::{Cursor, Read};
 use super::draft::{Draft, Mark};
+use super::names::group_of;
 use super::outline::{starts_alias, starts_resources};
 use super::reader::Reader;
 use super::split::{ModuleStart, module_start};
@@ -12,7 +15,7 @@ use super::state::{State, alias_name};
 use super::text::Writer;
 use super::{Written, kinds, lex, note, types, verify};
 use crate::dialects::Dialects;
-use crate::ir::{Body, Const, Hole, Name, Op, Template, Type, Value};
+use crate::ir::{Body, Const, Hole, Name, Op, Origin, Template, Traits, Type, Value};
 use crate::source::{Env, Extra, Parsed, Span, UnitText};
 
 /// A typical number of bytes for each op, by which room is reserved.
@@ -26,6 +29,8 @@ pub(super) struct Declaration {
     symbols: Vec<(Name, Option<[Vec<Type>; 2]>)>,
     /// Whether it is a function such as `setjmp`, whose callers must not be inlined.
     pub(super) returns_twice: bool,
+    /// The names of the values that it defines at the module's level.
+    pub(super) values: FxHashSet<String>,
 }
 
 impl Declaration {
@@ -84,10 +89,22 @@ pub(super) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     }
     let start = content.start as usize;
     let indentation = &text[start - lex::indentation(unit.bytes, start).unwrap_or(0)..start];
-    let is_flat = reader.unit.body.all_regions().len() <= 2;
-    reader
-        .unit
-        .finish(content, Extra::new(Written { indentation: indentation.to_owned(), is_flat }))
+    let body = &mut reader.unit.body;
+    let has_branches = || body.all_regions().any(|region| body.has_many_blocks(region));
+    if reader.uses_foreign_value || reader.may_hide_a_use && has_branches() {
+        keep_phases_off(body);
+    }
+    let is_flat = body.all_regions().len() <= 2;
+    let written = Written { indentation: indentation.to_owned(), is_flat, shadows: reader.shadows };
+    reader.unit.finish(content, Extra::new(written))
+}
+
+fn keep_phases_off(body: &mut Body) {
+    if let Some(op) = body.first_op(body.top()) {
+        let mut parts = body.shape(op).parts().clone();
+        parts.traits |= Traits::HANDS_OFF;
+        body.set_shape(op, parts.finish());
+    }
 }
 
 pub(super) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
@@ -97,7 +114,9 @@ pub(super) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
     let (body, mut declaration) =
         (&reader.unit.body, Declaration::of_symbols(&reader.unit.body, reader.unit.slots()));
     for op in body.ops(body.top()) {
-        let span = reader.unit.map().op(Some(crate::ir::Origin::new(op.index())));
+        let name = |value: Value| reader.unit.spelling().value(Some(Origin::new(value.index())));
+        declaration.values.extend(body.results(op).map(|value| group_of(name(value)).to_owned()));
+        let span = reader.unit.map().op(Some(Origin::new(op.index())));
         let mut cursor = Cursor::new(&unit.bytes[..span.end as usize], span.start as usize);
         if cursor.peek() == b'!' {
             let name = cursor.take(lex::name_end(cursor.text, cursor.at));
@@ -171,7 +190,7 @@ impl<'a> Reader<'a> {
         });
         let payloads: Vec<_> = payloads.collect();
         self.add_shaped_item(parts.finish(), &payloads, cursor.take(module.end));
-        state.open_module(name);
+        state.open_module(name, 0);
         if !self.is_defined(state.end_marker()) {
             self.error(written, "this module is never closed");
         }

@@ -10,7 +10,7 @@ use super::reader::{Context, Reader};
 use super::scopes::Binding;
 use super::state::alias_name;
 use super::text::{is_alias, push_escaped};
-use crate::ir::{Block, Type, Value};
+use crate::ir::{Block, Const, Origin, Template, Type, Value};
 use crate::source::{Diagnostic, Span};
 
 pub(super) struct Label {
@@ -144,10 +144,15 @@ impl<'a> Reader<'a> {
         }
         let Context { depth, horizon, .. } = self.region.context;
         let hidden = self.values.define(name, Binding { first, count, span, from, depth });
-        if let Some(hidden) = hidden.filter(|hidden| hidden.depth >= horizon && hidden.from <= from)
-        {
-            let error = Diagnostic::error(span, format!("`%{name}` is defined more than once"));
-            self.unit.report(error.with_note(Some(hidden.span), "first defined here"));
+        match hidden.filter(|hidden| hidden.from <= from) {
+            Some(hidden) if hidden.depth >= horizon => {
+                let error = Diagnostic::error(span, format!("`%{name}` is defined more than once"));
+                self.unit.report(error.with_note(Some(hidden.span), "first defined here"));
+            }
+            Some(hidden) => {
+                self.shadows.insert([hidden.first, first].map(|value| Origin::new(value.index())));
+            }
+            None => {}
         }
     }
 
@@ -201,6 +206,13 @@ impl<'a> Reader<'a> {
                     let error =
                         Diagnostic::error(span, format!("`%{name}` has no result number {number}"));
                     self.unit.report(error.with_note(Some(binding.span), "defined here"));
+                }
+                None if self.is_foreign_value(name) => {
+                    // Nothing is known of it but its spelling.
+                    let spelling = Const::Text(Template::new(&self.text[span.range()]));
+                    let value = self.unit.body.constant(Type::unknown(), spelling);
+                    self.unit.body.replace_uses(placeholder, value);
+                    self.uses_foreign_value = true;
                 }
                 None => self.error(span, format!("`%{name}` is not defined")),
             }

@@ -38,15 +38,18 @@ mod outline;
 mod print;
 mod reader;
 mod scopes;
+mod shadowing;
 mod split;
 mod state;
 mod text;
 mod types;
 mod verify;
 
+use rustc_hash::FxHashSet;
+
 pub(crate) use self::state::plain_symbol;
 use crate::dialects::Dialects;
-use crate::ir::{Atom, Body, Name, Op, Type};
+use crate::ir::{Atom, Body, Name, Op, Origin, Type};
 use crate::source::{
     Diagnostic, Env, Extra, Format, Linker, NameRule, OutputUnit, Parsed, Printed, Problem, Split,
     UnitEnv, UnitText,
@@ -67,6 +70,8 @@ struct Written {
     indentation: String,
     /// Whether it has no region within a region, so that no two of its values share a name.
     is_flat: bool,
+    /// Each value whose name another takes within an isolated or inferred op, and that other.
+    shadows: FxHashSet<[Origin; 2]>,
 }
 
 impl Format for Mlir {

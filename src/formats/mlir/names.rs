@@ -3,10 +3,12 @@
 //! Each keeps its name from the source, unless a phase has moved things so that the name would mean
 //! another. Those and the new ones are numbered past the highest number in use.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::Written;
 use super::print::is_generic;
-use crate::ir::{Block, Body, Op, Region, Table, Traits, Value, ValueDef};
+use super::shadowing::take_misleading_names;
+use crate::ir::{Block, Body, Op, Table, Traits, Value, ValueDef};
 use crate::source::Spelling;
 
 /// The name of a value or block, without its sigil.
@@ -41,15 +43,14 @@ impl<'a> Names<'a> {
         let mut values: Table<Value, &str> =
             body.all_values().map(|value| spelling.value(body.value_origin(value))).collect();
         let nameless = nameless_ops(body, &values);
-        let was_flat = spelling.extra().get::<super::Written>().is_some_and(|text| text.is_flat);
+        let written = spelling.extra().get::<Written>();
         // Only an op with regions may have lost all results of a group but one.
         body.all_ops()
             .filter(|&op| body.results(op).len() > 1 || !body.regions(op).is_empty())
             .for_each(|op| drop_broken_groups(body, op, &mut values));
         // A phase may have dissolved the regions that kept equal names apart.
-        if !was_flat || body.all_regions().len() > 2 {
-            Scoping { body, names: &mut values, open: FxHashMap::default(), history: Vec::new() }
-                .run();
+        if !written.is_some_and(|text| text.is_flat) || body.all_regions().len() > 2 {
+            take_misleading_names(body, written, &mut values);
         }
         // Only the custom form of an isolated op hides the values that other units define.
         let hides = |op| body.shape(op).has(Traits::ISOLATED) && !is_generic(body, op);
@@ -147,115 +148,4 @@ fn number_blocks<'a>(body: &Body, spelling: &'a Spelling) -> Table<Block, Local<
         }
     }
     locals
-}
-
-enum Step {
-    Region(Region, usize),
-    Block(Block, usize),
-    Op(Op, usize),
-    Results(Op, usize),
-    /// Keep only this many definitions.
-    Forget(usize),
-}
-
-/// A walk in the order of the text, which takes the name from each value that a reader would mistake.
-struct Scoping<'s, 'a> {
-    body: &'s Body,
-    names: &'s mut Table<Value, &'a str>,
-    /// The position in `history` of the definition that each name has here.
-    open: FxHashMap<&'a str, usize>,
-    /// Each definition: its name, its value and the one that it hides.
-    history: Vec<(&'a str, Value, Option<usize>)>,
-}
-
-impl Scoping<'_, '_> {
-    /// Each step carries its horizon: the first definition that its own may not hide.
-    fn run(&mut self) {
-        let body = self.body;
-        let mut counts: FxHashMap<&str, u32> = FxHashMap::default();
-        let is_first = |name: &str| {
-            !name.is_empty() && name.split_once('#').is_none_or(|(_, number)| number == "0")
-        };
-        for (_, &name) in self.names.iter().filter(|(_, name)| is_first(name)) {
-            *counts.entry(group_of(name)).or_default() += 1;
-        }
-        if counts.values().all(|&count| count == 1) {
-            return;
-        }
-        let mut is_defined = Table::new(body.all_values().len(), false);
-        let mut steps = vec![Step::Region(body.root(), 0)];
-        while let Some(step) = steps.pop() {
-            match step {
-                Step::Region(region, horizon) => {
-                    steps.push(Step::Forget(self.history.len()));
-                    steps.extend(body.entry(region).map(|entry| Step::Block(entry, horizon)));
-                }
-                Step::Block(block, horizon) => {
-                    steps.extend(body.next_block(block).map(|next| Step::Block(next, horizon)));
-                    steps.extend(body.first_op(block).map(|op| Step::Op(op, horizon)));
-                    body.arguments(block)
-                        .iter()
-                        .for_each(|&value| self.define(value, horizon, &mut is_defined));
-                }
-                Step::Op(op, horizon) => {
-                    for value in body.inputs(op) {
-                        let name = group_of(self.names[value]);
-                        let is_ambiguous = match self.open.get(name) {
-                            Some(&position) => !self.is_same_group(self.history[position].1, value),
-                            None => {
-                                !is_defined[value]
-                                    && counts.get(name).is_some_and(|&count| count > 1)
-                            }
-                        };
-                        if is_ambiguous && !body.shape(op).has(Traits::SEALED) {
-                            self.drop_name(value);
-                        }
-                    }
-                    steps.extend(body.next_op(op).map(|next| Step::Op(next, horizon)));
-                    steps.push(Step::Results(op, horizon));
-                    let hides = body.shape(op).has(Traits::ISOLATED | Traits::SEALED);
-                    let horizon = if hides { self.history.len() } else { horizon };
-                    steps.extend(
-                        body.regions(op).iter().rev().map(|&region| Step::Region(region, horizon)),
-                    );
-                }
-                Step::Results(op, horizon) => {
-                    body.results(op).for_each(|value| self.define(value, horizon, &mut is_defined))
-                }
-                Step::Forget(count) => {
-                    for (name, _, hidden) in self.history.drain(count..).rev() {
-                        match hidden {
-                            Some(hidden) => self.open.insert(name, hidden),
-                            None => self.open.remove(name),
-                        };
-                    }
-                }
-            }
-        }
-    }
-
-    fn is_same_group(&self, a: Value, b: Value) -> bool {
-        a == b || self.body.producer(a).is_some_and(|op| self.body.producer(b) == Some(op))
-    }
-
-    fn drop_name(&mut self, value: Value) {
-        match self.body.producer(value).filter(|_| self.names[value].contains('#')) {
-            Some(op) => self.body.results(op).for_each(|result| self.names[result] = ""),
-            None => self.names[value] = "",
-        }
-    }
-
-    fn define(&mut self, value: Value, horizon: usize, is_defined: &mut Table<Value, bool>) {
-        is_defined[value] = true;
-        let name = group_of(self.names[value]);
-        match self.open.get(name).copied() {
-            _ if name.is_empty() => {}
-            Some(position) if self.is_same_group(self.history[position].1, value) => {}
-            Some(position) if position >= horizon => self.drop_name(value),
-            hidden => {
-                self.open.insert(name, self.history.len());
-                self.history.push((name, value, hidden));
-            }
-        }
-    }
 }

@@ -15,9 +15,9 @@ use super::lines::Lines;
 use super::locals::Label;
 use super::outline::{Closing, Outline, Outliner};
 use super::scopes::{Symbols, Values};
-use super::state::State;
+use super::state::{State, values_marker};
 use crate::dialects::Dialects;
-use crate::ir::{Atom, Block, Name, OpKind, Region, Shape, Traits, Value};
+use crate::ir::{Atom, Block, Name, OpKind, Origin, Region, Shape, Traits, Value};
 use crate::source::{Diagnostic, Env, Span, UnitBuilder};
 
 /// How deeply regions may nest.
@@ -74,6 +74,7 @@ pub(super) trait Outside {
     fn is_defined(&self, name: Name) -> bool;
     fn type_alias(&self, name: Name) -> Option<&[u8]>;
     fn check_cancelled(&self);
+    fn has_value(&self, scope: Atom, name: &str) -> bool;
 }
 
 impl Outside for Env<'_> {
@@ -88,6 +89,11 @@ impl Outside for Env<'_> {
     fn check_cancelled(&self) {
         Env::check_cancelled(self);
     }
+
+    fn has_value(&self, scope: Atom, name: &str) -> bool {
+        let unit = self.declaration::<Declaration>(values_marker(scope));
+        unit.is_some_and(|unit| unit.values.contains(name))
+    }
 }
 
 pub(super) struct Reader<'a> {
@@ -98,6 +104,7 @@ pub(super) struct Reader<'a> {
     /// `None` while only the unit's declaration is wanted.
     env: Option<&'a dyn Outside>,
     pub(super) unit: UnitBuilder,
+    scope: Atom,
     pub(super) alias_scope: Atom,
     pub(super) symbols: Symbols,
     pub(super) values: Values<'a>,
@@ -111,6 +118,12 @@ pub(super) struct Reader<'a> {
     pub(super) is_reusable: bool,
     /// Where each inferred dialect is first used.
     pub(super) inferred: BTreeMap<&'a str, Span>,
+    /// As in [`Written`](super::Written).
+    pub(super) shadows: FxHashSet<[Origin; 2]>,
+    /// Whether it uses a value that a later unit defines.
+    pub(super) uses_foreign_value: bool,
+    /// Whether what was taken for an argument of an inferred op could be a use of a later value.
+    pub(super) may_hide_a_use: bool,
     /// The offset of each `{`, and the end of its `}` or else zero.
     braces: Option<Vec<(u32, u32)>>,
 }
@@ -131,6 +144,7 @@ impl<'a> Reader<'a> {
             dialects,
             env,
             unit,
+            scope: state.scope(),
             alias_scope: state.alias_scope(),
             symbols: Symbols::new(state.scope()),
             values: Values::default(),
@@ -140,6 +154,9 @@ impl<'a> Reader<'a> {
             op_start: 0,
             is_reusable: false,
             inferred: BTreeMap::new(),
+            shadows: FxHashSet::default(),
+            uses_foreign_value: false,
+            may_hide_a_use: false,
             braces: None,
         }
     }
@@ -169,6 +186,14 @@ impl<'a> Reader<'a> {
     pub(super) fn is_defined(&mut self, name: Name) -> bool {
         self.is_reusable = false;
         self.env.is_some_and(|env| env.is_defined(name))
+    }
+
+    /// Whether another unit defines the value `name` at the module's level, and it may be used here.
+    pub(super) fn is_foreign_value(&self, name: &str) -> bool {
+        let body = &self.unit.body;
+        let mut holders = self.region.id.into_iter().flat_map(|region| body.parent_ops(region));
+        self.env.is_some_and(|env| env.has_value(self.scope, name))
+            && holders.all(|op| !body.shape(op).has(Traits::ISOLATED))
     }
 
     /// The text of the type that the alias `name` stands for.
@@ -229,6 +254,7 @@ impl<'a> Reader<'a> {
     /// Whether an op may end at the cursor.
     pub(super) fn may_follow_op(&self, mut cursor: Cursor<'_>) -> bool {
         cursor.is_done()
+            || cursor.peek() == b'}'
             || self.outliner().starts_item(cursor.at)
             || (lex::starts_word(cursor.peek())
                 && lex::indentation(self.bytes, cursor.at).is_some())
@@ -316,6 +342,10 @@ impl<'a> Reader<'a> {
                 self.read_label(cursor)
             }
             b'#' | b'!' | b'{' if self.is_at_top() => self.read_file_item(cursor),
+            b'}' => {
+                self.error(cursor.take(start + 1), "this `}` closes nothing");
+                Ok(())
+            }
             _ => self.read_op(cursor, lines),
         };
         if let Err(stop) = result {

@@ -5,7 +5,7 @@
 
 use super::lex::{self, byte, next_token};
 use super::outline::{Closing, Outline, Outliner, opens_region, starts_alias};
-use super::state::{SCOPE_DEPTH, State, alias_name, inner_scope, symbol_name};
+use super::state::{SCOPE_DEPTH, State, alias_name, inner_scope, symbol_name, values_marker};
 use crate::dialects::Habits;
 use crate::ir::{Atom, Name, Role, Traits};
 use crate::source::{Span, Split, UnitKind};
@@ -74,7 +74,10 @@ pub(super) fn module_start(
 pub(super) fn split(outliner: Outliner<'_>, state: Atom) -> Split {
     let mut splitter = Splitter { outliner, state: State::read(state), split: Split::default() };
     splitter.split.next_state = state;
-    let end = splitter.unit();
+    let mut end = splitter.unit();
+    while let Some(brace) = splitter.stray_brace(end) {
+        end = brace + 1;
+    }
     let (text, mut split) = (outliner.text, splitter.split);
     // The rest of the last line goes with the unit, unless another op starts on it.
     let blanks = text[end..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
@@ -83,6 +86,21 @@ pub(super) fn split(outliner: Outliner<'_>, state: Atom) -> Split {
         rest.starts_with(b"\n") || (rest.starts_with(b"//") && !outliner.is_end(end + blanks));
     split.length = if ends_line { text.len().min(lex::line_end(text, end) + 1) } else { end };
     split
+}
+
+/// How many braces from `start` to the end of its part close one that was opened before.
+fn unopened_braces(outliner: Outliner<'_>, start: usize) -> usize {
+    let (mut open, mut unopened) = (0_usize, 0);
+    for at in lex::braces(outliner.text, start) {
+        match outliner.text[at] {
+            b'{' => open += 1,
+            b'}' if open > 0 => open -= 1,
+            b'}' => unopened += 1,
+            _ if outliner.splits => break,
+            _ => {}
+        }
+    }
+    unopened
 }
 
 struct Splitter<'a> {
@@ -113,7 +131,7 @@ impl Splitter<'_> {
             let name =
                 module.symbol.map(|span| symbol_name(&text[span.range()], self.state.scope()));
             self.split.defines.extend(name);
-            self.state.open_module(name);
+            self.state.open_module(name, lex::indentation(text, start).unwrap_or(0));
             module.end
         } else {
             let end = self.ops(start);
@@ -124,6 +142,22 @@ impl Splitter<'_> {
         };
         self.split.next_state = self.state.write();
         end
+    }
+
+    /// The brace that follows `end`, if it is indented too far to close the module, and the file has
+    /// one too many. It joins the unit before it, so that the rest stays within the module.
+    fn stray_brace(&mut self, end: usize) -> Option<usize> {
+        let (text, at) = (self.outliner.text, self.outliner.next(end));
+        if byte(text, at) != b'}' || lex::indentation(text, at)? <= self.state.indentation()? {
+            return None;
+        }
+        let count = self.state.stray_braces.unwrap_or_else(|| {
+            self.split.looked_far = true;
+            unopened_braces(self.outliner, at).saturating_sub(self.state.depth())
+        });
+        self.state.stray_braces = Some(count.saturating_sub(1));
+        self.split.next_state = self.state.write();
+        (count > 0).then_some(at)
     }
 
     fn aliases(&mut self, mut start: usize) -> usize {
@@ -179,6 +213,7 @@ impl Splitter<'_> {
             at = outliner.next(outline.end);
         }
         self.split.defines.truncate(defined);
+        self.split.defines.push(values_marker(self.state.scope()));
         end
     }
 

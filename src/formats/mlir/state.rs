@@ -19,6 +19,10 @@ pub(super) struct State {
     has_ops: bool,
     /// The scope of the top level, then that of each open module.
     scopes: Vec<&'static str>,
+    /// How far the start of each open module is indented.
+    indentations: Vec<usize>,
+    /// How many of the braces still to come in this part close nothing, once they have been counted.
+    pub(super) stray_braces: Option<usize>,
 }
 
 /// The scope of the symbols within the op called `name`, which is in the scope `outer`.
@@ -50,6 +54,11 @@ pub(crate) fn plain_symbol(name: &str) -> Name {
     symbol_name(quoted.as_bytes(), Atom::default())
 }
 
+/// A name that the unit with the values of the module `scope` defines, by which others find it.
+pub(super) fn values_marker(scope: Atom) -> Name {
+    Name::new("module-level values").in_scope(scope)
+}
+
 /// The alias spelled `#name` or `!name`.
 pub(super) fn alias_name(spelled: &[u8], scope: Atom) -> Name {
     plain_name(spelled, scope)
@@ -61,20 +70,27 @@ fn plain_name(spelled: &[u8], scope: Atom) -> Name {
 }
 
 impl State {
+    /// A state travels as an atom, which every unit can hold and compare whatever its format.
     pub(super) fn read(atom: Atom) -> Self {
         let mut fields = atom.as_str().split('\n');
         let mut number = || fields.next().and_then(|field| field.parse().ok()).unwrap_or(0);
         let (part, nameless, has_ops) = (number(), number(), number() == 1);
+        let stray_braces = fields.next().and_then(|field| field.parse().ok());
+        let indentations = fields.next().unwrap_or_default().split(' ');
+        let indentations = indentations.filter_map(|field| field.parse().ok()).collect();
         let mut scopes: Vec<_> = fields.collect();
         if scopes.is_empty() {
             scopes.push("");
         }
-        Self { part, nameless, has_ops, scopes }
+        Self { part, nameless, has_ops, scopes, indentations, stray_braces }
     }
 
     pub(super) fn write(&self) -> Atom {
-        let (has_ops, scopes) = (u8::from(self.has_ops), self.scopes.join("\n"));
-        Atom::new(&format!("{}\n{}\n{has_ops}\n{scopes}", self.part, self.nameless))
+        let numbers = [self.part, self.nameless, self.has_ops.into()].map(|it| it.to_string());
+        let stray_braces = self.stray_braces.map(|count| count.to_string()).unwrap_or_default();
+        let indentations: Vec<_> = self.indentations.iter().map(usize::to_string).collect();
+        let rest = [stray_braces, indentations.join(" "), self.scopes.join("\n")];
+        Atom::new(&[numbers, rest].concat().join("\n"))
     }
 
     /// The scope of symbols.
@@ -100,6 +116,11 @@ impl State {
         self.scopes.len() - 1
     }
 
+    /// How far the start of the innermost module is indented.
+    pub(super) fn indentation(&self) -> Option<usize> {
+        self.indentations.last().copied()
+    }
+
     /// A name that the end of the innermost module defines, by which its start knows of it.
     pub(super) fn end_marker(&self) -> Name {
         Name::new("}").in_scope(self.scope())
@@ -115,7 +136,7 @@ impl State {
         !std::mem::replace(&mut self.has_ops, true)
     }
 
-    pub(super) fn open_module(&mut self, name: Option<Name>) {
+    pub(super) fn open_module(&mut self, name: Option<Name>, indentation: usize) {
         let outer = self.scope();
         let inner = match name {
             Some(name) => inner_scope(outer, name),
@@ -130,9 +151,11 @@ impl State {
         };
         self.has_ops = true;
         self.scopes.push(inner.as_str());
+        self.indentations.push(indentation);
     }
 
     pub(super) fn close_module(&mut self) {
         self.scopes.pop();
+        self.indentations.pop();
     }
 }
