@@ -37,7 +37,7 @@ const TIED_OPS: [&str; 11] = [
 ];
 
 /// Attributes that change what the ops of a function mean or may use.
-const CONTEXT: [&str; 5] =
+pub(super) const CONTEXT: [&str; 5] =
     ["target_cpu", "target_features", "denormal_fp_math", "denormal_fp_math_f32", "nobuiltins"];
 
 fn says(shape: Shape, words: &[&str]) -> bool {
@@ -109,8 +109,10 @@ impl Mlir {
         let (shape, linkage) = (body.shape(op), word(body.shape(op), "linkage"));
         let is_private =
             word(shape, "sym_visibility") == "private" || matches!(linkage, "private" | "internal");
-        let is_replaceable = matches!(linkage, "weak" | "linkonce" | "common" | "extern_weak");
         let is_equivalent = matches!(linkage, "weak_odr" | "linkonce_odr" | "available_externally");
+        // Such are `weak`, `linkonce` and `common`, and an alias may stand for any of them.
+        let is_replaceable = !is_equivalent
+            && !matches!(linkage, "" | "external" | "private" | "internal" | "appending");
         symbol.group = comdat(shape).map(|slot| env.name(slot));
         if is_private || matches!(linkage, "linkonce" | "linkonce_odr" | "available_externally") {
             symbol.root = Root::No;
@@ -131,7 +133,8 @@ impl Mlir {
         }
         symbol.is_internal = is_private;
         symbol.is_exact = !is_equivalent;
-        let context = CONTEXT.map(|name| word(shape, name));
+        let context = CONTEXT
+            .map(|name| shape.attribute(name).map(|value| env.render(value)).unwrap_or_default());
         symbol.context = Atom::new(&format!("{} {}", shape.name(), context.join(" ")));
         symbol.needs_function_scope =
             body.all_ops().any(|inner| body.shape(inner).name().starts_with("affine."));

@@ -2,6 +2,7 @@
 
 use super::cursor::Cursor;
 use super::draft::{Draft, Form, Input, Mark, Operand, Plan, holes};
+use super::linker::CONTEXT;
 use super::reader::Reader;
 use super::{kinds, literal, types};
 use crate::dialects::syntax::Syntax;
@@ -12,7 +13,7 @@ use crate::ir::{
 };
 use crate::source::Span;
 
-/// Longer attributes are only part of the syntax, since shapes are never freed.
+/// Most longer attributes are only part of the syntax, since shapes are never freed.
 const ATTRIBUTE_LENGTH: usize = 128;
 
 /// In the order of their numbers in the generic form.
@@ -264,9 +265,8 @@ impl<'a> Reader<'a> {
             attributes.push(Attribute { name: Atom::new(name), value: value.into() })
         };
         for (name, value) in draft.captures.iter().copied().chain(entries) {
-            if (value.range().len() <= ATTRIBUTE_LENGTH || name == "function_type")
-                && is_fixed(value)
-            {
+            let is_needed = || name == "function_type" || CONTEXT.contains(&name);
+            if (value.range().len() <= ATTRIBUTE_LENGTH || is_needed()) && is_fixed(value) {
                 let value = self.tidy(value);
                 add(
                     name,
@@ -309,7 +309,10 @@ pub(super) fn specialise<'a>(
         .into_iter()
         .any(|name| value_of(name).is_some_and(|flags| keyword(flags) != "none"));
     let is_atomic = value_of("ordering").is_some_and(|order| !order.starts_with(['0', 'n']));
+    let is_alias = |value: &str| value.starts_with('#') && !value.contains('<');
+    let has_aliased_predicate = || value_of("predicate").or(value_of("pred")).is_some_and(is_alias);
     parts.role = match role {
+        Role::IntCompare(_) | Role::FloatCompare(_) if has_aliased_predicate() => Role::Other,
         Role::IntCompare(_) => {
             Role::IntCompare(predicate(&value_of, &INT_PREDICATES, Predicate::int)?)
         }
