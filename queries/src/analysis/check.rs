@@ -2,25 +2,34 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::link::link;
-use crate::source::{Changes, Db, Diagnostic, File, Target, Unit, in_parallel};
+use crate::ir::Name;
+use crate::source::{Changes, Db, Diagnostic, Env, File, NameRule, Target, Unit, in_parallel};
 
 impl Unit {
     /// What reading, resolving and verifying find, in order, counted from the unit's start.
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Diagnostic> {
         let mut found = self.parsed(db).diagnostics(db).clone();
-        let (links, problems) = (link(db, self), self.version(db).problems(db));
-        if !links.undefined.is_empty() {
-            found.extend(self.undefined_names(db, &links.undefined));
+        let (names, problems) = (self.parsed(db).names(db), self.version(db).problems(db));
+        let (format, env) = (self.format(db), Env::new(db, self));
+        let is_undefined = |name: Name| {
+            format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0
+        };
+        if names.references.iter().copied().any(is_undefined) {
+            found.extend(self.source_map(db).mentions().iter().filter_map(|mention| {
+                let Target::Name(index) = mention.target else { return None };
+                let name = names.references[index as usize];
+                is_undefined(name)
+                    .then(|| Diagnostic::error(mention.span, format!("`{name}` is not defined")))
+            }));
         }
-        if !links.repeated.is_empty() {
-            let repeated: FxHashSet<_> = links.repeated.iter().collect();
-            let definitions = self.source_map(db).definitions().iter();
-            found.extend(definitions.filter(|(name, _)| repeated.contains(name)).map(
-                |(name, span)| {
-                    Diagnostic::error(*span, format!("`{name}` is defined more than once"))
-                },
-            ));
+        let is_repeated =
+            |name: Name| format.name_rule(name) != NameRule::Any && env.definition_count(name) > 1;
+        if names.defined.iter().copied().any(is_repeated) {
+            let repeated =
+                self.source_map(db).definitions().iter().filter(|&&(name, _)| is_repeated(name));
+            found.extend(repeated.map(|(name, span)| {
+                Diagnostic::error(*span, format!("`{name}` is defined more than once"))
+            }));
         }
         found.extend(
             problems.iter().map(|problem| self.source_map(db).diagnose(self.body(db), problem)),
@@ -28,19 +37,6 @@ impl Unit {
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found.dedup();
         found
-    }
-
-    fn undefined_names(self, db: &dyn Db, undefined: &[u32]) -> impl Iterator<Item = Diagnostic> {
-        let references = self.references(db);
-        self.source_map(db).mentions().iter().filter_map(|mention| match mention.target {
-            Target::Name(index) if undefined.binary_search(&index).is_ok() => {
-                Some(Diagnostic::error(
-                    mention.span,
-                    format!("`{}` is not defined", references[index as usize]),
-                ))
-            }
-            _ => None,
-        })
     }
 }
 

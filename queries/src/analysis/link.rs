@@ -1,39 +1,16 @@
-//! Resolving a unit's module-level names, and the effects of ops that depend on them.
+//! What other units say of a unit's names, and the effects of ops that depend on that.
 
-use crate::ir::{Body, Const, Effects, Name, Op, Role, Slot, Table, Traits, ValueDef};
-use crate::source::{Db, Env, Facts, NameRule, Unit, Version};
+use std::cell::LazyCell;
 
-/// What the rest of the file says about one unit's names. Renumbering leaves it equal.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Links {
-    facts: Vec<Facts>,
-    /// Positions in the unit's references, in order.
-    pub(super) undefined: Vec<u32>,
-    /// Names that this unit defines and another does too.
-    pub(super) repeated: Vec<Name>,
-}
+use crate::ir::{Body, Const, Effects, Op, Role, Slot, Table, Traits, ValueDef};
+use crate::source::{Db, Env, Facts, Unit, Version};
 
+/// The facts of each slot of `unit`. Renumbering leaves them equal, and checking does not need them.
 #[salsa::tracked]
-pub(super) fn link(db: &dyn Db, unit: Unit) -> Links {
+fn link(db: &dyn Db, unit: Unit) -> Vec<Facts> {
     let _span = db.recorder().enter(unit, "link");
-    let (format, env, names) = (unit.format(db), Env::new(db, unit), unit.parsed(db).names(db));
-    let mut facts = Vec::with_capacity(names.slot_count);
-    let mut undefined = Vec::new();
-    for (index, &name) in names.references.iter().enumerate() {
-        if index < names.slot_count {
-            facts.push(format.facts(name, &env));
-        }
-        if format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0 {
-            undefined.push(index as u32);
-        }
-    }
-    let is_repeated =
-        |&name: &Name| format.name_rule(name) != NameRule::Any && env.definition_count(name) > 1;
-    Links {
-        facts,
-        undefined,
-        repeated: names.defined.iter().copied().filter(is_repeated).collect(),
-    }
+    let (format, env) = (unit.format(db), Env::new(db, unit));
+    unit.slots(db).iter().map(|&name| format.facts(name, &env)).collect()
 }
 
 #[salsa::tracked]
@@ -45,33 +22,22 @@ fn imported_facts<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Facts> {
 }
 
 /// The facts of each slot of one version.
-struct SlotFacts<'db> {
-    own: &'db [Facts],
-    imported: &'db [Facts],
-}
+pub(crate) struct SlotFacts(Vec<Facts>);
 
-impl<'db> SlotFacts<'db> {
-    fn new(db: &'db dyn Db, version: Version<'db>) -> Self {
+impl SlotFacts {
+    pub(crate) fn new(db: &dyn Db, version: Version<'_>) -> Self {
         let has_imports = !version.body(db).imports().names().is_empty();
         let imported: &[Facts] = if has_imports { imported_facts(db, version) } else { &[] };
-        Self { own: &link(db, version.unit(db)).facts, imported }
+        Self([link(db, version.unit(db)), imported].concat())
     }
 
     fn facts(&self, slot: Slot) -> Facts {
-        let imported = || self.imported.get(slot.index() - self.own.len());
-        self.own.get(slot.index()).or_else(imported).copied().unwrap_or_default()
+        self.0.get(slot.index()).copied().unwrap_or_default()
     }
 
-    /// The effects of `op` itself, as its attributes and its callee limit them.
-    #[inline]
-    fn own_effects(&self, body: &Body, op: Op) -> Effects {
+    /// The effects of the call `op`, as its attributes and its callee limit them.
+    fn effects_of_call(&self, body: &Body, op: Op) -> Effects {
         let parts = body.shape(op).parts();
-        if parts.traits.contains(Traits::SEALED) {
-            return Effects::all();
-        }
-        if parts.role != Role::Call || parts.traits.contains(Traits::FIXED_EFFECTS) {
-            return parts.effects;
-        }
         let callee = match body.operands(op).next().map(|callee| body.def(callee)) {
             Some(ValueDef::Const(Const::Slot(slot))) => Some(slot),
             _ => None,
@@ -82,6 +48,23 @@ impl<'db> SlotFacts<'db> {
             required |= self.facts(slot).required;
         }
         allowed | required
+    }
+}
+
+/// The effects of `op` itself. Only those of a call depend on `facts`.
+#[inline]
+pub(crate) fn own_effects<'a>(
+    body: &Body,
+    op: Op,
+    facts: impl FnOnce() -> &'a SlotFacts,
+) -> Effects {
+    let parts = body.shape(op).parts();
+    if parts.traits.contains(Traits::SEALED) {
+        Effects::all()
+    } else if matches!(parts.role, Role::Call) && !parts.traits.contains(Traits::FIXED_EFFECTS) {
+        facts().effects_of_call(body, op)
+    } else {
+        parts.effects
     }
 }
 
@@ -105,7 +88,7 @@ impl<'db> Version<'db> {
                 .map_or(0..0, |(first, last)| first.index()..last.index() + 1)
                 .map(Op::new)
             {
-                effects[op] |= links.own_effects(body, op);
+                effects[op] |= own_effects(body, op, || &links);
                 all |= effects[op];
             }
             if let Some(holder) = body.parent_op(region)
@@ -120,11 +103,11 @@ impl<'db> Version<'db> {
     /// Whether the unit has code that phases may change.
     pub fn is_rewritable(self, db: &'db dyn Db) -> bool {
         let body = self.body(db);
+        let facts = LazyCell::new(|| SlotFacts::new(db, self));
         let is_off_limits = |op: Op| {
             let shape = body.shape(op);
             let mut slots = shape.parts().effect_slots.iter();
-            shape.has(Traits::HANDS_OFF)
-                || slots.any(|&slot| SlotFacts::new(db, self).facts(slot).hands_off)
+            shape.has(Traits::HANDS_OFF) || slots.any(|&slot| facts.facts(slot).hands_off)
         };
         body.all_blocks().len() > 1 && !body.ops(body.top()).any(is_off_limits)
     }

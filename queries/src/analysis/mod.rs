@@ -20,4 +20,5 @@ pub use defs::{
 };
 pub use dense::densely;
 pub use dominance::{Dominance, Dominator};
+pub(crate) use link::{SlotFacts, own_effects};
 pub use solver::{Analysis, Solution, Taken, solve};

@@ -14,7 +14,7 @@ use super::{Pipeline, PipelineError, Registry};
 use crate::analysis::Checker;
 use crate::debug::debug_briefly;
 use crate::ir::{Atom, Body};
-use crate::source::{Db, Diagnostic, File, Severity, Span, Unit};
+use crate::source::{Db, Diagnostic, File, Severity, Span, Unit, in_parallel};
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,8 +183,11 @@ impl Run {
         let unfinished: FxHashSet<Unit> = self.pending.iter().copied().collect();
         self.pending.extend(checked.into_iter().filter(|unit| !unfinished.contains(unit)));
 
-        for &unit in &self.pending {
-            self.steps.set_source(unit, unit.is_live(db).then(|| self.status(db, unit)));
+        let found = self.checker.found();
+        let statuses =
+            in_parallel(db, &self.pending, |db, &unit| status(db, unit, found.get(&unit)));
+        for (&unit, status) in self.pending.iter().zip(statuses) {
+            self.steps.set_source(unit, status);
         }
         let (concerned, rounds) = self.steps.update(db, program, options, &self.pending);
         self.unprinted.extend(concerned);
@@ -206,16 +209,6 @@ impl Run {
         Update { rounds, has_changed }
     }
 
-    fn status(&self, db: &dyn Db, unit: Unit) -> Status {
-        if self.checker.found().get(&unit).into_iter().flatten().any(Diagnostic::is_error) {
-            Status::Broken
-        } else if unit.version(db).is_rewritable(db) {
-            Status::Rewritable
-        } else {
-            Status::Fixed
-        }
-    }
-
     fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
         let (mut found, mut of_module) = (self.checker.found().clone(), Vec::new());
         for (unit, failure) in self.steps.failures() {
@@ -234,6 +227,19 @@ impl Run {
         of_module.dedup();
         of_module.extend(self.file.place(db, &found));
         of_module
+    }
+}
+
+/// What phases may do with `unit`, in which the checker has `found` these; `None` if it is gone.
+fn status(db: &dyn Db, unit: Unit, found: Option<&Vec<Diagnostic>>) -> Option<Status> {
+    if !unit.is_live(db) {
+        None
+    } else if found.into_iter().flatten().any(Diagnostic::is_error) {
+        Some(Status::Broken)
+    } else if unit.version(db).is_rewritable(db) {
+        Some(Status::Rewritable)
+    } else {
+        Some(Status::Fixed)
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::pool::Pools;
 use super::sealed::Sealed;
+use crate::analysis::{SlotFacts, own_effects};
 use crate::debug::debug_briefly;
 use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{
@@ -22,6 +23,8 @@ pub struct Rewriter<'db> {
     format: &'db dyn Format,
     input: &'db Body,
     edited: Option<Body>,
+    facts: OnceCell<SlotFacts>,
+    /// Only ops that hold others need the table.
     effects: OnceCell<Table<Op, Effects>>,
     sealed: OnceCell<Option<Sealed>>,
     /// Which values had uses when that was first asked, or have replaced others since.
@@ -41,6 +44,7 @@ impl<'db> Rewriter<'db> {
             format: version.unit(db).format(db),
             input,
             edited: None,
+            facts: OnceCell::new(),
             effects: OnceCell::new(),
             sealed: OnceCell::new(),
             used: OnceCell::new(),
@@ -132,8 +136,15 @@ impl<'db> Rewriter<'db> {
     /// What `op` may do.
     #[inline]
     pub fn effects(&self, op: Op) -> Effects {
-        let known = self.effects.get_or_init(|| self.version.effects(self.db));
-        known.get(op).copied().unwrap_or_else(|| self.body().shape(op).parts().effects)
+        if op.index() >= self.input.all_ops().len() {
+            self.body().shape(op).parts().effects
+        } else if self.input.shape(op).has(Traits::RECURSIVE_EFFECTS) {
+            self.effects.get_or_init(|| self.version.effects(self.db))[op]
+        } else {
+            own_effects(self.input, op, || {
+                self.facts.get_or_init(|| SlotFacts::new(self.db, self.version))
+            })
+        }
     }
 
     #[inline]

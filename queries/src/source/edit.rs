@@ -328,7 +328,7 @@ impl<'a> Update<'a> {
         self.set(db, entry.unit, Head::default(), Bytes::new());
         self.rebinding.remove(entry.unit, &entry.defines);
         // If the input is used again at once for the same names, no binding changes.
-        self.shared.index.add_declaration_readers(&entry.defines, &mut self.stale);
+        self.shared.index.add_readers(&entry.defines, &mut self.stale);
     }
 
     fn revise(&mut self, db: &mut dyn Db, old: &Entry, cut: Cut, changed: Option<Bytes>) -> Entry {

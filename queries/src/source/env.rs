@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::file::Shared;
 use super::index::{Definer, bucket_of, definers_of};
-use super::{Db, Spelling, Unit, Version};
+use super::{Db, Spelling, Unit, UnitKind, Version};
 use crate::debug::debug_briefly;
 use crate::ir::{Hole, Name, Slot, Template};
 
@@ -93,6 +93,12 @@ impl<'db> Env<'db> {
             [(_, unit)] => unit.declaration(self.db).get(),
             _ => None,
         }
+    }
+
+    /// Whether the one unit that defines `name` is of this `kind`. Asking first spares a reader from
+    /// depending on declarations that it has no use for.
+    pub fn is_of_kind(&self, name: Name, kind: UnitKind) -> bool {
+        matches!(self.definers(name, false), [(_, unit)] if unit.kind(self.db) == kind)
     }
 
     /// The declarations of all units that define `name`. Their order depends on the edit history,

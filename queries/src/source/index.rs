@@ -130,6 +130,13 @@ impl Index {
         self.any_bucket(names, |bucket| !bucket.declaration_readers.is_empty())
     }
 
+    pub(super) fn add_readers(&self, names: &[Name], stale: &mut FxHashSet<Unit>) {
+        self.any_bucket(names, |bucket| {
+            stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
+            false
+        });
+    }
+
     pub(super) fn add_declaration_readers(&self, names: &[Name], stale: &mut FxHashSet<Unit>) {
         self.any_bucket(names, |bucket| {
             stale.extend(&bucket.declaration_readers);

@@ -56,6 +56,8 @@ fn group_facts(group: Name, env: &Env<'_>) -> Facts {
 pub(super) fn facts(name: Name, env: &Env<'_>) -> Facts {
     match name.stem().as_bytes() {
         [b'#', ..] => group_facts(name, env),
+        // Strings are many, are often renumbered, and have nothing to declare.
+        [b'@', b'.', ..] if env.is_of_kind(name, UnitKind::Variable) => Facts::default(),
         [b'@', ..] => {
             env.declaration::<Declaration>(name).map_or_else(Facts::default, |function| {
                 function

@@ -5,21 +5,25 @@
 //! - A `musttail` call is followed by the return of its result.
 //! - The indices of a `getelementptr` fit the type that it steps through.
 
+use rustc_hash::FxHashMap;
+
 use super::declaration::ScopedType;
-use crate::ir::{Block, Body, Const, Edge, Op, Role, Traits, TypeKind};
+use crate::ir::{Block, Body, Const, Edge, Op, Role, Traits, Type, TypeKind};
 use crate::source::{Anchor, Problem, UnitEnv};
 
 pub(super) fn verify(body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
     let mut report = |op, fault: Option<&str>| {
-        let name = body.shape(op).name();
-        problems
-            .extend(fault.map(|fault| Problem::new(Anchor::Op(op), format!("`{name}` {fault}"))));
+        if let Some(fault) = fault {
+            problems
+                .push(Problem::new(Anchor::Op(op), format!("`{}` {fault}", body.shape(op).name())));
+        }
     };
     let has_pads = body.has_op_with(Traits::LEADS_BLOCK);
+    let mut definitions = Definitions::default();
     for op in body.all_ops() {
         let shape = body.shape(op);
         if shape.role() == Role::Offset {
-            report(op, index_fault(body, op, env));
+            report(op, index_fault(body, op, env, &mut definitions));
         } else if shape.has(Traits::FIXED_EFFECTS)
             && shape.parts().syntax.as_str().starts_with("musttail")
         {
@@ -115,10 +119,21 @@ fn tail_call_fault(body: &Body, call: Op) -> Option<&'static str> {
     (!returns_it).then_some("is `musttail`, so the return of its result must follow")
 }
 
-fn index_fault(body: &Body, op: Op, env: &UnitEnv<'_>) -> Option<&'static str> {
+/// What the types that offsets step through stand for. A function uses few, each many times.
+type Definitions<'db> = FxHashMap<Type, ScopedType<'db>>;
+
+fn index_fault<'db>(
+    body: &Body,
+    op: Op,
+    env: &UnitEnv<'db>,
+    definitions: &mut Definitions<'db>,
+) -> Option<&'static str> {
     let mut indices = body.operands(op).skip(2).peekable();
     indices.peek()?;
-    let mut current = ScopedType { ty: body.shape(op).parts().element?, slots: env.slots() };
+    let ty = body.shape(op).parts().element?;
+    let mut current = *definitions
+        .entry(ty)
+        .or_insert_with(|| ScopedType { ty, slots: env.slots() }.resolved(env));
     for index in indices {
         current = current.resolved(env);
         current.ty = match current.ty.kind() {
