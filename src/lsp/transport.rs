@@ -1,7 +1,6 @@
 //! JSON-RPC messages and their framing.
 //!
-//! A file's text is unescaped once and then moved, and an answer is serialised straight from its
-//! parts. Either may take tens of megabytes.
+//! An answer may take tens of megabytes, so it is serialised straight from its parts.
 
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;

@@ -42,9 +42,14 @@ impl Parser<'_, '_> {
         }
         let is_alignment = self.word() == "align";
         self.bump();
-        if self.at(b'(') {
+        if is_alignment {
+            let is_bracketed = self.eat(b'(');
+            self.eat(b'=');
+            self.alignment_value()?;
+            if is_bracketed { self.expect(b')') } else { Ok(()) }
+        } else if self.at(b'(') {
             self.parenthesised()
-        } else if self.eat(b'=') || is_alignment {
+        } else if self.eat(b'=') {
             self.count::<u64>().map(drop)
         } else {
             Ok(())

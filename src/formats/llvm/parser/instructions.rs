@@ -135,6 +135,11 @@ impl Parser<'_, '_> {
     #[inline]
     fn alignment(&mut self) -> Fallible {
         self.expect_word("align")?;
+        self.alignment_value()
+    }
+
+    #[inline]
+    pub(super) fn alignment_value(&mut self) -> Fallible {
         let span = self.token.span();
         if self.count::<u64>()?.is_power_of_two() {
             Ok(())
