@@ -269,8 +269,9 @@ impl Format for Spirv {
         names::is_called(function, env)
     }
 
-    fn verify(&self, body: &Body, _env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+    fn verify(&self, body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
         verify::verify(body, problems);
+        verify::uses_outside_functions(body, env, problems);
     }
 
     fn print(&self, body: &Body, env: &UnitEnv<'_>) -> Printed {

@@ -1,7 +1,23 @@
-//! The rules of block structure that SPIR-V adds to the common ones.
+//! The rules that SPIR-V adds to the common ones.
 
+use super::names::FunctionId;
 use crate::ir::{Body, Role, ValueDef};
-use crate::source::{Anchor, Problem};
+use crate::source::{Anchor, Problem, UnitEnv, UnitKind};
+
+/// Only names and decorations may point into a function, and those have no slots.
+pub(super) fn uses_outside_functions(body: &Body, env: &UnitEnv<'_>, problems: &mut Vec<Problem>) {
+    if body.first_op(body.top()).is_some() {
+        return;
+    }
+    for &name in env.slots().iter().filter(|&&name| env.is_of_kind(name, UnitKind::Function)) {
+        // A scope marks a name that is not in the text.
+        let is_id = name.scope().as_str().is_empty();
+        if is_id && env.declaration::<FunctionId>(name).is_some_and(|own| own.0 != name) {
+            let message = format!("`{name}` is defined within a function, and used outside it");
+            problems.push(Problem::new(Anchor::Block(body.top()), message));
+        }
+    }
+}
 
 pub(super) fn verify(body: &Body, problems: &mut Vec<Problem>) {
     for op in body.all_ops() {
