@@ -276,3 +276,69 @@ fn an_analysis_across_calls_agrees_with_a_plain_search_after_every_edit() {
         }
     }
 }
+
+/// An analysis whose name is also the fact of every function.
+struct Says(&'static str);
+
+impl CallAnalysis for Says {
+    type Fact = &'static str;
+
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn top(&self) -> Self::Fact {
+        "anything"
+    }
+
+    fn join(&self, fact: &mut Self::Fact, other: &Self::Fact) -> bool {
+        fact != other && std::mem::replace(fact, self.top()) != self.top()
+    }
+
+    fn transfer(&self, unit: &Rewriter<'_>, _: &CallFacts<'_, Self::Fact>) -> Transfer<Self::Fact> {
+        Transfer::upwards(unit, self.0, self.top())
+    }
+}
+
+struct AskTwice;
+
+impl Phase for AskTwice {
+    fn name(&self) -> &str {
+        "ask-twice"
+    }
+
+    fn as_module(&self) -> Option<&dyn ModulePhase> {
+        Some(self)
+    }
+}
+
+impl ModulePhase for AskTwice {
+    fn run_module(&self, world: &mut World<'_>) {
+        for word in ["yes", "no"] {
+            assert_eq!(world.solve(&Arc::new(Says(word))).exit(0), Some(&word));
+        }
+    }
+}
+
+#[test]
+fn two_analyses_of_one_type_are_told_apart_by_name() {
+    let text = "define void @f() {\n  ret void\n}\n";
+    assert_eq!(
+        run(Database::builder().phase(AskTwice).build(), text, "ask-twice"),
+        Ok(text.to_owned())
+    );
+}
+
+#[test]
+fn a_phase_that_forgets_to_run_is_told_so() {
+    struct Idle;
+
+    impl Phase for Idle {
+        fn name(&self) -> &str {
+            "idle"
+        }
+    }
+
+    let errors = run(Database::builder().phase(Idle).build(), MODULE, "idle").unwrap_err();
+    assert_eq!(errors[0], "in `@top`: phase `idle` panicked: it has no `run`");
+}

@@ -315,3 +315,29 @@ fn depth_needs_no_stack() {
     assert_eq!(Walk::ops(body.root()).iter(&body).count(), 2 * DEPTH);
     assert!(body.is_ancestor(body.root(), body.region_of(block).unwrap()));
 }
+
+#[test]
+fn a_region_gets_a_new_entry_or_is_cleared() {
+    let Sample { mut body, outer, nested, ops: [_, first, repeat, _, jump, last], .. } = sample();
+    body.prepend_block(outer, body.block_of(last).unwrap());
+    assert!(body.region_ops(outer).eq([last, first, repeat, jump]));
+    body.clear_region(nested);
+    assert_eq!(body.entry(nested), None);
+
+    let origin = Some(nestdb::ir::Origin::new(7));
+    body.set_op_origin(repeat, origin);
+    assert_eq!([nested, body.root()].map(|region| body.region_origin(region)), [origin, None]);
+}
+
+#[test]
+fn a_builder_puts_the_like_of_an_op_in_front_of_another() {
+    let Sample { mut body, outer, ops: [_, first, repeat, _, jump, last], .. } = sample();
+    let shape = body.shape(first);
+    let mut builder = body.builder(body.top());
+    builder.move_before(jump);
+    let like = builder.op_like(shape).finish();
+    assert!(body.region_ops(outer).eq([first, repeat, like, jump, last]));
+    assert_eq!(body.shape(like), shape);
+    let plays = |role| body.at(like).plays(role).is_some();
+    assert!(plays(nestdb::ir::Role::Other) && !plays(nestdb::ir::Role::Jump));
+}

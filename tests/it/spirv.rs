@@ -408,3 +408,16 @@ fn watching_a_binary_writes_its_result() {
         "{report:?}"
     );
 }
+
+#[test]
+fn a_pattern_runs_only_if_it_is_declared_safe() {
+    let text = include_str!("../cases/spirv/local.spvasm");
+    let first_operand =
+        || nestdb::phase::Repl::new("first", |op, _| Some(op.matches("OpIAdd")?.operand(0)));
+    let sums = [first_operand(), first_operand().on_every_format()].map(|phase| {
+        let fixture = nestdb::testing::Fixture::builder("a.spvasm", text).phase(phase);
+        fixture.pipeline("first").build().output().matches("OpIAdd").count()
+    });
+    assert_eq!(sums, [text.matches("OpIAdd").count(), 0]);
+    assert!(sums[0] > 0);
+}

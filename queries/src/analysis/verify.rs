@@ -150,9 +150,13 @@ impl<'db> Verifier<'db> {
         let evidence = Evidence::new(body, block, flow.map(|(cfg, _, tree)| (cfg, tree)));
         let mut op = first;
         loop {
-            if !evidence.shows_valid(op) {
+            let is_evident = evidence.shows_valid(op);
+            // A debug build holds the shortcut to the rules.
+            if !is_evident || cfg!(debug_assertions) {
+                let known = self.problems.len();
                 self.scopes[depth].op = Some(op);
                 self.check_op(op);
+                debug_assert!(!is_evident || self.problems.len() == known, "{op} only seems valid");
             }
             match body.next_op(op) {
                 Some(next) if body.regions(op).is_empty() => op = next,

@@ -59,8 +59,18 @@ pub fn fold_with<'a>(
     known: impl Fn(Value) -> Option<&'a Const>,
 ) -> Option<Folded> {
     if is_plainly_stuck(body, op, &known) {
+        debug_assert_eq!(fold_fully(body, op, known), None);
         return None;
     }
+    fold_fully(body, op, known)
+}
+
+#[inline]
+fn fold_fully<'a>(
+    body: &'a Body,
+    op: Op,
+    known: impl Fn(Value) -> Option<&'a Const>,
+) -> Option<Folded> {
     let operands = body.operands(op);
     let mut few = [None; 4];
     match few.get_mut(..operands.len()) {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::memo::Query;
 use super::{Known, Memoised, Rewriter, SymbolGraph, Ways, World};
 use crate::graph::Node;
-use crate::ir::{Name, Slot};
+use crate::ir::{Atom, Name, Slot};
 
 /// How often the two directions take turns at most. Every turn ends in facts that hold.
 const MAX_TURNS: usize = 16;
@@ -152,19 +152,23 @@ struct Solved<F> {
 
 impl World<'_> {
     /// Solves `analysis` for the bodies that the phase started from.
+    ///
+    /// Its answers are remembered under its type and its name. So two values of one type that can
+    /// answer differently need different names.
     pub fn solve<A: CallAnalysis>(&mut self, analysis: &Arc<A>) -> Arc<CallSolution<A::Fact>> {
         let shared = analysis.clone();
         let query = self.query(analysis.name(), move |unit, known| {
             Arc::new(shared.transfer(unit, &CallFacts::new(unit, known, shared.top())))
         });
-        let earlier = self.earlier_solutions.remove(&TypeId::of::<A>());
+        let key = (TypeId::of::<A>(), Atom::new(analysis.name()));
+        let earlier = self.earlier_solutions.remove(&key);
         let earlier = earlier.and_then(|solved| solved.downcast::<Solved<A::Fact>>().ok());
         let solved = match earlier.filter(|solved| self.still_holds(&query, solved)) {
             Some(solved) => solved,
             None => Box::new(Solver::new(self, &**analysis, &query).run()),
         };
         let solution = solved.solution.clone();
-        self.solutions.insert(TypeId::of::<A>(), solved);
+        self.solutions.insert(key, solved);
         solution
     }
 

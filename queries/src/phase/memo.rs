@@ -52,11 +52,13 @@ impl<F> Known<F> {
 
 type Work = dyn Fn(Rewriter<'_>, &Extra) -> Extra + Send + Sync;
 
+/// The address of a query's phase, the type of its closure, and its name.
+type Identity = (usize, TypeId, Atom);
+
 /// A function that jobs run.
 #[derive(Clone)]
 pub(super) struct Query {
-    /// The address of its phase, and the type of its closure.
-    identity: (usize, TypeId),
+    identity: Identity,
     name: Atom,
     is_phase: bool,
     work: Arc<Work>,
@@ -75,7 +77,7 @@ impl Query {
         let erased = move |rewriter: Rewriter<'_>, known: &Extra| {
             Extra::new(work(rewriter, known.get().expect("a job holds the input of its query")))
         };
-        Self { identity: (phase, TypeId::of::<W>()), name, is_phase, work: Arc::new(erased) }
+        Self { identity: (phase, TypeId::of::<W>(), name), name, is_phase, work: Arc::new(erased) }
     }
 }
 
@@ -109,7 +111,7 @@ fn perform(db: &dyn Db, job: Job) -> Extra {
 
 struct Memo {
     job: Job,
-    identity: (usize, TypeId),
+    identity: Identity,
     /// The layer that may give the job another input.
     owner: usize,
     /// The last run that asked for it.

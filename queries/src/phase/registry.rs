@@ -31,8 +31,8 @@ pub trait Phase: Send + Sync + 'static {
     }
 
     /// Whether the phase keeps to the rules of `format`. If not, it is left out for files in that
-    /// format, with a note that says so. By default it is, where control flow must stay
-    /// [structured](crate::dialect::Conventions::is_structured).
+    /// format, with a note that says so. By default it is left out where control flow must stay
+    /// [structured](crate::dialect::Conventions::is_structured), as in SPIR-V.
     fn is_safe_on(&self, format: &dyn Conventions) -> bool {
         !format.is_structured()
     }
@@ -44,7 +44,12 @@ pub trait Phase: Send + Sync + 'static {
     }
 
     /// Rewrites a valid body into another. Whether it changed is found by comparing them.
-    fn run(&self, _rewriter: &mut Rewriter<'_>) {}
+    ///
+    /// # Panics
+    /// By default. Only a phase that has [`Phase::as_module`] or [`Phase::resolves_to`] needs no `run`.
+    fn run(&self, _rewriter: &mut Rewriter<'_>) {
+        panic!("it has no `run`")
+    }
 
     /// What runs in place of [`Phase::run`], for a phase that sees the whole module.
     fn as_module(&self) -> Option<&dyn ModulePhase> {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{InplaceRewrite, MAX_ROUNDS, Phase, Rewriter};
 use crate::debug::debug_briefly;
-use crate::dialect::ConstantForm;
+use crate::dialect::{ConstantForm, Conventions};
 use crate::ir::{At, Body, Const, Op, OpKind, Shape, Traits, Type, Value};
 
 type Pattern =
@@ -24,6 +24,7 @@ pub struct Repl {
     name: String,
     description: String,
     pattern: Box<Pattern>,
+    is_safe_everywhere: bool,
 }
 
 debug_briefly!(Repl { name });
@@ -37,12 +38,22 @@ impl Repl {
         + Sync
         + 'static,
     ) -> Self {
-        Self { name: name.to_owned(), description: String::new(), pattern: Box::new(pattern) }
+        Self {
+            name: name.to_owned(),
+            description: String::new(),
+            pattern: Box::new(pattern),
+            is_safe_everywhere: false,
+        }
     }
 
     /// Gives the phase one line on what it does.
     pub fn describe(self, description: &str) -> Self {
         Self { description: description.to_owned(), ..self }
+    }
+
+    /// Lets the phase run on SPIR-V too, for a pattern that is known to [keep its rules](Phase::is_safe_on).
+    pub fn on_every_format(self) -> Self {
+        Self { is_safe_everywhere: true, ..self }
     }
 }
 
@@ -106,6 +117,10 @@ impl Phase for Repl {
 
     fn description(&self) -> &str {
         &self.description
+    }
+
+    fn is_safe_on(&self, format: &dyn Conventions) -> bool {
+        self.is_safe_everywhere || !format.is_structured()
     }
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {

@@ -34,7 +34,7 @@ pub(super) struct ModuleState {
     is_current: bool,
 }
 
-type Solutions = FxHashMap<TypeId, Box<dyn Any + Send + Sync>>;
+type Solutions = FxHashMap<(TypeId, Atom), Box<dyn Any + Send + Sync>>;
 
 /// What all steps of one run share.
 pub(super) struct Shared<'a> {
@@ -57,8 +57,9 @@ pub(super) struct Changes {
 
 /// A module as the phases so far have left it, and the changes that make the next World.
 ///
-/// A closure that is passed here is identified by its type. So it may capture the settings of its
-/// phase, but all that depends on the module must come in as [`Known`].
+/// A closure that is passed here is identified by its type, and by its name if it has one. So it may
+/// capture the settings of its phase, but all that depends on the module must come in as
+/// [`Known`].
 pub struct World<'a> {
     db: &'a mut dyn Db,
     shared: Shared<'a>,
