@@ -60,6 +60,17 @@ fn remove_unreached(rewriter: &mut Rewriter<'_>, regions: &[Region], mut reach: 
     dead.into_iter().for_each(|block| rewriter.edit().remove_block(block));
 }
 
+/// Whether each block but the entries has an edge from an earlier one, as in most functions. Finding
+/// that out reads memory in order, which a search does not.
+fn is_reached_in_order(body: &Body, regions: &[Region]) -> bool {
+    let mut is_entered = Table::new(body.all_blocks().len(), false);
+    regions.iter().flat_map(|&region| body.blocks(region)).all(|block| {
+        let is_reached = is_entered[block] || body.previous_block(block).is_none();
+        body.successors(block).for_each(|target| is_entered[target] = true);
+        is_reached
+    })
+}
+
 struct Reach {
     reached: Table<Block, bool>,
     stack: Vec<Block>,
@@ -70,9 +81,11 @@ struct Reach {
 impl Reach {
     /// What edges reach from the entries of `regions`, unless that is every block.
     fn if_partial(body: &Body, regions: &[Region]) -> Option<Self> {
+        if is_reached_in_order(body, regions) {
+            return None;
+        }
         let reached = Table::new(body.all_blocks().len(), false);
-        let room = || Vec::with_capacity(body.all_blocks().len());
-        let mut reach = Self { reached, stack: room(), order: room() };
+        let mut reach = Self { reached, stack: Vec::new(), order: Vec::new() };
         regions.iter().filter_map(|&region| body.entry(region)).for_each(|entry| reach.add(entry));
         reach.follow_edges(body);
         let mut blocks = regions.iter().flat_map(|&region| body.blocks(region));
