@@ -20,7 +20,6 @@ const MOST_FUNCTIONS: usize = 12;
 /// The name of a function that is only declared.
 const OUTSIDE: usize = 0;
 
-/// Names and constants are the numbers of edits, so none comes twice.
 struct Function {
     name: usize,
     constant: usize,
@@ -137,7 +136,8 @@ fn kibibytes() -> Option<usize> {
     status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()
 }
 
-fn soak(mut module: Module, edits: usize) {
+/// Names and constants are the numbers of edits, and come again after `period` of them.
+fn soak(mut module: Module, edits: usize, period: usize) {
     let mut rng = SmallRng::seed_from_u64(1);
     let mut session = Session::new(module.path, module.text());
     let mut memory = Vec::new();
@@ -149,7 +149,7 @@ fn soak(mut module: Module, edits: usize) {
         });
         let share = |db: &Database| readers.iter().for_each(|it| it.send(db.clone()).unwrap());
         for step in 1..=edits {
-            let text = module.edit(step, &mut rng);
+            let text = module.edit(1 + step % period, &mut rng);
             share(&session.db);
             session.db.replace(session.file, &text).unwrap();
             share(&session.db);
@@ -162,10 +162,12 @@ fn soak(mut module: Module, edits: usize) {
             }
         }
     });
-    println!("{}: KiB after each tenth of {edits} edits: {memory:?}", module.path);
+    println!("{}, {period} names: KiB after each tenth of {edits} edits: {memory:?}", module.path);
     if let (10_000.., [_, warm, .., last]) = (edits, &memory[..]) {
         let bytes_per_edit = last.saturating_sub(*warm) * 1024 / (edits * 8 / 10);
-        assert!(bytes_per_edit < 1024, "each edit keeps {bytes_per_edit} bytes");
+        // Only what is interned for a name that is new may stay.
+        let most = if period < edits { 64 } else { 256 };
+        assert!(bytes_per_edit < most, "each edit keeps {bytes_per_edit} bytes");
     }
 }
 
@@ -173,6 +175,12 @@ fn soak(mut module: Module, edits: usize) {
 fn mixed_edits_beside_readers_end_as_a_cold_run_does() {
     let edits = setting("SOAK_EDITS", 100);
     let module = |path, heading, spell| Module { path, heading, spell, functions: Vec::new() };
-    soak(module("a.ll", "declare i32 @fn0x(i32)\n", Function::llvm), edits);
-    soak(module("a.mlir", "func.func private @fn0x(i32) -> i32\n", Function::mlir), edits);
+    for period in [edits / 20 + MOST_FUNCTIONS, edits] {
+        soak(module("a.ll", "declare i32 @fn0x(i32)\n", Function::llvm), edits, period);
+        soak(
+            module("a.mlir", "func.func private @fn0x(i32) -> i32\n", Function::mlir),
+            edits,
+            period,
+        );
+    }
 }

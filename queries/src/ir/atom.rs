@@ -19,6 +19,9 @@ static EMPTY: &str = "";
 static ATOMS: LazyLock<DashMap<&'static str, Atom, FxBuildHasher>> =
     LazyLock::new(DashMap::default);
 
+/// A thread forgets the atoms that it has seen when they are this many.
+const MOST_SEEN: usize = 7000;
+
 thread_local! {
     /// Spares threads from contending for the locks of `ATOMS`.
     static SEEN: RefCell<FxHashMap<&'static str, Atom>> = RefCell::default();
@@ -33,6 +36,9 @@ impl Atom {
         SEEN.with_borrow_mut(|seen| {
             seen.get(text).copied().unwrap_or_else(|| {
                 let atom = Self::shared(text);
+                if seen.len() == MOST_SEEN {
+                    seen.clear();
+                }
                 seen.insert(atom.as_str(), atom);
                 atom
             })

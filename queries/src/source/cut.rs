@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use rayon::prelude::*;
 
-use super::layout::Entry;
+use super::layout::{Entry, line_feeds};
 use super::unit::Head;
 use super::{Format, Unit};
 use crate::ir::{Atom, Name};
@@ -19,11 +19,14 @@ pub(super) struct Cut {
     pub(super) head: Head,
     pub(super) defines: Vec<Name>,
     pub(super) looked_far: bool,
+    /// Counted here, where the text is in the cache and threads share the work.
+    pub(super) line_feeds: usize,
 }
 
 impl Cut {
     pub(super) fn into_entry(self, unit: Unit, text: Bytes) -> Entry {
-        Entry { unit, head: self.head, text, defines: self.defines, looked_far: self.looked_far }
+        let Self { head, defines, looked_far, line_feeds, .. } = self;
+        Entry { unit, head, text, defines, looked_far, line_feeds }
     }
 }
 
@@ -48,6 +51,7 @@ impl Run {
                 Head { kind: split.kind, name: split.defines.first().copied(), state: self.state };
             (self.end, self.state) = (range.end, split.next_state);
             self.cuts.push(Cut {
+                line_feeds: line_feeds(&text[range.clone()]).count(),
                 range,
                 head,
                 defines: split.defines,

@@ -80,7 +80,13 @@ pub(super) fn commit_built(
     db.trigger_cancellation();
     let mut update = Update::new(&shared);
     let head = Head { kind: built.kind, name: built.name(), state: Atom::default() };
-    let cut = Cut { range: 0..0, head, defines: built.defines().to_vec(), looked_far: false };
+    let cut = Cut {
+        range: 0..0,
+        head,
+        defines: built.defines().to_vec(),
+        looked_far: false,
+        line_feeds: 0,
+    };
     let unit = match old.map(|unit| built_entry(db, unit)) {
         Some(entry) => {
             update.remember_declaration(db, &entry);
@@ -128,7 +134,14 @@ pub(super) fn remove_built(db: &mut dyn Db, file: File, unit: Unit) {
 
 fn built_entry(db: &dyn Db, unit: Unit) -> Entry {
     let defines = unit.built(db).iter().flat_map(BuiltUnit::defines).copied().collect();
-    Entry { unit, head: unit.head(db), text: Bytes::from_static(FRAME), defines, looked_far: false }
+    Entry {
+        unit,
+        head: unit.head(db),
+        text: Bytes::from_static(FRAME),
+        defines,
+        looked_far: false,
+        line_feeds: 0,
+    }
 }
 
 /// The units between those with which `text` starts and those with which it ends.

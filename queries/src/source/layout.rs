@@ -15,6 +15,7 @@ pub(super) struct Entry {
     pub(super) text: Bytes,
     pub(super) defines: Vec<Name>,
     pub(super) looked_far: bool,
+    pub(super) line_feeds: usize,
 }
 
 /// A running total for each unit: where it starts, and after them all where the file ends.
@@ -52,7 +53,7 @@ pub(super) struct Layout {
     pub(super) built: Vec<Unit>,
 }
 
-fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
+pub(super) fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
     memchr::memchr_iter(b'\n', text)
 }
 
@@ -99,8 +100,7 @@ impl Layout {
         self.far_count =
             self.far_count + count_far(&entries) - count_far(&self.entries[window.clone()]);
         self.offsets.splice(window.clone(), entries.iter().map(|entry| entry.text.len()));
-        self.lines
-            .splice(window.clone(), entries.iter().map(|entry| line_feeds(&entry.text).count()));
+        self.lines.splice(window.clone(), entries.iter().map(|entry| entry.line_feeds));
         self.entries.splice(window, entries);
     }
 

@@ -24,7 +24,7 @@ use crate::source::Span;
 const LONGEST_LINE: usize = 4096;
 
 /// All plans are forgotten when they take about this many bytes.
-const MOST_BYTES: usize = 32 << 20;
+const MOST_BYTES: usize = 8 << 20;
 const BYTES_PER_PLAN: usize = 256;
 
 /// What all threads have learned. Each asks here only for a line that is new to it.
