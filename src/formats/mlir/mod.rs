@@ -37,6 +37,7 @@ mod ops;
 mod outline;
 mod print;
 mod reader;
+mod reuse;
 mod scopes;
 mod shadowing;
 mod split;

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Read};
 use super::custom::Matcher;
-use super::draft::{Argument, Draft, Form, Header, Input, Plan};
-use super::lines::{Line, Lines};
+use super::draft::{Draft, Form, Input, Plan};
+use super::lines::Lines;
 use super::outline::{full_name, sole_result_end};
 use super::reader::{Context, Reader, Waiting};
 use crate::dialects::{Entry, Habits};
@@ -78,75 +78,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Whether nothing at the cursor can belong to the op before it, but for a location.
-    #[inline]
-    fn is_after_line(&self, mut cursor: Cursor<'_>) -> bool {
-        cursor.is_done() || self.is_at_next_item(cursor) || cursor.eat("loc")
-    }
-
-    #[inline]
-    fn reuse(&mut self, Lines { plans, line }: &mut Lines, cursor: &mut Cursor<'a>) -> Option<Op> {
-        let plan = match plans.get(line) {
-            Some(plan) => plan,
-            None => plans.adopt(line)?,
-        };
-        if let Some(header) = &plan.header {
-            return self.reuse_header((plan, header), line, cursor);
-        }
-        let mut after = *cursor;
-        after.take(line.end);
-        if !self.is_after_line(after) {
-            return None;
-        }
-        *cursor = after;
-        for &(name, span) in &line.aliases {
-            self.unit.slot(name, span);
-        }
-        Some(self.add_op(plan, &line.tokens))
-    }
-
-    #[inline(never)]
-    fn reuse_header(
-        &mut self,
-        (plan, header): (&Plan, &Header),
-        line: &Line,
-        cursor: &mut Cursor<'a>,
-    ) -> Option<Op> {
-        let (mut after, mut braces) = (*cursor, Span::default());
-        if header.regions.contains(&true) {
-            after.take(line.end - 1);
-            // The syntax may try a dictionary first.
-            if { after }.dictionary(|_| {}).is_ok() {
-                return None;
-            }
-            braces = self.take_region(&mut after).ok()?;
-        } else {
-            after.take(line.end);
-        }
-        // The shape has the symbol in the first slot.
-        if !self.unit.slots().is_empty() || !self.is_after_line(after) {
-            return None;
-        }
-        *cursor = after;
-        let (&symbol, names) = line.tokens.split_first()?;
-        self.unit.slot_without_mention(self.symbols.own(&self.bytes[symbol.range()]));
-        let arguments = header.arguments.iter().zip(names);
-        let draft = Draft {
-            form: Form::Custom,
-            symbol: Some(symbol),
-            arguments: arguments.map(|(&argument, &name)| Argument { name, ..argument }).collect(),
-            regions: header
-                .regions
-                .iter()
-                .map(|&is_written| if is_written { braces } else { Span::default() })
-                .collect(),
-            ..Draft::default()
-        };
-        let op = self.add_op(plan, &[]);
-        self.add_regions(op, &draft, self.dialects.get(plan.shape.name()));
-        Some(op)
-    }
-
     fn entry_of(&self, written: &str) -> Option<&'a Entry> {
         if written.contains(['.', '"']) {
             return self.dialects.get(written.trim_matches('"'));
@@ -195,18 +126,8 @@ impl<'a> Reader<'a> {
         *cursor = after;
         let op = self.add_op(&plan, &draft.tokens);
         self.add_regions(op, &draft, entry);
-        if let Some(lines) = lines.filter(|_| self.is_reusable && self.is_after_line(*cursor)) {
-            let is_plain = draft.regions.is_empty() && draft.symbol.is_none();
-            if is_plain && lines.line.end == cursor.last && lines.line.tokens == draft.tokens {
-                lines.plans.remember(&lines.line, plan);
-            } else if may_be_header
-                && self.unit.slots().len() == 1
-                && lines.line.is_header_of(&draft)
-            {
-                let regions = draft.regions.iter().map(|braces| !braces.is_empty()).collect();
-                let header = Some(Header { arguments: draft.arguments, regions });
-                lines.plans.remember(&lines.line, Plan { header, ..plan });
-            }
+        if let Some(lines) = lines.filter(|_| self.is_reusable) {
+            self.remember(lines, (draft, plan), *cursor, may_be_header);
         }
         Ok(op)
     }
@@ -294,7 +215,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn add_op(&mut self, plan: &Plan, tokens: &[Span]) -> Op {
+    pub(super) fn add_op(&mut self, plan: &Plan, tokens: &[Span]) -> Op {
         let mut inputs = std::mem::take(&mut self.inputs);
         inputs.clear();
         for operand in &plan.operands {
@@ -334,7 +255,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Defines the op's symbol, and gives it regions that wait to be read.
-    fn add_regions(&mut self, op: Op, draft: &Draft, entry: Option<&Entry>) {
+    pub(super) fn add_regions(&mut self, op: Op, draft: &Draft, entry: Option<&Entry>) {
         let symbol = draft.symbol.map(|span| {
             let name = self.symbols.own(&self.bytes[span.range()]);
             self.symbols.define(name);

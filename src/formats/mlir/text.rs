@@ -299,27 +299,7 @@ impl Reader<'_> {
             }
             self.write(&mut writer, self.bytes, Span { start: at, end: span.start });
             at = span.end;
-            match mark {
-                Mark::Hole(hole) => hole.write(&mut writer.out),
-                Mark::Summary(hole) => {
-                    self.mention(span);
-                    hole.write(&mut writer.out);
-                }
-                Mark::Hint(position) => {
-                    if !span.is_empty() {
-                        let value = Template::new(self.mention(span).trim());
-                        hints.push(Attribute { name: Atom::new(HINTS[position]), value });
-                    }
-                    Hole::Hints(position as u32).write(&mut writer.out);
-                }
-                Mark::Definition => {
-                    if self.bytes[span.start as usize] == b'"' {
-                        holes::QUOTED.write(&mut writer.out);
-                    }
-                    let name = self.symbols.own(&self.bytes[span.range()]);
-                    Hole::Slot(self.unit.slot_without_mention(name)).write(&mut writer.out);
-                }
-            }
+            self.write_mark(&mut writer, &mut hints, span, mark);
         }
         self.write(&mut writer, self.bytes, Span { start: at, end: draft.span.end.max(at) });
         draft.operands.extend(writer.payloads.into_iter().map(|payload| Operand {
@@ -328,5 +308,36 @@ impl Reader<'_> {
             group: None,
         }));
         (Template::new(&writer.out), hints)
+    }
+
+    /// Writes the hole that takes the place of the text at `span`.
+    fn write_mark(
+        &mut self,
+        writer: &mut Writer,
+        hints: &mut Vec<Attribute>,
+        span: Span,
+        mark: Mark,
+    ) {
+        match mark {
+            Mark::Hole(hole) => hole.write(&mut writer.out),
+            Mark::Summary(hole) => {
+                self.mention(span);
+                hole.write(&mut writer.out);
+            }
+            Mark::Hint(position) => {
+                if !span.is_empty() {
+                    let value = Template::new(self.mention(span).trim());
+                    hints.push(Attribute { name: Atom::new(HINTS[position]), value });
+                }
+                Hole::Hints(position as u32).write(&mut writer.out);
+            }
+            Mark::Definition => {
+                if self.bytes[span.start as usize] == b'"' {
+                    holes::QUOTED.write(&mut writer.out);
+                }
+                let name = self.symbols.own(&self.bytes[span.range()]);
+                Hole::Slot(self.unit.slot_without_mention(name)).write(&mut writer.out);
+            }
+        }
     }
 }
