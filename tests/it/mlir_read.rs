@@ -365,3 +365,14 @@ fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
         assert_eq!(known, parsed, "{name}");
     }
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let mut texts = cases("mlir-phases");
+    texts.push(("circuit.mlir".to_owned(), format!("// A comment.\n{CIRCUIT}")));
+    for (name, text) in texts {
+        let words =
+            |text: &str| Vec::from_iter(reprinted(text).split_whitespace().map(str::to_owned));
+        assert_eq!(words(&text.replace('\n', "\r")), words(&text), "{name}");
+    }
+}

@@ -101,10 +101,17 @@ pub(super) fn string_end(text: &[u8], at: usize) -> usize {
     closed_string_end(text, at).unwrap_or_else(|end| end)
 }
 
-/// The offset of the next line feed, or the end.
+/// The offset of the next line feed or lone carriage return, or the end.
 #[inline]
 pub(super) fn line_end(text: &[u8], at: usize) -> usize {
-    scan::find(text, at, |bytes| bytes.any_of(b"\n"))
+    let end = scan::find(text, at, |bytes| bytes.any_of(b"\n\r"));
+    end + usize::from(text[end..].starts_with(b"\r\n"))
+}
+
+/// Whether a line ends within `gap`.
+#[inline]
+pub(super) fn breaks_line(gap: &[u8]) -> bool {
+    gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
 /// Whether the comment at `at` parts two independent modules. A longer rule of dashes does not.
@@ -151,7 +158,8 @@ pub(super) fn next_token(text: &[u8], at: usize) -> usize {
 pub(super) fn indentation(text: &[u8], at: usize) -> Option<usize> {
     let blanks = text[..at].iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     let before = &text[..at - blanks];
-    (matches!(before.last(), None | Some(b'\n')) || before == BYTE_ORDER_MARK).then_some(blanks)
+    (matches!(before.last(), None | Some(b'\n' | b'\r')) || before == BYTE_ORDER_MARK)
+        .then_some(blanks)
 }
 
 /// The closing brackets that are still to come.

@@ -114,7 +114,7 @@ pub(super) fn opens_region(text: &[u8], at: usize) -> bool {
             match byte(text, next_token(text, end)) {
                 b'=' | b',' => false,
                 // A lone word is an op only if it has a line of its own.
-                b'}' => text[at..first].contains(&b'\n'),
+                b'}' => lex::breaks_line(&text[at..first]),
                 b':' => text[first..end].contains(&b'.'),
                 _ => true,
             }

@@ -245,8 +245,7 @@ impl<'a> Reader<'a> {
     /// Whether the cursor is at the start of a line with another op or a label.
     #[inline]
     pub(super) fn is_at_next_item(&self, cursor: Cursor<'_>) -> bool {
-        let gap = &self.bytes[cursor.last..cursor.at];
-        (gap.starts_with(b"\n") || gap.contains(&b'\n'))
+        lex::breaks_line(&self.bytes[cursor.last..cursor.at])
             && !matches!(self.bytes[cursor.last - 1], b',' | b'(' | b'[' | b'=' | b':')
             && self.outliner().starts_item(cursor.at)
     }

@@ -120,7 +120,7 @@ impl Writer {
     /// Writes what becomes of the blanks and comments from `start` to `end`.
     fn gap(&mut self, text: &[u8], start: usize, end: usize) {
         match self.indentation.zip(lex::indentation(text, end)) {
-            Some((first, own)) if text[start..end].contains(&b'\n') => {
+            Some((first, own)) if lex::breaks_line(&text[start..end]) => {
                 holes::LINE_BREAK.write(&mut self.out);
                 self.out.extend(std::iter::repeat_n(' ', own.saturating_sub(first)));
             }
