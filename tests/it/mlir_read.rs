@@ -376,3 +376,14 @@ fn a_lone_carriage_return_ends_a_line() {
         assert_eq!(words(&text.replace('\n', "\r")), words(&text), "{name}");
     }
 }
+
+#[test]
+fn an_inferred_op_that_names_a_symbol_does_not_define_it_again() {
+    let one_unit =
+        |second| format!("%a = toy.value\nfunc.func private @f()\n{second} @f()\ntoy.use %a\n");
+    assert_eq!(errors(&one_unit("toy.bind")), [""; 0]);
+    assert_eq!(
+        errors(&one_unit("func.func private")),
+        [2, 3].map(|line| format!("{line}: `@f` is defined more than once"))
+    );
+}

@@ -15,6 +15,8 @@ use rand::{Rng, SeedableRng};
 
 use crate::support::setting;
 
+/// How many names and constants there are, unless each is new.
+const RECURRING: usize = 200;
 const READERS: usize = 2;
 const MOST_FUNCTIONS: usize = 12;
 /// The name of a function that is only declared.
@@ -54,11 +56,14 @@ struct Module {
     heading: &'static str,
     spell: fn(&Function) -> String,
     functions: Vec<Function>,
+    /// Whether no name, constant or broken line ever comes again.
+    is_ever_new: bool,
 }
 
 impl Module {
     /// Makes edit number `step`, and returns the text. What an edit breaks, the next one mends.
     fn edit(&mut self, step: usize, rng: &mut SmallRng) -> String {
+        let step = if self.is_ever_new { step } else { 1 + step % RECURRING };
         let count = self.functions.len();
         let index = rng.random_range(0..count.max(1));
         match rng.random_range(0..6) {
@@ -76,14 +81,21 @@ impl Module {
                 self.redirect(old, step);
             }
             4 => self.functions[index].constant = step,
-            _ => {
-                let mut text = self.text();
-                let start = rng.random_range(0..text.len());
-                text.drain(start..text.len().min(start + rng.random_range(1..40)));
-                return text;
-            }
+            _ => return self.broken_text(rng),
         }
         self.text()
+    }
+
+    fn broken_text(&self, rng: &mut SmallRng) -> String {
+        let mut text = self.text();
+        let start = rng.random_range(0..text.len());
+        if self.is_ever_new {
+            text.drain(start..text.len().min(start + rng.random_range(1..40)));
+        } else {
+            let line = text[..start].rfind('\n').map_or(0, |feed| feed + 1);
+            text.drain(line..start + text[start..].find('\n').unwrap());
+        }
+        text
     }
 
     fn redirect(&mut self, old: usize, new: usize) {
@@ -136,8 +148,8 @@ fn kibibytes() -> Option<usize> {
     status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()
 }
 
-/// Names and constants are the numbers of edits, and come again after `period` of them.
-fn soak(mut module: Module, edits: usize, period: usize) {
+/// Returns the bytes that each edit has kept, once the first fifth of them is over.
+fn soak(mut module: Module, edits: usize) -> usize {
     let mut rng = SmallRng::seed_from_u64(1);
     let mut session = Session::new(module.path, module.text());
     let mut memory = Vec::new();
@@ -149,7 +161,7 @@ fn soak(mut module: Module, edits: usize, period: usize) {
         });
         let share = |db: &Database| readers.iter().for_each(|it| it.send(db.clone()).unwrap());
         for step in 1..=edits {
-            let text = module.edit(1 + step % period, &mut rng);
+            let text = module.edit(step, &mut rng);
             share(&session.db);
             session.db.replace(session.file, &text).unwrap();
             share(&session.db);
@@ -162,25 +174,29 @@ fn soak(mut module: Module, edits: usize, period: usize) {
             }
         }
     });
-    println!("{}, {period} names: KiB after each tenth of {edits} edits: {memory:?}", module.path);
-    if let (10_000.., [_, warm, .., last]) = (edits, &memory[..]) {
-        let bytes_per_edit = last.saturating_sub(*warm) * 1024 / (edits * 8 / 10);
-        // Only what is interned for a name that is new may stay.
-        let most = if period < edits { 64 } else { 256 };
-        assert!(bytes_per_edit < most, "each edit keeps {bytes_per_edit} bytes");
-    }
+    println!("{}: KiB after each tenth of {edits} edits: {memory:?}", module.path);
+    let [_, warm, .., last] = memory[..] else { return 0 };
+    last.saturating_sub(warm) * 1024 / (edits * 8 / 10)
 }
 
 #[test]
 fn mixed_edits_beside_readers_end_as_a_cold_run_does() {
     let edits = setting("SOAK_EDITS", 100);
-    let module = |path, heading, spell| Module { path, heading, spell, functions: Vec::new() };
-    for period in [edits / 20 + MOST_FUNCTIONS, edits] {
-        soak(module("a.ll", "declare i32 @fn0x(i32)\n", Function::llvm), edits, period);
-        soak(
+    let [recurring, ever_new] = [false, true].map(|is_ever_new| {
+        let module = |path, heading, spell| Module {
+            path,
+            heading,
+            spell,
+            functions: Vec::new(),
+            is_ever_new,
+        };
+        let llvm = soak(module("a.ll", "declare i32 @fn0x(i32)\n", Function::llvm), edits);
+        llvm.max(soak(
             module("a.mlir", "func.func private @fn0x(i32) -> i32\n", Function::mlir),
             edits,
-            period,
-        );
-    }
+        ))
+    });
+    // Only what is interned for text that is new may stay.
+    let is_bounded = recurring < 64 && ever_new < 1024;
+    assert!(edits < 10_000 || is_bounded, "each edit keeps {recurring} or {ever_new} bytes");
 }

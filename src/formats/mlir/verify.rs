@@ -84,11 +84,14 @@ impl Verifier<'_, '_> {
         let Some(name) = certain_symbol(self.body.shape(op)).map(|slot| self.env.name(slot)) else {
             return;
         };
-        let counts =
-            || self.env.declarations::<Declaration>(name).map(|found| found.definition_count(name));
-        // A unit is listed once for each of its definitions, certain or not.
-        let is_repeated =
-            || counts().any(|count| count > 1) || counts().filter(|&count| count > 0).count() > 1;
+        let is_repeated = || {
+            let found = self.env.declarations::<Declaration>(name);
+            let mut certain = found.filter(|found| found.definition_count(name) > 0);
+            // A unit is listed once for each of its definitions, certain or not.
+            certain.next().is_some_and(|first| {
+                first.definition_count(name) > 1 || certain.any(|other| !std::ptr::eq(first, other))
+            })
+        };
         if self.env.definition_count(name) > 1 && is_repeated() {
             self.report(op, format!("`{name}` is defined more than once"));
         }
