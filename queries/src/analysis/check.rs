@@ -8,8 +8,9 @@ use crate::source::{Changes, Db, Diagnostic, Env, File, NameRule, Target, Unit, 
 impl Unit {
     /// What reading, resolving and verifying find, in order, counted from the unit's start.
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Diagnostic> {
-        let mut found = self.parsed(db).diagnostics(db).clone();
-        let (names, problems) = (self.parsed(db).names(db), self.version(db).problems(db));
+        let parsed = self.parsed(db);
+        let mut found = parsed.diagnostics(db).clone();
+        let (names, problems) = (parsed.names(db), self.version(db).problems(db));
         let (format, env) = (self.format(db), Env::new(db, self));
         let is_undefined = |name: Name| {
             format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0

@@ -35,6 +35,7 @@ impl Constants {
     }
 
     /// The ops that may reduce to another value, in order. No other that can run does.
+    #[doc(hidden)]
     pub fn identities(&self) -> &[Op] {
         &self.identities
     }

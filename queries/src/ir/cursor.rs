@@ -208,7 +208,7 @@ impl<'a> At<'a, Block> {
 
     /// The target of each edge that leaves it.
     pub fn successors(self) -> impl Iterator<Item = Self> {
-        self.body.out_edges(self.id).map(move |edge| self.body.at(self.body.target(edge)))
+        self.body.successors(self.id).map(move |block| self.body.at(block))
     }
 
     /// The region that holds it, unless it is detached.

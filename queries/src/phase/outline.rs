@@ -146,7 +146,7 @@ fn is_copyable(body: &Body) -> bool {
     };
     body.all_ops().skip(1).all(is_copyable)
         && !body.all_blocks().any(|block| body.is_pinned(block))
-        && !body.all_values().any(|value| matches!(body.def(value), ValueDef::Label(_)))
+        && !body.has_labels()
 }
 
 /// Whether the direct `call` of `callee` may be inlined. One that came out of that very callee may

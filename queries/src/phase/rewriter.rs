@@ -64,11 +64,11 @@ impl<'db> Rewriter<'db> {
     fn spell_new_ops(&mut self) {
         let Some(body) = &mut self.edited else { return };
         for op in (self.input.all_ops().len()..body.all_ops().len()).map(Op::new) {
-            if body.shape(op).parts().syntax.as_str().is_empty() && body.block_of(op).is_some() {
-                let format = self.version.unit(self.db).format(self.db);
-                if let Err(reason) = format.complete_made(body, op) {
-                    panic!("its new `{}` cannot be printed: {reason}", body.shape(op).name());
-                }
+            if body.shape(op).parts().syntax.as_str().is_empty()
+                && body.block_of(op).is_some()
+                && let Err(reason) = self.format.complete_made(body, op)
+            {
+                panic!("its new `{}` cannot be printed: {reason}", body.shape(op).name());
             }
         }
     }

@@ -42,6 +42,10 @@ impl Bucket {
     fn new(binding: Binding) -> Self {
         Self { binding, readers: FxHashSet::default(), declaration_readers: FxHashSet::default() }
     }
+
+    fn all_readers(&self) -> impl Iterator<Item = &Unit> {
+        self.readers.iter().chain(&self.declaration_readers)
+    }
 }
 
 #[derive(Default)]
@@ -132,7 +136,7 @@ impl Index {
 
     pub(super) fn add_readers(&self, names: &[Name], stale: &mut FxHashSet<Unit>) {
         self.any_bucket(names, |bucket| {
-            stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
+            stale.extend(bucket.all_readers());
             false
         });
     }
@@ -174,7 +178,7 @@ impl Index {
             if new != *old {
                 binding.set_definers(db).to(new);
                 if let Some(bucket) = self.buckets.get(&key) {
-                    stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
+                    stale.extend(bucket.all_readers());
                 }
                 if binding.definers(db).is_empty() {
                     self.vacate(db, key, stale);
@@ -192,7 +196,7 @@ impl Index {
         if let Some((_, bucket)) = oldest.and_then(|key| self.buckets.remove_if(&key, is_vacant)) {
             // Whatever still asks for the name has to look again, and so makes a new bucket.
             bucket.binding.set_definers(db).to(Vec::new());
-            stale.extend(bucket.readers.iter().chain(&bucket.declaration_readers));
+            stale.extend(bucket.all_readers());
             self.spare.lock().push(bucket.binding);
         }
     }

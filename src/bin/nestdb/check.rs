@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use nestdb::Database;
 use nestdb::analysis::Checker;
-use nestdb::source::{Diagnostic, File};
+use nestdb::source::Diagnostic;
 use serde_json::Value;
 
 use crate::{Outcome, input, is_closed_pipe, output, report};
@@ -67,8 +67,7 @@ fn check(
     json: &mut Vec<Value>,
 ) -> Result<Outcome> {
     let (format, name) = (arguments.input.format(path)?, input::name(path));
-    let mut text = Vec::new();
-    let file = match input::read(path, &mut text)?.and_then(|()| Ok(File::new(db, format, text)?)) {
+    let file = match input::load(db, format, path)? {
         Ok(file) => file,
         Err(error) => {
             match arguments.format {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use nestdb::dialect::Dialects;
 use nestdb::formats::{Language, ReadOptions};
-use nestdb::source::{MAX_FILE_SIZE, SourceError};
+use nestdb::source::{Db, File, MAX_FILE_SIZE, SourceError};
 use nestdb_queries::source::Format;
 
 #[derive(clap::Args)]
@@ -100,6 +100,12 @@ pub enum Refusal {
     Source(#[from] SourceError),
     #[error("the file does not fit within the limit on this process's memory")]
     OutOfMemory,
+}
+
+/// Reads the file at `path` into `db`. The inner error is the file's own fault.
+pub fn load(db: &dyn Db, format: Arc<dyn Format>, path: &Path) -> Result<Result<File, Refusal>> {
+    let mut text = Vec::new();
+    Ok(read(path, &mut text)?.and_then(|()| Ok(File::new(db, format, text)?)))
 }
 
 /// Replaces the contents of `buffer` by those of the file. The inner error is the file's own fault.

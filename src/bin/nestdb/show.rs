@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nestdb::Database;
 use nestdb::render::{RenderError, Selection, Style, View, render};
-use nestdb::source::{Diagnostic, File};
+use nestdb::source::Diagnostic;
 
 use crate::{Outcome, input, output, report};
 
@@ -72,8 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let db = &*ManuallyDrop::new(Database::builder().recordable(false).build());
     let path = &arguments.file;
     let (format, name) = (arguments.input.format(path)?, input::name(path));
-    let mut text = Vec::new();
-    let file = match input::read(path, &mut text)?.and_then(|()| Ok(File::new(db, format, text)?)) {
+    let file = match input::load(db, format, path)? {
         Ok(file) => file,
         Err(error) => {
             report::refusal(&name, &error);
