@@ -172,8 +172,8 @@ fn is_about_absent_name(db: &dyn Db, file: File, error: &Diagnostic) -> bool {
         });
         names.filter(move |&name| file.definers(db, name).next().is_none())
     };
-    if error.code == "undefined-name" || error.message.ends_with("` is not defined") {
-        return error.message.starts_with("`@") || absent_in(at..at + 1).next().is_some();
+    if error.code == "undefined-name" {
+        return absent_in(error.span.range()).next().is_some();
     }
     // Nothing can be said of the members of a type that is not there.
     let line = file.line_range(db, file.line_at(db, at)).unwrap_or(at..at);

@@ -103,8 +103,8 @@ fn errors_must_be_on_just_the_expected_lines() {
         ("", "// expected-error-re {{a{{.*}}}}", "", ""),
         ("", "", "// expected-error @above {{a}}\r", ""),
         ("", "", "// expected-error@-1 {{a}}", ""),
-        ("// expected-warning @+1 {{a}}", "", "", "syntax"),
-        ("// expected-error {{a}}", "", "", "missing-error syntax"),
+        ("// expected-warning @+1 {{a}}", "", "", "undefined-name"),
+        ("// expected-error {{a}}", "", "", "missing-error undefined-name"),
         ("// expected-error @-9 {{a}}", "// expected-error {{a}}", "", "missing-error"),
     ] {
         let text = format!(

@@ -214,7 +214,10 @@ impl<'a> Reader<'a> {
                     self.unit.body.replace_uses(placeholder, value);
                     self.uses_foreign_value = true;
                 }
-                None => self.error(span, format!("`%{name}` is not defined")),
+                None => {
+                    let error = Diagnostic::error(span, format!("`%{name}` is not defined"));
+                    self.unit.report(error.with_code("undefined-name"));
+                }
             }
         }
     }

@@ -100,7 +100,8 @@ impl Verifier<'_, '_> {
             return;
         }
         if is_new && self.env.definition_count(name) == 0 {
-            return self.report(op, format!("`{name}` is not defined"));
+            let problem = Problem::new(Anchor::Op(op), format!("`{name}` is not defined"));
+            return self.problems.push(problem.with_code("undefined-name"));
         }
         if body.shape(op).name() == "memref.get_global"
             && let Some(ty) =
