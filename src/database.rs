@@ -104,6 +104,12 @@ impl Database {
         file.replace(self, text)
     }
 
+    /// Gives the MLIR `file` the ops that `dialects` has [from ODS](Dialects::load_ods), in place of
+    /// those that it had from there. Only the units that use a changed op are read again.
+    pub fn update_ods(&mut self, file: File, dialects: &Dialects) -> Result<(), SourceError> {
+        crate::formats::update_ods(self, file, dialects)
+    }
+
     /// Runs `work`, and tells which queries it executed.
     ///
     /// # Panics

@@ -132,6 +132,19 @@ pub(crate) fn dialects_of(format: &dyn Format) -> Option<&Dialects> {
     (format as &dyn std::any::Any).downcast_ref::<mlir::Mlir>().map(|mlir| &mlir.dialects)
 }
 
+/// See [`Database::update_ods`](crate::Database::update_ods).
+pub(crate) fn update_ods(
+    db: &mut dyn Db,
+    file: File,
+    source: &Dialects,
+) -> Result<(), SourceError> {
+    let format: &dyn std::any::Any = file.format(db);
+    let Some(old) = format.downcast_ref::<mlir::Mlir>() else { return Ok(()) };
+    let mut changes = old.dialects.with_ods_of(source);
+    let new = mlir::Mlir { dialects: changes.new_dialects().clone(), splits: old.splits };
+    file.set_format(db, Arc::new(new), |text| changes.affect(text))
+}
+
 /// The rules for editing `format`. A host's own format is taken to look like MLIR, as the IR does.
 pub(crate) fn syntax_of(format: &dyn Format) -> &'static dyn syntax::Syntax {
     match format.name() {

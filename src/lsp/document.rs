@@ -13,6 +13,7 @@ use super::changes::replace_lone_returns;
 use super::wire::{Ranges, from_position};
 use crate::Database;
 use crate::analysis::Checker;
+use crate::dialect::Dialects;
 use crate::extensions::Extensions;
 use crate::formats::Language;
 use crate::ide::{Edit, Locator};
@@ -89,6 +90,12 @@ impl Document {
         let new = Self::new(db, format, text, name, self.client.clone())?;
         *self = Self { is_closed: self.is_closed.clone(), ..new };
         Ok(())
+    }
+
+    /// Takes what the ODS files say now.
+    pub(super) fn update_ods(&mut self, dialects: &Dialects) -> Result<(), SourceError> {
+        std::mem::take(&mut self.is_outdated).raise();
+        self.db.update_ods(self.file, dialects)
     }
 
     /// Whether there is a clone, for which an edit would wait.

@@ -103,15 +103,20 @@ impl Documents {
     /// Reads those again whose dialect files have changed, come or gone, and tells whether there are any.
     pub(super) fn follow_configs(&mut self) -> bool {
         let stale = self.services.configs.lock().take_stale();
-        let changed = self.watched.iter().filter(|(_, (path, config))| {
-            stale.contains(config) || Config::find_dialects(path) != *config
-        });
-        let changed: Vec<String> = changed.map(|(uri, _)| uri.clone()).collect();
-        for uri in &changed {
-            let (db, format) = self.reader(uri, Language::Mlir);
-            self.edit(uri.clone(), move |document| document.read_again(db, format));
+        let mut has_changed = false;
+        for (uri, (path, config)) in self.watched.clone() {
+            if Config::find_dialects(&path) != config {
+                let (db, format) = self.reader(&uri, Language::Mlir);
+                self.edit(uri, move |document| document.read_again(db, format));
+            } else if stale.contains(&config) {
+                let dialects = self.services.dialects(&config);
+                self.edit(uri, move |document| document.update_ods(&dialects));
+            } else {
+                continue;
+            }
+            has_changed = true;
         }
-        !changed.is_empty()
+        has_changed
     }
 
     pub(super) fn close(&mut self, uri: Uri, workers: &Workers) {

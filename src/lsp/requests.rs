@@ -18,6 +18,7 @@ use super::transport::{Answer, Because, Outbox};
 use super::workers::{Workers, caught};
 use crate::Database;
 use crate::config::Config;
+use crate::dialect::Dialects;
 use crate::formats::{Language, ReadOptions};
 use crate::source::Format;
 
@@ -52,6 +53,12 @@ impl Services {
                 self.configs.lock().dialects(&options.dialects, config, &self.outbox);
         }
         (db, language.format(&options), config)
+    }
+
+    /// The ops that `config` gives now.
+    pub(super) fn dialects(&self, config: &Found) -> Dialects {
+        let db = (self.new_database)();
+        self.configs.lock().dialects(&db.read_options().dialects, config, &self.outbox)
     }
 }
 

@@ -43,6 +43,7 @@ mod nests;
 mod nests_invariants;
 mod nests_random;
 mod ods;
+mod ods_saves;
 mod phase_effects;
 mod pipelines;
 mod projects;

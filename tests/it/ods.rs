@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use crate::support::{nestdb, run, tool};
 
-const TOY_ODS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/ods/toy.td");
+pub const TOY_ODS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/ods/toy.td");
 const TOY: &str = include_str!("../cases/ods/toy.mlir");
 
 /// The folder with MLIR's own `.td` files. Without it a test is skipped, except in CI.
-fn upstream() -> Option<String> {
+pub fn upstream() -> Option<String> {
     let found = std::env::var("NESTDB_TD").ok();
     assert!(found.is_some() || std::env::var_os("CI").is_none(), "NESTDB_TD is not set");
     found
@@ -170,6 +170,33 @@ fn a_dialect_is_checked_and_optimised_by_its_ods() {
     );
     let calls = command(&["show", "calls"]).text();
     assert!(calls.contains("twice") && calls.contains("main"), "{calls}");
+}
+
+#[test]
+fn an_op_with_a_verifier_keeps_its_operands_and_regions_unless_it_is_listed() {
+    let Some(root) = upstream() else { return };
+    let text = "func.func @f(%a: i32) {
+  %first = toy.add wrap %a, %a : i32
+  %second = toy.add wrap %a, %a : i32
+  toy.check %first
+  toy.check %second
+  toy.guard {
+    %unused = toy.add saturate %a, %a : i32
+  }
+  return
+}
+";
+    let folder = tempfile::tempdir().unwrap();
+    let config = folder.path().join("nestdb.toml");
+    let optimised = |more: &str| {
+        fs::write(&config, format!("ods = [{TOY_ODS:?}]\ninclude = [{root:?}]\n{more}")).unwrap();
+        let config = config.to_str().unwrap();
+        nestdb(&["opt", "-", "--from", "mlir", "-p", "full", "--config", config], text).text()
+    };
+    assert_eq!(optimised(""), text);
+    let left = |output: String| ["%second", "%unused"].map(|name| output.contains(name));
+    assert_eq!(left(optimised("rewritable = ['toy.check']")), [false, true]);
+    assert_eq!(left(optimised("rewritable = ['toy.*']")), [false, false]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::cli::{returning, text};
+use crate::ods_saves::{USERS, Workspace};
 use crate::support::{nestdb, run, tool};
 
 /// A running `--watch`, which is ended when this is dropped.
@@ -227,4 +228,22 @@ fn ends_when_nobody_reads_its_output() {
     drop(reader);
     let ran = command.stdout(writer).output().unwrap();
     assert!(ran.status.success() && ran.stderr.is_empty(), "{ran:?}");
+}
+
+#[test]
+fn a_saved_ods_file_redoes_only_the_users_of_its_changed_ops() {
+    let Some(workspace) = Workspace::new() else { return };
+    let [source, output] = ["a.mlir", "out.mlir"].map(|name| workspace.path(name));
+    fs::write(&source, USERS).unwrap();
+    let watch = Watch::start(&source, &output);
+    assert_eq!(watch.next()[..2], [0, 4]);
+    assert!(!fs::read_to_string(&output).unwrap().contains("%unused"));
+
+    workspace.save("[Pure, Same", "[Same");
+    assert_eq!(watch.next()[..2], [0, 1]);
+    assert!(fs::read_to_string(&output).unwrap().contains("%unused"));
+    workspace.save("`at`", "`on`");
+    assert_eq!(watch.next()[..2], [0, 1]);
+    workspace.save("\"wrap\"", "\"warp\"");
+    assert_eq!(watch.next()[..2], [1, 1]);
 }

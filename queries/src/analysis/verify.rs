@@ -194,7 +194,8 @@ impl<'db> Verifier<'db> {
     fn check_ending(&mut self, region: Region, block: Block) {
         let body = self.body;
         let needs_none = region == body.root()
-            || self.holder_has(region, Traits::SEALED)
+            || (self.holder_has(region, Traits::SEALED)
+                && self.holder_has(region, Traits::MAYBE_TERMINATOR))
             || (self.holder_has(region, Traits::NO_TERMINATOR) && !body.has_many_blocks(region));
         let last = body.last_op(block);
         let may_end = |op| body.shape(op).has(Traits::TERMINATOR | Traits::MAYBE_TERMINATOR);

@@ -69,7 +69,8 @@ impl SourceError {
 
 /// What a file and its units share.
 pub struct Shared {
-    pub(super) format: Arc<dyn Format>,
+    /// The last is in use. The others stay, since a reader borrows its format from the database.
+    pub(super) formats: boxcar::Vec<Arc<dyn Format>>,
     pub(super) index: Index,
     /// How each unit was last read. It only ever saves time.
     pub(super) readings: DashMap<Unit, Reading, FxBuildHasher>,
@@ -86,7 +87,7 @@ debug_briefly!(Shared {});
 impl Shared {
     fn new(format: Arc<dyn Format>) -> Arc<Self> {
         Arc::new(Self {
-            format,
+            formats: boxcar::vec![format],
             index: Index::default(),
             readings: DashMap::default(),
             layout: RwLock::new(Layout::new()),
@@ -94,6 +95,11 @@ impl Shared {
             reorderings: AtomicU64::default(),
             watchers: Mutex::default(),
         })
+    }
+
+    #[inline]
+    pub(super) fn format(&self) -> &Arc<dyn Format> {
+        &self.formats[self.formats.count() - 1]
     }
 
     pub(super) fn notify(&self, mut stale: FxHashSet<Unit>) {
@@ -175,7 +181,7 @@ impl File {
     #[doc(hidden)]
     pub fn copy(self, db: &dyn Db, other: &mut dyn Db) -> Self {
         let text = self.text(db, 0..MAX_FILE_SIZE);
-        let copy = Self::admitted(other, self.shared(db).format.clone(), &text.into());
+        let copy = Self::admitted(other, self.shared(db).format().clone(), &text.into());
         let units = self.shared(db).layout.read().built().to_vec();
         for built in units.into_iter().filter_map(|unit| unit.built(db).clone()) {
             edit::commit_built(other, copy, None, built);
@@ -216,10 +222,24 @@ impl File {
         Ok(())
     }
 
+    /// Goes on in `format`, which must read a text as the old one does unless it `is_affected`.
+    /// Built units are always read again.
+    #[doc(hidden)]
+    pub fn set_format(
+        self,
+        db: &mut dyn Db,
+        format: Arc<dyn Format>,
+        is_affected: impl FnMut(&[u8]) -> bool,
+    ) -> Result<(), SourceError> {
+        self.check_open(db)?;
+        edit::set_format(db, self, format, is_affected);
+        Ok(())
+    }
+
     /// The format.
     #[doc(hidden)]
     pub fn format(self, db: &dyn Db) -> &dyn Format {
-        &*self.shared(db).format
+        &**self.shared(db).format()
     }
 
     /// The units, in order.
@@ -257,7 +277,7 @@ impl File {
         if self.is_closed(db) {
             return;
         }
-        let new = || Shared::new(self.shared(db).format.clone());
+        let new = || Shared::new(self.shared(db).format().clone());
         let closed = spares(db).closed.get_or_init(new).clone();
         let shared = self.set_shared(db).to(closed);
         self.note_new_units(db);

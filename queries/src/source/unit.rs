@@ -163,6 +163,13 @@ impl Unit {
         self.set_bytes_cell(db).to(text.into());
     }
 
+    /// Outdates every query that has asked for the unit's format.
+    pub(super) fn note_new_format(self, db: &mut dyn Db) {
+        let shared = self.shared(db).clone();
+        shared.readings.remove(&self);
+        self.set_shared_cell(db).to(shared.into());
+    }
+
     /// Makes a spare of the unit. Salsa frees a result only when its query runs again.
     pub(super) fn empty(self, db: &mut dyn Db) {
         let clear = |db: &mut dyn Db| {
@@ -183,7 +190,7 @@ impl Unit {
     /// The format of its file.
     #[doc(hidden)]
     pub fn format(self, db: &dyn Db) -> &dyn Format {
-        &*self.shared(db).format
+        &**self.shared(db).format()
     }
 
     /// What it holds.

@@ -227,10 +227,16 @@ impl<'a> Session<'a> {
             || (self.arguments.watch && self.arguments.input.dialects.are_stale())
     }
 
-    /// Starts afresh if a dialect file has changed, since any op may then mean something else.
+    /// Takes the changed ops of ODS files. After a change of the dialect file itself, which may give
+    /// any op another role, it starts afresh.
     fn follow_config(&mut self) -> Result<()> {
-        if self.has_other_dialects() {
-            *self = Self { revision: self.revision, ..Self::new(self.arguments)? };
+        match self.file {
+            _ if !self.has_other_dialects() => {}
+            Some(file) if self.arguments.watched_config() == self.config => {
+                let dialects = self.arguments.input.dialects.dialects(&self.arguments.file)?;
+                self.db.update_ods(file, &dialects)?;
+            }
+            _ => *self = Self { revision: self.revision, ..Self::new(self.arguments)? },
         }
         Ok(())
     }

@@ -126,6 +126,8 @@ impl Mlir {
                 |name| Some(given.attribute(name)?.as_str()),
                 types,
             )?;
+            let has_regions = !body.regions(op).is_empty();
+            parts.traits |= self.dialects.protection(entry, counts[0] > 0, has_regions);
         }
         parts.syntax = Template::new(&generic_syntax(body, op, &parts, spelled));
         body.set_shape(op, parts.finish());

@@ -26,6 +26,11 @@ pub(super) fn item(name: &str, syntax: &str) -> Shape {
     parts.finish()
 }
 
+/// Whether the structure of such an op is a guess. Other ops are sealed only against phases.
+pub(super) fn is_inferred(shape: Shape) -> bool {
+    shape.parts().traits.contains(Traits::SEALED | Traits::MAYBE_TERMINATOR)
+}
+
 /// Whether `op` is written in the generic form.
 pub(super) fn is_generic(body: &Body, op: Op) -> bool {
     body.shape(op).parts().syntax.as_str().starts_with('"')

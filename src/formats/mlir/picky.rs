@@ -3,6 +3,7 @@
 //! - An affine op takes only dimensions and symbols, and what is one depends on how it is computed.
 //! - Within the brackets of an affine access, a value is a dimension or a symbol, and never both.
 //! - The verifiers of `scf.parallel` and `linalg.pack` look at operands that are constants.
+//! - An op whose verifier is not known keeps all its operands.
 
 use rustc_hash::FxHashSet;
 
@@ -10,7 +11,7 @@ use super::kinds::is_generic;
 use crate::dialect::Substitute;
 use crate::ir::{Body, Const, Int, Op, Shape, Traits, TypeKind, Value};
 
-/// Whether an op called `name` has such operands.
+/// Whether the core op called `name` has such operands.
 pub(super) fn is_picky(name: &str) -> bool {
     match name.strip_prefix("affine.") {
         Some(rest) => !matches!(rest, "yield" | "linearize_index" | "delinearize_index"),
@@ -58,9 +59,10 @@ fn sizes(body: &Body, op: Op) -> Vec<Value> {
 
 /// Whether the picky `op` stays valid whatever is passed for the parameters of its function.
 pub(super) fn takes_any_arguments(body: &Body, op: Op) -> bool {
-    match is_affine(body.shape(op)) {
-        true => !needs_distinct_operands(body, op),
-        false => sizes(body, op).into_iter().all(|value| !is_parameter(body, value)),
+    match body.shape(op) {
+        shape if !is_picky(shape.name()) => !body.operands(op).any(|it| is_parameter(body, it)),
+        shape if is_affine(shape) => !needs_distinct_operands(body, op),
+        _ => !sizes(body, op).into_iter().any(|value| is_parameter(body, value)),
     }
 }
 
@@ -81,6 +83,10 @@ fn hides_its_inputs(body: &Body, op: Op) -> bool {
 pub(super) fn uses(body: &Body, add: &mut dyn FnMut(Value, Op)) {
     let mut seen = FxHashSet::default();
     for user in body.all_ops().filter(|&op| body.shape(op).has(Traits::PICKY)) {
+        if !is_picky(body.shape(user).name()) {
+            body.operands(user).for_each(|value| add(value, user));
+            continue;
+        }
         if !is_affine(body.shape(user)) {
             sizes(body, user).into_iter().for_each(|value| add(value, user));
             continue;
@@ -107,6 +113,7 @@ pub(super) fn uses(body: &Body, add: &mut dyn FnMut(Value, Op)) {
 pub(super) fn accepts(body: &Body, user: Op, old: Value, new: Substitute<'_>) -> bool {
     let constant = new.as_const(body);
     match body.shape(user).name() {
+        name if !is_picky(name) => return false,
         "scf.parallel" => {
             return constant.is_none_or(|step| step.as_int().and_then(Int::to_i64) > Some(0));
         }

@@ -1,11 +1,11 @@
 //! What the shape of an op says of the symbol that it defines.
 
-use super::types;
-use crate::ir::{Role, Shape, Slot, Traits};
+use super::{kinds, types};
+use crate::ir::{Role, Shape, Slot};
 
 /// The symbol that an op defines, unless that is a guess.
 pub(super) fn certain_symbol(shape: Shape) -> Option<Slot> {
-    shape.attribute("sym_name").filter(|_| !shape.has(Traits::SEALED))?.slots().next()
+    shape.attribute("sym_name").filter(|_| !kinds::is_inferred(shape))?.slots().next()
 }
 
 /// The spellings of the inputs and results of a function whose type is a builtin one.

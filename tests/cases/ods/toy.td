@@ -48,3 +48,15 @@ def Toy_ReturnOp : Toy_Op<"return", [Terminator, HasParent<"FuncOp">]> {
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "($values^ `:` type($values))? attr-dict";
 }
+
+def Toy_CheckOp : Toy_Op<"check"> {
+  let arguments = (ins I32:$value);
+  let assemblyFormat = "$value attr-dict";
+  let hasVerifier = 1;
+}
+
+def Toy_GuardOp : Toy_Op<"guard", [NoTerminator]> {
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$body attr-dict";
+  let hasRegionVerifier = 1;
+}

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, each, strings};
 use super::features::tokens;
+use crate::ods_saves::{USERS, Workspace};
 use crate::support::snapshot;
 
 const NESTED: &str = include_str!("../../cases/ide/nested.mlir");
@@ -137,6 +138,27 @@ fn a_dialect_file_takes_effect_without_a_restart() {
         "{complaint}"
     );
     assert_eq!(style_of_operand(&mut client), "2:%a parameter");
+}
+
+#[test]
+fn a_saved_ods_file_updates_diagnostics_and_hover() {
+    let Some(workspace) = Workspace::new() else { return };
+    let mut client = Client::usual();
+    let errors = |diagnostics: Value| {
+        let errors = diagnostics.as_array().unwrap().iter().filter(|it| it["severity"] == 1);
+        errors.map(|it| it["range"]["start"]["line"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(errors(client.open(workspace.path("a.mlir").to_str().unwrap(), USERS)), [0; 0]);
+    assert!(client.hover("toy.‸add").contains("Adds two integers"));
+
+    workspace.save("\"wrap\"", "\"warp\"");
+    assert_eq!(errors(client.diagnostics()), [1]);
+    assert_eq!(errors(client.edit("wrap", "warp")), [0; 0]);
+
+    workspace.save("Adds two integers", "Sums");
+    client.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+    assert_eq!(errors(client.diagnostics()), [0; 0]);
+    assert!(client.hover("toy.‸add").contains("Sums"));
 }
 
 #[test]

@@ -25,8 +25,9 @@ bitflags::bitflags! {
         const NO_TERMINATOR = 1 << 5;
         /// It has the effects of the ops in its regions as well as its own.
         const RECURSIVE_EFFECTS = 1 << 6;
-        /// Its structure is a guess. It is never deleted, merged, moved or cloned, its operands and
-        /// successors never change, and nothing crosses the borders of its regions.
+        /// Its structure is a guess, or its rules are unknown. It is never deleted, merged, moved or
+        /// cloned, its operands and successors never change, and nothing crosses the borders of its
+        /// regions.
         const SEALED = 1 << 7;
         /// A terminator whose results exist only along its first edge.
         const RESULTS_ON_FIRST_EDGE = 1 << 8;

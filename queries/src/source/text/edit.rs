@@ -26,7 +26,7 @@ use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
 pub(crate) fn load(db: &dyn Db, shared: &Arc<Shared>, text: &Bytes) {
     let _span = tracing::info_span!("split").entered();
     let mut rebinding = Rebinding::default();
-    let (cuts, _) = cut(&*shared.format, text, Atom::default(), text.len());
+    let (cuts, _) = cut(&**shared.format(), text, Atom::default(), text.len());
     let entries = cuts.into_iter().map(|cut| {
         let text = text.slice(cut.range.clone());
         let unit = Unit::new(db, shared, cut.head, text.clone());
@@ -44,7 +44,7 @@ impl Unit {
         let (shared, state) = (self.shared(db), self.head(db).state);
         *shared.added.entry((state, text)).or_insert_with(|| {
             let text = text.as_str().as_bytes();
-            let split = shared.format.split(text, state);
+            let split = shared.format().split(text, state);
             let head = Head { kind: split.kind, name: split.defines.first().copied(), state };
             Unit::new(db, shared, head, Bytes::from_static(text))
         })
@@ -55,7 +55,7 @@ pub(crate) fn edit(db: &mut dyn Db, file: File, range: Range<usize>, text: &[u8]
     let shared = file.shared(db).clone();
     let layout = shared.layout.read();
     let damaged = layout.index_at(range.start)..layout.index_at(range.end) + 1;
-    let recut = Recut::find(&*shared.format, &layout, damaged, |window| {
+    let recut = Recut::find(&**shared.format(), &layout, damaged, |window| {
         let mut edited = Vec::with_capacity(window.len() + text.len());
         layout.copy(window.start..range.start, &mut edited);
         edited.extend(text);
@@ -70,9 +70,39 @@ pub(crate) fn replace(db: &mut dyn Db, file: File, text: &[u8]) {
     let shared = file.shared(db).clone();
     let layout = shared.layout.read();
     let Some(damaged) = differing_units(&layout, text) else { return };
-    let recut = Recut::find(&*shared.format, &layout, damaged, |window| {
+    let recut = Recut::find(&**shared.format(), &layout, damaged, |window| {
         Cow::Borrowed(&text[window.start..text.len() - (layout.size() - window.end)])
     });
+    drop(layout);
+    recut.commit(db, file, &shared);
+}
+
+pub(crate) fn set_format(
+    db: &mut dyn Db,
+    file: File,
+    format: Arc<dyn Format>,
+    mut is_affected: impl FnMut(&[u8]) -> bool,
+) {
+    let shared = file.shared(db).clone();
+    db.trigger_cancellation();
+    let (layout, mut update) = (shared.layout.read(), Update::new(&shared));
+    let built: Vec<Entry> = layout.built().iter().map(|&unit| built_entry(db, unit)).collect();
+    for entry in layout.entries().filter(|entry| is_affected(&entry.text)).chain(&built) {
+        update.remember_declaration(db, entry);
+        update.stale.insert(entry.unit);
+    }
+    drop(layout);
+    shared.formats.push(format);
+    let added = shared.added.iter().filter(|added| is_affected(added.key().1.as_str().as_bytes()));
+    let added: Vec<Unit> = added.map(|added| *added.value()).collect();
+    update.stale.iter().chain(&added).for_each(|unit| unit.note_new_format(db));
+    update.finish(db);
+
+    // The borders of units may have moved.
+    let text = file.text(db, 0..file.size(db));
+    let layout = shared.layout.read();
+    let all = 0..layout.entry_count();
+    let recut = Recut::find(&**shared.format(), &layout, all, |_| Cow::Borrowed(&text));
     drop(layout);
     recut.commit(db, file, &shared);
 }
@@ -233,7 +263,7 @@ impl<'a> Recut<'a> {
         let mut spare = std::mem::take(&mut layout.spare);
         let old: Vec<&Entry> =
             layout.entries_from(self.window.start).take(self.window.len()).collect();
-        let (matches, unmatched) = match_units(&*shared.format, &old, &self.cuts, &self.text);
+        let (matches, unmatched) = match_units(&**shared.format(), &old, &self.cuts, &self.text);
 
         let texts = self.changed_texts(&matches);
 

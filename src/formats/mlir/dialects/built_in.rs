@@ -113,7 +113,7 @@ impl BuiltIn {
                     _ => index.ops.entry(key).or_default().json = Some(json),
                 }
             }
-            let rows =
+            let (rows, _) =
                 table::read(self.table).unwrap_or_else(|error| panic!("built-in table: {error}"));
             for row in rows {
                 let slot = index.ops.entry(row.kind.name()).or_default();

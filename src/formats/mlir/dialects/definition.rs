@@ -47,8 +47,19 @@ pub(crate) struct Definition {
     pub(crate) terminator: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) relations: Vec<Relation>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) chips: Option<Chips>,
     #[serde(skip)]
     pub(crate) source: Option<Source>,
+}
+
+/// The NVIDIA chips that have an op, by their numbers: 90 for `sm_90`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Chips {
+    From(u32),
+    /// Only these, and only with the features of their own architecture, as in `sm_90a`.
+    Specific(Vec<u32>),
 }
 
 /// Where a user's op is defined, and its prose.
@@ -110,6 +121,10 @@ pub(crate) struct Constraint {
     /// The keywords of an enumeration.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cases: Vec<String>,
+    /// Their numbers, where the generic form has one. A newer MLIR may have more than the built-in
+    /// tables, which therefore leave them out.
+    #[serde(skip)]
+    pub(crate) numbers: Vec<i64>,
     /// What stands between cases, if several may be given.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) separator: Option<char>,
@@ -135,6 +150,8 @@ pub(crate) enum Trait {
     OperandSegments,
     Elementwise,
     Broadcasts,
+    /// It has further rules in C++.
+    Verifier,
 }
 
 /// What an op does to memory.
@@ -184,6 +201,11 @@ pub(crate) enum Derivation {
 impl Definition {
     pub(crate) fn has(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
+    }
+
+    /// Whether the two differ at most in their place and prose.
+    pub(crate) fn means_the_same(&self, other: &Self) -> bool {
+        *self == Self { source: self.source.clone(), ..other.clone() }
     }
 
     pub(crate) fn operands(&self) -> impl Iterator<Item = &Field> + Clone {

@@ -4,6 +4,7 @@
 //! [`Dialect`] adds what neither can say, such as a folder written in Rust.
 
 mod built_in;
+mod changes;
 mod declared;
 pub(crate) mod definition;
 mod folders;
@@ -15,6 +16,7 @@ mod sources;
 pub(crate) mod spelling;
 pub(crate) mod syntax;
 mod table;
+mod verifiers;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -102,7 +104,8 @@ struct Declared {
 #[derive(Clone, Debug)]
 struct DeclaredOp {
     definition: Arc<Definition>,
-    entry: OnceLock<Box<Entry>>,
+    /// The sets in which the op means the same share this.
+    entry: Arc<OnceLock<Box<Entry>>>,
 }
 
 impl DeclaredOp {
@@ -155,6 +158,8 @@ pub enum ConfigError {
 pub struct Dialects {
     added: Arc<FxHashMap<&'static str, Entry>>,
     declared: Arc<Declared>,
+    /// The ops that phases may change despite their [verifiers].
+    rewritable: Arc<Vec<String>>,
     /// Equal for sets that are known to be equal, so that what was read with one serves the other.
     identity: u64,
 }
@@ -189,7 +194,7 @@ impl Dialects {
             let name = Atom::new(&definition.name).as_str();
             declared
                 .ops
-                .insert(name, DeclaredOp { definition: definition.into(), entry: OnceLock::new() });
+                .insert(name, DeclaredOp { definition: definition.into(), entry: Arc::default() });
         }
         declared.types.extend(read.types);
         declared.files.extend(records.files().map(Path::to_owned));
@@ -204,7 +209,9 @@ impl Dialects {
 
     /// Adds the ops that the text of a dialect file describes, in place of any with their names.
     pub fn add_table(&mut self, text: &str) -> Result<(), TableError> {
-        self.extend(table::read(text)?);
+        let (entries, rewritable) = table::read(text)?;
+        Arc::make_mut(&mut self.rewritable).extend(rewritable);
+        self.extend(entries);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ pub(crate) enum Predicate {
     All(Vec<Predicate>),
     Any(Vec<Predicate>),
     Not(Box<Predicate>),
-    /// The scalar type with this spelling.
+    /// The type with this spelling.
     Is(String),
     /// A dialect's type with this name, as in `!llvm.ptr`.
     Named(String),
@@ -23,6 +23,12 @@ pub(crate) enum Predicate {
     Width(u32),
     /// A shaped type whose rank is within these bounds.
     Rank(usize, Option<usize>),
+    /// A shaped type of just these sizes.
+    Sizes(Vec<i64>),
+    /// A shaped type with this many elements.
+    ElementCount(i64),
+    /// An `!llvm.ptr` into this address space.
+    AddressSpace(i64),
     /// A shaped or complex type whose elements satisfy this.
     Element(Box<Predicate>),
     Attribute(AttributeKind),
@@ -31,10 +37,14 @@ pub(crate) enum Predicate {
     /// An integer attribute within these bounds.
     Range(Option<i64>, Option<i64>),
     PowerOfTwo,
-    /// An array whose length is within these bounds.
+    /// An array whose length is within these bounds, or a region with so many blocks.
     Length(usize, Option<usize>),
     /// An array whose items satisfy this.
     Each(Box<Predicate>),
+    /// An array of numbers that never fall.
+    Sorted,
+    /// An array of numbers in which no two neighbours are equal.
+    Changing,
 }
 
 /// A set of types.
@@ -54,6 +64,7 @@ pub(crate) enum Class {
     MemRef,
     Vector,
     Scalable,
+    AllScalable,
     StaticShape,
     Llvm,
     /// Any type that is not builtin.
@@ -76,6 +87,7 @@ pub(crate) enum AttributeKind {
     Symbol,
     Elements,
     AffineMap,
+    IntegerSet,
     Dialect,
 }
 
@@ -159,6 +171,11 @@ impl fmt::Display for Predicate {
             Self::Element(inner) | Self::OfType(inner) | Self::Each(inner) => {
                 write!(f, "of {}", nested(inner))
             }
+            Self::Sizes(sizes) => write!(f, "of shape {sizes:?}"),
+            Self::ElementCount(count) => write!(f, "with {count} elements"),
+            Self::AddressSpace(space) => write!(f, "in address space {space}"),
+            Self::Sorted => f.write_str("in order"),
+            Self::Changing => f.write_str("without repeats"),
             Self::Attribute(kind) => f.write_str(kind.words()),
             Self::Range(least, most) => write!(f, "that is {}", bounds(*least, *most)),
             Self::PowerOfTwo => f.write_str("that is a power of two"),
@@ -185,6 +202,7 @@ impl Class {
             Self::MemRef => "memref",
             Self::Vector => "vector",
             Self::Scalable => "scalable",
+            Self::AllScalable => "scalable in all dimensions",
             Self::StaticShape => "of static shape",
             Self::Llvm => "LLVM type",
             Self::Dialect => "type of a dialect",
@@ -207,6 +225,7 @@ impl AttributeKind {
             Self::Symbol => "symbol",
             Self::Elements => "elements",
             Self::AffineMap => "affine map",
+            Self::IntegerSet => "integer set",
             Self::Dialect => "attribute of a dialect",
         }
     }

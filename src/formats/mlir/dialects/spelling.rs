@@ -4,6 +4,7 @@ use super::{Dialects, built_in, dialect_of};
 use crate::source::near_miss;
 
 /// What an unknown op may have been meant to be.
+#[derive(PartialEq, Eq)]
 pub(crate) enum Meant {
     /// An op of the same dialect.
     Op(&'static str),

@@ -33,6 +33,8 @@ struct Table {
     lenient: bool,
     #[serde(default)]
     op: Vec<Row>,
+    #[serde(default)]
+    rewritable: Vec<String>,
     /// They concern no op, and are read with the names of files.
     #[serde(default, rename = "extensions")]
     _extensions: BTreeMap<String, String>,
@@ -186,16 +188,22 @@ fn look_up<T: Copy>(
     })
 }
 
-/// The entries that the text of a dialect file describes.
-pub(super) fn read(text: &str) -> Result<Vec<Entry>, TableError> {
+/// The entries that the text of a dialect file describes, and its list `rewritable`.
+pub(super) fn read(text: &str) -> Result<(Vec<Entry>, Vec<String>), TableError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let table = toml::from_str::<Table>(text)
         .map_err(|error| Mistake(error.span().unwrap_or_default(), error.message().to_owned()));
-    table.and_then(|table| table.entries()).map_err(|Mistake(span, message)| {
-        let before = text.get(..span.start).unwrap_or(text);
-        let line = before.rsplit('\n').next().unwrap_or(before);
-        TableError { line: before.split('\n').count(), column: line.chars().count() + 1, message }
-    })
+    table.and_then(|table| Ok((table.entries()?, table.rewritable))).map_err(
+        |Mistake(span, message)| {
+            let before = text.get(..span.start).unwrap_or(text);
+            let line = before.rsplit('\n').next().unwrap_or(before);
+            TableError {
+                line: before.split('\n').count(),
+                column: line.chars().count() + 1,
+                message,
+            }
+        },
+    )
 }
 
 impl Table {

@@ -13,8 +13,8 @@ use crate::formats::mlir::dialects::{Entry, OpFlags};
 use crate::formats::mlir::rules::{self, Attribute, Instance, Spelled};
 use crate::formats::mlir::state::alias_name;
 use crate::formats::mlir::types::cursor::{Stop, Wanted};
-use crate::formats::mlir::{lex, types};
-use crate::ir::{Traits, Type, Value};
+use crate::formats::mlir::{kinds, lex, types};
+use crate::ir::{Type, Value};
 use crate::source::{Diagnostic, Severity, Span};
 
 /// The words that start builtin types and attributes.
@@ -229,7 +229,7 @@ impl<'a> Reader<'a> {
         let name = holder.map_or("builtin.module", |holder| holder.name());
         // A guessed op may be another than it seems, and a newer MLIR may admit an unknown one.
         let is_unsure = self.dialects.op(name).is_none() && definition.source.is_none()
-            || holder.is_some_and(|holder| holder.has(Traits::SEALED));
+            || holder.is_some_and(kinds::is_inferred);
         (!is_unsure && !definition.parents.iter().any(|parent| parent == name)).then(|| {
             let parents = definition.parents.join("` or `");
             rules::Fault::new(

@@ -187,6 +187,8 @@ impl<'a> Reader<'a> {
         {
             parts.traits |= Traits::SEALED;
         }
+        parts.traits |=
+            self.dialects.protection(entry, !draft.operands.is_empty(), !draft.regions.is_empty());
         if let Some(braces) =
             draft.attribute(self.text, "payload").filter(|_| !entry.has(OpFlags::DECLARED))
         {

@@ -13,10 +13,10 @@ use super::lines::Lines;
 use super::locals::Label;
 use super::scopes::{Symbols, Values};
 use crate::formats::mlir::dialects::Dialects;
-use crate::formats::mlir::lex;
 use crate::formats::mlir::split::outline::{Closing, Outline, Outliner};
 use crate::formats::mlir::state::{State, values_marker};
 use crate::formats::mlir::types::cursor::{Cursor, Read, Stop, Wanted};
+use crate::formats::mlir::{kinds, lex};
 use crate::ir::{Atom, Block, Name, OpKind, Origin, Region, Role, Shape, Traits, Value};
 use crate::source::{Diagnostic, Env, Span, UnitBuilder};
 
@@ -315,7 +315,7 @@ impl<'a> Reader<'a> {
         let holder = self.unit.body.parent_op(region).map(|op| self.unit.body.shape(op));
         if !arguments.is_empty() {
             // An inferred op's argument may belong to another region, so this one may hide it.
-            let is_guess = holder.is_some_and(|holder| holder.has(Traits::SEALED));
+            let is_guess = holder.is_some_and(kinds::is_inferred);
             let entry = self.block();
             self.region.context.depth -= u32::from(is_guess);
             arguments.into_iter().for_each(|argument| self.add_argument(entry, argument));

@@ -12,8 +12,7 @@ use super::parser::draft::holes;
 use super::{Written, literal, types};
 use crate::formats::mlir::lex::group_of;
 use crate::ir::{
-    Block, Body, Const, Edge, Hole, Op, Piece, Region, Role, Slot, Template, Traits, Type, Value,
-    ValueDef,
+    Block, Body, Const, Edge, Hole, Op, Piece, Region, Role, Slot, Template, Type, Value, ValueDef,
 };
 use crate::source::{Printed, PrintedLines, Spelling, UnitEnv};
 
@@ -342,7 +341,7 @@ impl Printer<'_, '_> {
             Piece::Hole(Hole::Argument(index)) => Some(index as usize + 1),
             _ => None,
         });
-        let is_guess = shape.has(Traits::SEALED);
+        let is_guess = super::kinds::is_inferred(shape);
         // The syntax is as long as its regions are many, so it is not searched for each of them.
         let may_declare =
             body.regions(holder)[0] == region || (is_guess && !body.arguments(entry).is_empty());

@@ -29,6 +29,7 @@ pub(super) fn kind(text: &str) -> Option<AttributeKind> {
         (_, "dense" | "sparse" | "dense_resource") => AttributeKind::Elements,
         (_, "array") => AttributeKind::DenseArray,
         (_, "affine_map") => AttributeKind::AffineMap,
+        (_, "affine_set") => AttributeKind::IntegerSet,
         (_, "tensor" | "memref" | "vector" | "complex" | "tuple") => AttributeKind::Type,
         _ if types::is_scalar_name(word.as_bytes()) => AttributeKind::Type,
         _ => return None,

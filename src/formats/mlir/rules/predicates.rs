@@ -1,6 +1,6 @@
 //! Whether a type or an attribute satisfies a predicate. `None` means that it cannot be known.
 
-use super::attributes;
+use super::{attributes, shapes};
 use crate::formats::mlir::dialects::predicate::{AttributeKind, Class, Predicate};
 use crate::formats::mlir::literal;
 use crate::formats::mlir::types::{self, Container, Dimension, Signedness, Structure, structure};
@@ -39,7 +39,17 @@ pub(super) fn admits_type(predicate: &Predicate, ty: Type) -> Option<bool> {
         return None;
     }
     evaluate(predicate, &|leaf| match (leaf, found) {
-        (Predicate::Is(spelling), _) => Some(types::spelled(ty) == spelling),
+        (Predicate::Is(spelling), _) => {
+            let own = types::spelled(ty);
+            Some(own == spelling || own.bytes().filter(|&it| it != b' ').eq(spelling.bytes()))
+        }
+        (Predicate::Sizes(wanted), Structure::Shaped(_)) => {
+            Some(shapes::sizes(ty).ok()?.into_iter().eq(wanted.iter().copied().map(Some)))
+        }
+        (&Predicate::ElementCount(wanted), Structure::Shaped(_)) => {
+            Some(shapes::element_count(ty).ok()? == wanted)
+        }
+        (&Predicate::AddressSpace(wanted), _) => Some(types::address_space(ty)? == wanted),
         (Predicate::Named(wanted), Structure::Dialect(name)) => Some(wanted == name),
         // A newer MLIR has made it a builtin type.
         (Predicate::Named(wanted), Structure::Token) => {
@@ -94,6 +104,9 @@ fn is_in(class: Class, ty: Type) -> Option<bool> {
         (Class::MemRef, _) => is_a(Container::MemRef),
         (Class::Vector, _) => is_a(Container::Vector),
         (Class::Scalable, _) => sizes()?.iter().any(|size| matches!(size, Dimension::Scalable(_))),
+        (Class::AllScalable, _) => {
+            sizes()?.iter().all(|size| matches!(size, Dimension::Scalable(_)))
+        }
         (Class::StaticShape, _) => {
             sizes().is_some_and(|sizes| !sizes.contains(&Dimension::Dynamic))
         }
@@ -117,6 +130,10 @@ pub(super) fn admits_attribute(predicate: &Predicate, text: &str, is_listed: boo
         Predicate::PowerOfTwo => Some(number()?.count_ones() == 1),
         Predicate::Length(least, most) => {
             Some(is_within(attributes::items(text)?.len(), Some(least), most))
+        }
+        Predicate::Sorted => Some(attributes::integers(text)?.is_sorted()),
+        Predicate::Changing => {
+            Some(attributes::integers(text)?.windows(2).all(|it| it[0] != it[1]))
         }
         Predicate::Each(ref inner) => {
             let items = attributes::items(text)?.into_iter();

@@ -13,7 +13,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::affine::AffineMap;
-pub(super) use self::compare::may_be_equal;
+pub(super) use self::compare::{address_space, may_be_equal};
 pub(super) use self::structure::{
     Container, Dimension, Layout, Shaped, Signedness, Structure, structure,
 };

@@ -13,8 +13,8 @@ use super::dialects::{Dialects, OpFlags};
 use super::parser::attributes::DECLARED;
 use super::parser::items::Declaration;
 use super::symbols::{certain_symbol, function_type, signature};
-use super::types;
-use crate::ir::{Body, Const, Op, Role, Slot, Table, Traits, Type, Value, ValueDef};
+use super::{kinds, types};
+use crate::ir::{Body, Const, Op, Role, Slot, Table, Type, Value, ValueDef};
 use crate::source::{Anchor, Problem, UnitEnv};
 
 pub(super) fn verify(
@@ -33,7 +33,7 @@ pub(super) fn verify(
         if let Some(op) = holder {
             let outer = body.block_of(op).and_then(|block| body.region_of(block));
             let entry =
-                dialects.get(body.shape(op).name()).filter(|_| !body.shape(op).has(Traits::SEALED));
+                dialects.get(body.shape(op).name()).filter(|_| !kinds::is_inferred(body.shape(op)));
             sees_module[region] = outer.is_some_and(|outer| sees_module[outer])
                 && entry.is_some_and(|entry| !entry.flags.contains(OpFlags::SYMBOL_TABLE));
             verifier.check_holder(op, region);

@@ -137,6 +137,9 @@ impl Constraints {
         if let Some(info) = enumeration(base) {
             let cases = info.get("enumerants").records();
             constraint.cases = cases.map(|case| text(case, "str").to_owned()).collect();
+            let numbers = info.get("enumerants").records().map(|case| case.get("value").as_int());
+            let is_number = kind == FieldKind::Attribute && base.is_a("IntEnumAttr");
+            constraint.numbers = numbers.flatten().filter(|_| is_number).collect();
             constraint.separator = text(info, "separator").trim().chars().next();
         }
         // The conditions of an enumeration of integers would only repeat its cases.

@@ -73,11 +73,17 @@ pub(super) fn condition(code: &str, classes: &Classes) -> Predicate {
     if let Some(names) = code.strip_prefix("isa<").and_then(|it| it.strip_suffix(">($_self)")) {
         return Predicate::any(names.split(',').map(|name| class(name, classes)));
     }
+    let of_type = code
+        .strip_prefix("isa<")
+        .and_then(|it| it.strip_suffix(">(cast<TypeAttr>($_self).getValue())"));
+    if let Some(name) = of_type {
+        return class(name, classes).within(Predicate::OfType);
+    }
     let cast = code.strip_prefix("cast<").and_then(|rest| rest.split_once(">($_self)."));
     let found = match (cast, code.strip_prefix("$_self.")) {
         (Some((class, call)), _) => method_of_class(class, call),
         (_, Some(call)) => method(call),
-        _ => function(code),
+        _ => function(code).or_else(|| numbers(code)).or_else(|| blocks(code)),
     };
     found.unwrap_or_default()
 }
@@ -131,6 +137,15 @@ fn attribute_class(name: &str) -> Option<Predicate> {
         "TypeAttr" => AttributeKind::Type,
         "SymbolRefAttr" | "FlatSymbolRefAttr" => AttributeKind::Symbol,
         "AffineMapAttr" => AttributeKind::AffineMap,
+        "IntegerSetAttr" => AttributeKind::IntegerSet,
+        "DenseIntElementsAttr" | "DenseFPElementsAttr" => {
+            let element = match name {
+                "DenseFPElementsAttr" => Predicate::Class(Class::Float),
+                _ => method("isIntOrIndex()")?,
+            };
+            let typed = element.within(Predicate::Element).within(Predicate::OfType);
+            return Some(Predicate::all([Predicate::Attribute(AttributeKind::Elements), typed]));
+        }
         _ if name.ends_with("ElementsAttr") && !name.contains("::") => AttributeKind::Elements,
         _ => {
             let element = name.strip_prefix("Dense")?.strip_suffix("ArrayAttr")?.to_lowercase();
@@ -207,18 +222,29 @@ fn method_of_class(class: &str, call: &str) -> Option<Predicate> {
         "ShapedType" | "VectorType" | "RankedTensorType" | "TensorType" | "MemRefType"
     );
     let (name, rest) = call.split_once("()")?;
+    let equal = || rest.strip_prefix("==")?.parse().ok();
     match (class, name, rest) {
         (_, "hasRank", "") if is_shaped => Some(Predicate::Rank(0, None)),
         (_, "hasStaticShape", "") if is_shaped => Some(Predicate::Class(Class::StaticShape)),
         ("VectorType", "isScalable", "") => Some(Predicate::Class(Class::Scalable)),
+        ("VectorType", "allDimsScalable", "") => Some(Predicate::Class(Class::AllScalable)),
+        (_, "getNumElements", _) if is_shaped => equal().map(Predicate::ElementCount),
+        (_, "getShape", _) if is_shaped => sizes(rest),
+        ("LLVM::LLVMPointerType", "getAddressSpace", _) => equal().map(Predicate::AddressSpace),
+        ("transform::OperationType", "getOperationName", _) => {
+            Some(Predicate::Is(format!("!transform.op<{}>", rest.strip_prefix("==")?)))
+        }
         (_, "getRank", _) if is_shaped => counts(rest, Predicate::Rank),
         ("ArrayAttr" | "DenseArrayAttr", "size", _) => counts(rest, Predicate::Length),
         ("IntegerAttr" | "FloatAttr", "getType", _) => {
             Some(method(rest.strip_prefix('.')?)?.within(Predicate::OfType))
         }
-        ("DenseIntElementsAttr" | "DenseElementsAttr", "getType", _) => {
-            let element = method(rest.strip_prefix(".getElementType().")?)?;
-            Some(element.within(Predicate::Element).within(Predicate::OfType))
+        ("DenseIntElementsAttr" | "DenseFPElementsAttr" | "DenseElementsAttr", "getType", _) => {
+            let of_type = match rest.strip_prefix(".getElementType().") {
+                Some(call) => method(call)?.within(Predicate::Element),
+                None => method_of_class("ShapedType", rest.strip_prefix('.')?)?,
+            };
+            Some(of_type.within(Predicate::OfType))
         }
         ("IntegerAttr", "getInt", _) => {
             bounds(rest).map(|(least, most)| Predicate::Range(least, most))
@@ -228,6 +254,43 @@ fn method_of_class(class: &str, call: &str) -> Option<Predicate> {
         }
         ("IntegerAttr", "getValue", ".isNegative()") => Some(Predicate::Range(None, Some(-1))),
         ("IntegerAttr", "getValue", ".isPowerOf2()") => Some(Predicate::PowerOfTwo),
+        _ => None,
+    }
+}
+
+/// `==ArrayRef<int64_t>({2,3})`.
+fn sizes(comparison: &str) -> Option<Predicate> {
+    let list = comparison.strip_prefix("==ArrayRef<int64_t>({")?.strip_suffix("})")?;
+    let sizes = list.split_terminator(',').map(|size| size.parse().ok());
+    sizes.collect::<Option<_>>().map(Predicate::Sizes)
+}
+
+/// A condition on the numbers of a dense array.
+fn numbers(code: &str) -> Option<Predicate> {
+    let (function, rest) = code.split_once("(cast<Dense")?;
+    let (element, rest) = rest.split_once("ArrayAttr>($_self).asArrayRef()")?;
+    match function {
+        _ if !element.starts_with('I') => None,
+        "is_sorted" if rest == ")" => Some(Predicate::Sorted),
+        "all_of" => {
+            let comparison = rest.strip_prefix(",[&](autov){returnv")?.strip_suffix(";})")?;
+            let (least, most) = bounds(comparison)?;
+            Some(Predicate::Range(least, most).within(Predicate::Each))
+        }
+        _ => function
+            .ends_with("{returnstd::adjacent_find(std::begin(a),std::end(a))==std::end(a);}")
+            .then_some(Predicate::Changing),
+    }
+}
+
+/// A condition on the number of a region's blocks.
+fn blocks(code: &str) -> Option<Predicate> {
+    let (function, count) = code.strip_suffix(')')?.split_once("($_self,")?;
+    let count = count.parse().ok()?;
+    match function {
+        "hasNItems" => Some(Predicate::Length(count, Some(count))),
+        "hasNItemsOrMore" => Some(Predicate::Length(count, None)),
+        "hasNItemsOrLess" => Some(Predicate::Length(0, Some(count))),
         _ => None,
     }
 }
@@ -248,6 +311,7 @@ fn function(code: &str) -> Option<Predicate> {
         "LLVM::isCompatibleVectorType($_self)" => {
             Predicate::all([Predicate::Class(Class::Vector), Predicate::Rank(1, Some(1))])
         }
+        "LLVM::isScalableVectorType($_self)" => Predicate::Class(Class::Scalable),
         "isa<IndexType>(cast<IntegerAttr>($_self).getType())" => {
             Predicate::Is("index".to_owned()).within(Predicate::OfType)
         }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::constraints::text;
 use super::cpp::{normalised, unqualified};
 use crate::formats::mlir::dialects::definition::{
-    Arity, Aspect, Definition, Derivation, Field, Memory, Relation, Trait,
+    Arity, Aspect, Chips, Definition, Derivation, Field, Memory, Relation, Trait,
 };
 use crate::tablegen::Record;
 
@@ -103,6 +103,11 @@ pub(super) fn apply(
                     .traits
                     .extend(definition.terminator.is_none().then_some(Trait::NoTerminator));
             }
+            "NVVMRequiresSM" => definition.chips = parameters.parse().ok().map(Chips::From),
+            "NVVMRequiresSMa" => {
+                let numbers = parameters.split(',').map(|number| number.trim().parse().ok());
+                definition.chips = numbers.collect::<Option<_>>().map(Chips::Specific);
+            }
             "" => definition.relations.extend(predicate_relation(record, definition)),
             _ => definition.relations.extend(native_relation(name, definition)),
         }
@@ -113,6 +118,9 @@ pub(super) fn apply(
     }
     if text(op, "extraClassDeclaration").contains("getDefaultDialect") {
         definition.traits.push(Trait::DefaultDialect);
+    }
+    if ["hasVerifier", "hasRegionVerifier"].iter().any(|&field| op.get(field).is_true()) {
+        definition.traits.push(Trait::Verifier);
     }
     if definition.field("sym_name").is_some() {
         definition.traits.push(Trait::Symbol);
