@@ -3,15 +3,16 @@
 //! Lines are paired without regard to local names. The pairs say which value or block of the old side
 //! is which of the new, and only then are operands compared.
 
+use std::hash::Hasher;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use super::digest::{Digest, hash, tagged};
-use super::lexer::is_numbered;
+use super::digest::{hash, tagged};
 use super::listing::{CodeLine, Listing};
 use super::scanner::{Meaning, Token};
+use crate::formats::lexer::is_numbered;
 
 /// How many equal lines are shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -146,11 +147,11 @@ impl<'a> Alignment<'a> {
         // Each round pairs what the ones before left over, and asks for less.
         let shapes = alignment.sides.each_ref().map(|lines| shapes(lines));
         let flows = [0, 1].map(|side| flows(&alignment.sides[side], &shapes[side]));
-        let opcodes = alignment.sides.each_ref().map(|lines| lines.iter().map(opcode).collect());
-        for keys in [&flows, &shapes, &opcodes] {
-            alignment.match_gaps(keys);
-        }
+        alignment.match_gaps(|side, index, _| flows[side][index]);
+        alignment.match_gaps(|side, index, _| shapes[side][index]);
+        alignment.match_gaps(|_, _, line| opcode(line));
         alignment.match_replacements();
+        alignment.renamed.reserve(alignment.bound[0].len());
         for (old, new) in alignment.matches.iter().copied().chain(alignment.moves(&flows)) {
             let [old, new] = [&alignment.sides[0][old], &alignment.sides[1][new]];
             alignment.renamed.extend(old.bound().zip(new.bound()));
@@ -166,10 +167,14 @@ impl<'a> Alignment<'a> {
         starts.zip(ends).map(|(start, end)| [start.0..end.0, start.1..end.1])
     }
 
-    fn match_gaps(&mut self, [old_keys, new_keys]: &[Vec<u64>; 2]) {
+    /// `key` takes the side, the index and the line.
+    fn match_gaps(&mut self, key: impl Fn(usize, usize, &CodeLine<'_>) -> u64) {
+        let keys = |side: usize, lines: &Range<usize>| {
+            Vec::from_iter(lines.clone().map(|index| key(side, index, &self.sides[side][index])))
+        };
         let mut found = Vec::new();
         for [old, new] in self.gaps().filter(|gap| !gap.iter().any(Range::is_empty)) {
-            let inner = common(&old_keys[old.clone()], &new_keys[new.clone()]);
+            let inner = common(&keys(0, &old), &keys(1, &new));
             found.extend(inner.into_iter().map(|it| (old.start + it.0, new.start + it.1)));
         }
         self.matches.extend(found);
@@ -242,7 +247,17 @@ impl<'a> Alignment<'a> {
 
     fn is_changed(&self, pair: Pair) -> bool {
         let [Some(old), Some(new)] = pair else { return true };
-        self.keys(0, old) != self.keys(1, new)
+        let (old, new) = (&self.sides[0][old], &self.sides[1][new]);
+        let is_same = |a: &Token, b: &Token| match (a.meaning, b.meaning) {
+            (Meaning::Text(a), Meaning::Text(b)) if self.strictness != Strictness::Spelling => {
+                a == b
+            }
+            (Meaning::Local(a), Meaning::Local(b)) if self.renamed.get(&a) == Some(&b) => true,
+            _ => self.key(0, old, a) == self.key(1, new, b),
+        };
+        let mut others = new.operands();
+        !old.operands().all(|a| others.next().is_some_and(|b| is_same(a, b)))
+            || others.next().is_some()
     }
 
     fn row(&self, pair: Pair, is_changed: bool) -> Row {
@@ -279,26 +294,40 @@ impl<'a> Alignment<'a> {
     }
 }
 
+/// A quick hash. It only pairs lines, which are then compared in full.
+fn mixed(parts: impl Iterator<Item = u64>) -> u64 {
+    let mut hasher = FxHasher::with_seed(1);
+    parts.for_each(|part| hasher.write_u64(part));
+    hasher.finish()
+}
+
 /// A key for each line in which all locals are alike, and a label is like the line after it.
 fn shapes(lines: &[CodeLine<'_>]) -> Vec<u64> {
-    let shape = |index: usize| lines.get(index).map_or(0, |line| line.key(|_| 0));
-    let keys = lines.iter().enumerate().map(|(index, line)| match line.is_label() {
-        true => tagged(b':', shape(index) ^ shape(index + 1).rotate_left(1)),
-        false => shape(index),
-    });
-    keys.collect()
+    let word = |token: &Token| match token.meaning {
+        Meaning::Text(hash) => hash,
+        meaning => matches!(meaning, Meaning::Local(_)).into(),
+    };
+    let mut shapes = Vec::from_iter(lines.iter().map(|line| mixed(line.operands().map(word))));
+    for index in (0..lines.len()).filter(|&index| lines[index].is_label()) {
+        let next = shapes.get(index + 1).copied().unwrap_or(0);
+        shapes[index] = tagged(b':', shapes[index] ^ next.rotate_left(1));
+    }
+    shapes
 }
 
 /// A key for each line in which a local counts by the shape of the line that defines it.
 fn flows(lines: &[CodeLine<'_>], shapes: &[u64]) -> Vec<u64> {
-    let mut producers = FxHashMap::default();
+    let mut producers = FxHashMap::with_capacity_and_hasher(lines.len(), Default::default());
     for (line, &shape) in lines.iter().zip(shapes) {
         producers
             .extend(line.bound().zip(0..).map(|(number, position)| (number, shape ^ position)));
     }
     let keys = lines.iter().zip(shapes).map(|(line, &shape)| {
-        let operands = line.key(|number| producers.get(&number).copied().unwrap_or(0));
-        Digest::of([shape, operands]).finish()
+        let operands = line.tokens.iter().filter_map(|token| match token.meaning {
+            Meaning::Local(number) => Some(producers.get(&number).copied().unwrap_or(0)),
+            _ => None,
+        });
+        mixed([shape].into_iter().chain(operands))
     });
     keys.collect()
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::lexer::{Lexer, Notation, is_numbered, lossy, plain};
+use crate::formats::lexer::{Lexer, Notation, is_numbered, lossy, plain};
 use crate::formats::text::unescaped;
 use crate::ir::Name;
 use crate::source::{Db, File, Unit, UnitKind, in_parallel};
@@ -93,6 +93,8 @@ pub(super) struct Definitions<'a> {
     pub(super) all: Vec<Definition<'a>>,
     pub(super) by_name: FxHashMap<Name, u32>,
     pub(super) ids: FxHashMap<&'a [u8], Id>,
+    /// Whether one unit may use a value that another defines, as at the top level of MLIR.
+    pub(super) may_share_values: bool,
     /// The symbols, by what reports call them.
     by_title: FxHashMap<(Kind, String), u32>,
 }
@@ -100,7 +102,7 @@ pub(super) struct Definitions<'a> {
 impl<'a> Definitions<'a> {
     pub(super) fn new(notation: Notation) -> Self {
         let (by_name, ids, by_title) = Default::default();
-        Self { notation, all: Vec::new(), by_name, ids, by_title }
+        Self { notation, all: Vec::new(), by_name, ids, may_share_values: false, by_title }
     }
 
     /// Those of an LLVM or MLIR file.
@@ -113,6 +115,9 @@ impl<'a> Definitions<'a> {
         found.all.reserve(count);
         found.by_name.reserve(count);
         for &unit in file.units(db) {
+            let body = unit.body(db);
+            found.may_share_values |=
+                body.ops(body.top()).any(|op| body.results(op).next().is_some());
             for (name, part) in parts_of(db, unit) {
                 found.add(classify(db, found.notation, unit, name, part));
             }

@@ -1,19 +1,21 @@
 //! Comparing two modules.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::align::{Hunk, hunks};
 use super::definitions::{Class, Definitions, Kind};
 use super::error::CompareError;
-use super::lexer::Notation;
 use super::module::Module;
 use super::spirv::{Assembly, assembly};
 use super::tokens::Context;
+use super::twins;
 use crate::analysis::Checker;
 use crate::demangle::is_source_name;
+use crate::formats::lexer::Notation;
 use crate::source::{Db, Diagnostic, File, in_parallel};
 
 /// What has become of a function, a global or anything else.
@@ -95,6 +97,9 @@ struct Entry<'a> {
     digest: u64,
 }
 
+/// The place of a difference in the report: its kind, whether it is a removal, and its index.
+type Rank = (Kind, bool, u32);
+
 /// The differences in meaning from `old` to `new`: functions, then globals, then the rest, each in
 /// the order of `new` and with the removed ones last.
 pub fn diff(
@@ -107,29 +112,32 @@ pub fn diff(
     if notation != Notation::of(db, new) {
         return Err(CompareError::DifferentFormats);
     }
-    refuse_errors(files.map(|file| (file, Checker::new(db, file).check(db))))?;
+    if notation != Notation::Llvm || !twins::are_valid(db, files) {
+        refuse_errors(files.map(|file| (file, Checker::new(db, file).check(db))))?;
+    }
     let texts = match notation {
         Notation::Spirv => Some([assembly(db, old)?, assembly(db, new)?]),
         _ => None,
     };
-    let modules = [0, 1].map(|side| {
-        let definitions = match &texts {
-            Some(texts) => Assembly::new(&texts[side]).definitions(),
-            None => Definitions::of_units(db, files[side]).with_short_titles(),
-        };
-        Module::new(db, files[side], definitions)
-    });
-    let entries = modules.each_ref().map(|module| entries(db, module));
-    let mut pairs = differing_pairs(&entries, notation);
-    if let Some(wanted) = &options.function {
-        let is_wanted = |it: &Entry<'_>| it.kind == Kind::Function && is_called(it.name, wanted);
-        if !entries.iter().flatten().any(is_wanted) {
-            return Err(CompareError::NoSuchFunction(wanted.clone()));
-        }
-        pairs.retain(|pair| pair.iter().flatten().any(|entry| is_wanted(entry)));
+    let mut forks = [db.fork(), db.fork()];
+    let [first, second] = forks.each_mut().map(|fork| &mut **fork);
+    let text = |side: usize| texts.as_ref().map(|texts| &texts[side]);
+    let modules =
+        rayon::join(move || module(first, old, text(0)), move || module(second, new, text(1)));
+    let comparison = Comparison { modules: modules.into(), options };
+    if let Some(wanted) = options.function.as_ref().filter(|_| !comparison.has_wanted()) {
+        return Err(CompareError::NoSuchFunction(wanted.clone()));
     }
-    let found = in_parallel(db, &pairs, |db, &pair| difference(db, &modules, pair, options));
-    Ok(found.into_iter().flatten().collect())
+    Ok(comparison.differences(db))
+}
+
+/// `assembly` is the text of a SPIR-V file.
+fn module<'a>(db: &'a dyn Db, file: File, assembly: Option<&'a Vec<u8>>) -> Module<'a> {
+    let definitions = match assembly {
+        Some(text) => Assembly::new(text).definitions(),
+        None => Definitions::of_units(db, file).with_short_titles(),
+    };
+    Module::new(db, file, definitions)
 }
 
 pub(super) fn refuse_errors(
@@ -141,19 +149,104 @@ pub(super) fn refuse_errors(
     if invalid.is_empty() { Ok(()) } else { Err(CompareError::Invalid(invalid)) }
 }
 
-fn entries<'a>(db: &dyn Db, module: &'a Module<'_>) -> Vec<Entry<'a>> {
-    let listed = (0..).zip(&module.definitions.all).filter_map(|(index, definition)| {
-        let (kind, name) = definition.title.as_ref()?;
-        Some((index, definition, *kind, name.as_str()))
-    });
-    in_parallel(db, &listed.collect::<Vec<_>>(), |db, &(index, definition, kind, name)| Entry {
-        index,
-        kind,
-        name,
-        is_symbol: definition.class == Class::Symbol,
-        has_body: definition.has_body,
-        digest: module.digest(db, index, Context::Whole),
-    })
+struct Comparison<'a> {
+    modules: [Module<'a>; 2],
+    options: &'a Options,
+}
+
+impl Comparison<'_> {
+    fn is_wanted(&self, kind: Kind, name: &str) -> bool {
+        self.options
+            .function
+            .as_ref()
+            .is_none_or(|it| kind == Kind::Function && is_called(name, it))
+    }
+
+    fn has_wanted(&self) -> bool {
+        let all = self.modules.iter().flat_map(|module| &module.definitions.all);
+        all.filter_map(|it| it.title.as_ref()).any(|(kind, name)| self.is_wanted(*kind, name))
+    }
+
+    fn differences(&self, db: &dyn Db) -> Vec<Difference> {
+        let namesakes = self.namesakes();
+        let entries = [0, 1].map(|side| {
+            self.entries(db, side, &namesakes.iter().map(|indices| indices[side]).collect())
+        });
+        let mut pairs = differing_pairs(&entries, self.modules[0].definitions.notation);
+        pairs.retain(|pair| pair.iter().flatten().any(|it| self.is_wanted(it.kind, it.name)));
+        let mut found = in_parallel(db, &namesakes, |db, &indices| self.of_namesakes(db, indices));
+        found.extend(in_parallel(db, &pairs, |db, &pair| self.of_pair(db, pair)));
+        let mut found: Vec<_> = found.into_iter().flatten().collect();
+        found.sort_unstable_by_key(|&(rank, _)| rank);
+        found.into_iter().map(|(_, difference)| difference).collect()
+    }
+
+    /// The indices of the symbols that both modules have under one name. Large ones come first.
+    fn namesakes(&self) -> Vec<[u32; 2]> {
+        let [old, new] = self.modules.each_ref().map(|module| &module.definitions);
+        let pairs = (0..).zip(&new.all).filter_map(|(index, own)| {
+            let earlier = *old.by_name.get(&own.name?)?;
+            let other = &old.all[earlier as usize];
+            let are_symbols = own.class == Class::Symbol && other.class == Class::Symbol;
+            (are_symbols && own.title == other.title).then_some([earlier, index])
+        });
+        let mut pairs: Vec<_> = pairs.collect();
+        pairs.sort_by_key(|&[_, index]| Reverse(new.all[index as usize].parts[0].range.len()));
+        pairs
+    }
+
+    fn of_namesakes(&self, db: &dyn Db, indices: [u32; 2]) -> Option<(Rank, Difference)> {
+        let sides = [0, 1].map(|side| (&self.modules[side], indices[side]));
+        let (kind, name) = self.modules[1].definitions.all[indices[1] as usize].title.as_ref()?;
+        if !self.is_wanted(*kind, name) || Module::are_plainly_equal(db, sides) {
+            return None;
+        }
+        let tokens = sides.map(|(module, index)| module.tokens(db, index, Context::Whole));
+        let [old, new] = [0, 1].map(|side| self.modules[side].digest_of_symbol(&tokens[side]));
+        (old != new).then(|| {
+            let listing = |side: usize| self.modules[side].listing(db, &tokens[side]);
+            let hunks = self.options.has_lines.then(|| hunks(&listing(0), &listing(1)));
+            let (name, change, hunks) = (name.clone(), Change::Changed, hunks.unwrap_or_default());
+            ((*kind, false, indices[1]), Difference { name, kind: *kind, change, hunks })
+        })
+    }
+
+    /// Those of one side, but for the ones that are `paired` already.
+    fn entries(&self, db: &dyn Db, side: usize, paired: &FxHashSet<u32>) -> Vec<Entry<'_>> {
+        let module = &self.modules[side];
+        let listed = (0..).zip(&module.definitions.all).filter_map(|(index, definition)| {
+            let (kind, name) = definition.title.as_ref().filter(|_| !paired.contains(&index))?;
+            Some((index, definition, *kind, name.as_str()))
+        });
+        in_parallel(db, &listed.collect::<Vec<_>>(), |db, &(index, definition, kind, name)| Entry {
+            index,
+            kind,
+            name,
+            is_symbol: definition.class == Class::Symbol,
+            has_body: definition.has_body,
+            digest: module.digest(db, index, Context::Whole),
+        })
+    }
+
+    fn of_pair(&self, db: &dyn Db, pair: Pair<'_>) -> Option<(Rank, Difference)> {
+        let (entry, change) = match pair {
+            [Some(old), Some(new)] if old.digest == new.digest => {
+                (new, Change::Renamed { from: old.name.to_owned() })
+            }
+            [Some(_), Some(new)] => (new, Change::Changed),
+            [None, new] => (new?, Change::Added),
+            [old, None] => (old?, Change::Removed),
+        };
+        let listing = |side: usize| {
+            let module = &self.modules[side];
+            let tokens = pair[side].map(|entry| module.tokens(db, entry.index, Context::Whole));
+            tokens.map(|tokens| module.listing(db, &tokens)).unwrap_or_default()
+        };
+        let has_lines = self.options.has_lines && !matches!(change, Change::Renamed { .. });
+        let hunks = if has_lines { hunks(&listing(0), &listing(1)) } else { Vec::new() };
+        let rank = (entry.kind, change == Change::Removed, entry.index);
+        Some((rank, Difference { name: entry.name.to_owned(), kind: entry.kind, change, hunks }))
+    }
 }
 
 type Pair<'a> = [Option<&'a Entry<'a>>; 2];
@@ -200,29 +293,5 @@ fn differing_pairs<'a>(entries: &'a [Vec<Entry<'a>>; 2], notation: Notation) -> 
     let Pairing { rest: [removed, added], mut pairs } = pairing;
     pairs.extend(added.into_iter().map(|entry| [None, Some(entry)]));
     pairs.extend(removed.into_iter().map(|entry| [Some(entry), None]));
-    pairs.sort_by_key(|&[old, new]| new.or(old).map(|it| (it.kind, new.is_none(), it.index)));
     pairs
-}
-
-fn difference(
-    db: &dyn Db,
-    modules: &[Module<'_>; 2],
-    pair: Pair<'_>,
-    options: &Options,
-) -> Option<Difference> {
-    let (entry, change) = match pair {
-        [Some(old), Some(new)] if old.digest == new.digest => {
-            (new, Change::Renamed { from: old.name.to_owned() })
-        }
-        [Some(_), Some(new)] => (new, Change::Changed),
-        [None, new] => (new?, Change::Added),
-        [old, None] => (old?, Change::Removed),
-    };
-    let listing = |side: usize| {
-        let listing = pair[side].map(|it| modules[side].listing(db, it.index, Context::Whole));
-        listing.unwrap_or_default()
-    };
-    let has_lines = options.has_lines && !matches!(change, Change::Renamed { .. });
-    let hunks = if has_lines { hunks(&listing(0), &listing(1)) } else { Vec::new() };
-    Some(Difference { name: entry.name.to_owned(), kind: entry.kind, change, hunks })
 }

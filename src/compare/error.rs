@@ -19,6 +19,9 @@ pub enum CompareError {
     /// The text has no banner of a pass.
     #[error("this is no dump of passes, since no line has an `IR Dump` banner")]
     NotADump,
+    /// The dump has LLVM's own diffs in place of snapshots.
+    #[error("it holds diffs and no snapshots; use `-print-changed` without `=diff` or `=cdiff`")]
+    DumpOfDiffs,
     /// The dump could not be read.
     #[error(transparent)]
     Io(#[from] std::io::Error),

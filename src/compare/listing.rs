@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::digest::{Digest, tagged};
-use super::lexer::count_lines;
 use super::scanner::{Meaning, Token};
+use crate::formats::lexer::count_lines;
 use crate::source::Span;
 
 /// A definition, and the digest and text of each type, constant, alias or node that it leads to.
@@ -40,10 +40,10 @@ impl Code {
         digest: impl Fn(u32) -> u64,
     ) {
         let is_same_line = |a: &Token, b: &Token| {
-            !text
-                .get(a.span.end as usize..b.span.start as usize)
-                .is_some_and(|it| it.contains(&b'\n'))
+            let gap = text.get(a.span.end as usize..b.span.start as usize).unwrap_or_default();
+            gap.iter().all(|&byte| byte != b'\n')
         };
+        self.tokens.reserve(tokens.len());
         for line in tokens.chunk_by(is_same_line) {
             let (first, end) =
                 (line[0].span.start as usize, line[line.len() - 1].span.end as usize);

@@ -22,7 +22,6 @@ mod digest;
 mod error;
 mod extract;
 mod history;
-mod lexer;
 mod listing;
 mod module;
 mod page;
@@ -31,6 +30,7 @@ mod scanner;
 mod spirv;
 mod text;
 mod tokens;
+mod twins;
 
 pub use self::align::{Hunk, Line, Row};
 pub use self::definitions::Kind;

@@ -1,15 +1,17 @@
 //! A module whose definitions can be hashed and listed by their meaning.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::definitions::{Class, Definitions, Home, Part};
 use super::digest::{Digest, hash, tagged};
-use super::lexer::{Notation, count_lines};
 use super::listing::{Code, Listing};
 use super::scanner::{Meaning, Token};
 use super::tokens::{Context, Tokenizer};
+use super::twins::are_twins;
+use crate::formats::lexer::{Notation, count_lines};
 use crate::graph::{Components, Digraph};
-use crate::source::{Db, File, in_parallel};
+use crate::source::{Db, File, Unit, in_parallel};
 
 /// The most definitions that are listed below the one that uses them.
 const MAX_DEPENDENCIES: usize = 1000;
@@ -23,6 +25,14 @@ struct Resolved {
     has_identity: bool,
     /// The references and opaque names in it.
     uses: Vec<Meaning>,
+}
+
+/// The tokens of one definition.
+pub(super) struct Tokens {
+    index: u32,
+    all: Vec<Token>,
+    /// Where those of each part end.
+    ends: SmallVec<[usize; 1]>,
 }
 
 pub(super) struct Module<'a> {
@@ -43,12 +53,15 @@ impl<'a> Module<'a> {
         Tokenizer { db, file: self.file, definitions: &self.definitions, own, context }
     }
 
-    fn tokens(&self, db: &dyn Db, index: u32, context: Context) -> Vec<Token> {
+    pub(super) fn tokens(&self, db: &dyn Db, index: u32, context: Context) -> Tokens {
         let parts = &self.definitions.all[index as usize].parts;
-        let mut tokens = Vec::with_capacity(parts.iter().map(|part| part.range.len() / 3).sum());
+        let mut all = Vec::with_capacity(parts.iter().map(|part| part.range.len() / 3).sum());
         let tokenizer = self.tokenizer(db, index, context);
-        parts.iter().for_each(|part| tokenizer.read(part, &mut tokens));
-        tokens
+        let ends = parts.iter().map(|part| {
+            tokenizer.read(part, &mut all);
+            all.len()
+        });
+        Tokens { index, ends: ends.collect(), all }
     }
 
     /// Hashes the definitions that count by their content, each after those that it uses.
@@ -60,7 +73,8 @@ impl<'a> Module<'a> {
         if wanted.is_empty() {
             return;
         }
-        let mut tokens = in_parallel(db, &wanted, |db, &it| self.tokens(db, it, Context::Whole));
+        let mut tokens =
+            in_parallel(db, &wanted, |db, &it| self.tokens(db, it, Context::Whole).all);
         self.tell_variables_apart(&wanted, &mut tokens);
         let node_of = |index: u32| wanted.partition_point(|&other| other < index) as u32;
         let mut edges = Vec::new();
@@ -180,19 +194,58 @@ impl<'a> Module<'a> {
 
     /// A hash that two definitions share only if they mean the same, whatever they are called.
     pub(super) fn digest(&self, db: &dyn Db, index: u32, context: Context) -> u64 {
-        let (mut digest, uses) = if self.definitions.all[index as usize].class == Class::Symbol {
-            let tokens = self.tokens(db, index, context);
-            (self.digest_of(&tokens, |_| None), uses(&tokens))
-        } else {
-            (self.resolved[index as usize].digest, vec![Meaning::Reference(index)])
-        };
-        self.add_identities(&mut digest, uses);
+        if self.definitions.all[index as usize].class == Class::Symbol {
+            return self.digest_of_symbol(&self.tokens(db, index, context));
+        }
+        let mut digest = self.resolved[index as usize].digest;
+        self.add_identities(&mut digest, vec![Meaning::Reference(index)]);
         digest.finish()
     }
 
+    pub(super) fn digest_of_symbol(&self, tokens: &Tokens) -> u64 {
+        let mut digest = self.digest_of(&tokens.all, |_| None);
+        self.add_identities(&mut digest, uses(&tokens.all));
+        digest.finish()
+    }
+
+    /// Whether a symbol of each module is [a twin](super::twins) of the other, with references that
+    /// stand for the same. Then their digests are equal.
+    pub(super) fn are_plainly_equal(db: &dyn Db, sides: [(&Self, u32); 2]) -> bool {
+        let [Some(old), Some(new)] = sides.map(|(module, index)| module.unit_of(db, index)) else {
+            return false;
+        };
+        let digest =
+            |(module, index): (&Self, u32), unit| module.digest_of_references(db, index, unit);
+        are_twins(db, [old, new])
+            && digest(sides[0], old).is_some_and(|it| Some(it) == digest(sides[1], new))
+    }
+
+    /// The unit that is just this definition.
+    fn unit_of(&self, db: &dyn Db, index: u32) -> Option<Unit> {
+        match &self.definitions.all[index as usize].parts[..] {
+            [Part { home: Home::Unit(unit), range, .. }] => {
+                (*range == unit.source_map(db).content().range()).then_some(*unit)
+            }
+            _ => None,
+        }
+    }
+
+    fn digest_of_references(&self, db: &dyn Db, index: u32, unit: Unit) -> Option<u64> {
+        let mut meanings = self.tokenizer(db, index, Context::Whole).references(unit)?;
+        let mut digest = Digest::of(meanings.iter().map(|&meaning| match meaning {
+            Meaning::Text(hash) => hash,
+            Meaning::Reference(index) => self.resolved[index as usize].digest.finish(),
+            Meaning::Opaque(_) => tagged(b'?', 0),
+            _ => 0,
+        }));
+        meanings.retain(is_use);
+        self.add_identities(&mut digest, meanings);
+        Some(digest.finish())
+    }
+
     /// The lines of a definition, and of those that count as a part of it.
-    pub(super) fn listing(&self, db: &dyn Db, index: u32, context: Context) -> Listing {
-        let (code, uses) = self.code(db, index, context);
+    pub(super) fn listing(&self, db: &dyn Db, tokens: &Tokens) -> Listing {
+        let (index, code, uses) = (tokens.index, self.code(db, tokens), uses(&tokens.all));
         let mut seen = FxHashSet::from_iter([index]);
         let mut order: Vec<u32> = references(&uses).filter(|&it| seen.insert(it)).collect();
         let mut dependencies = Vec::new();
@@ -201,21 +254,22 @@ impl<'a> Module<'a> {
         {
             let resolved = &self.resolved[used as usize];
             order.extend(references(&resolved.uses).filter(|&it| seen.insert(it)));
-            dependencies.push((resolved.digest.finish(), self.code(db, used, Context::Whole).0));
+            let code = self.code(db, &self.tokens(db, used, Context::Whole));
+            dependencies.push((resolved.digest.finish(), code));
         }
         Listing { code, dependencies }
     }
 
-    fn code(&self, db: &dyn Db, index: u32, context: Context) -> (Code, Vec<Meaning>) {
-        let (mut code, mut tokens) = (Code::default(), Vec::new());
-        for part in &self.definitions.all[index as usize].parts {
-            let first = tokens.len();
-            self.tokenizer(db, index, context).read(part, &mut tokens);
+    fn code(&self, db: &dyn Db, tokens: &Tokens) -> Code {
+        let (mut code, mut first) = (Code::default(), 0);
+        let parts = &self.definitions.all[tokens.index as usize].parts;
+        for (part, &end) in parts.iter().zip(&tokens.ends) {
             let digest = |used: u32| self.resolved[used as usize].digest.finish();
             let start = (part.range.start, self.line_of(db, part));
-            code.add(part.text, start, &tokens[first..], digest);
+            code.add(part.text, start, &tokens.all[first..end], digest);
+            first = end;
         }
-        (code, uses(&tokens))
+        code
     }
 
     fn line_of(&self, db: &dyn Db, part: &Part<'_>) -> usize {
@@ -229,9 +283,12 @@ impl<'a> Module<'a> {
     }
 }
 
+fn is_use(meaning: &Meaning) -> bool {
+    matches!(meaning, Meaning::Reference(_) | Meaning::Opaque(_))
+}
+
 fn uses(tokens: &[Token]) -> Vec<Meaning> {
-    let meanings = tokens.iter().map(|token| token.meaning);
-    meanings.filter(|it| matches!(it, Meaning::Reference(_) | Meaning::Opaque(_))).collect()
+    tokens.iter().map(|token| token.meaning).filter(is_use).collect()
 }
 
 fn references(uses: &[Meaning]) -> impl Iterator<Item = u32> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::digest::hash;
-use super::lexer::{Lexer, Notation, is_numbered};
+use crate::formats::lexer::{Lexer, Notation, is_numbered};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +103,20 @@ impl<'a> Scanner<'a> {
             _ => None,
         });
         self.bound.get_or_insert_with(|| bindings.collect()).get(name).copied()
+    }
+
+    /// Makes each name of a value that the part never defines opaque. Such is the parameter of a
+    /// declaration, or the argument of an inferred op whose empty region was taken for a dictionary.
+    pub(super) fn hide_undefined_names(&mut self) {
+        let Some(bound) = &self.bound else { return };
+        for token in &mut self.tokens[self.first..] {
+            let word = &self.text[token.span.range()];
+            if let (Meaning::Text(hash), [b'%', ..]) = (token.meaning, word)
+                && !bound.contains_key(word)
+            {
+                token.meaning = Meaning::Opaque(hash);
+            }
+        }
     }
 
     /// The name of one value or block, or of a group of values such as `%0:2`.

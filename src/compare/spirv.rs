@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::definitions::{Class, Definition, Definitions, Home, Id, Kind, Part};
-use super::lexer::{Lexer, Notation, count_lines, lossy, plain};
+use crate::formats::lexer::{Lexer, Notation, count_lines, lossy, plain};
 use crate::formats::spirv::{ConversionError, to_assembly};
 use crate::source::{Db, File};
 

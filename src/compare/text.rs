@@ -111,7 +111,7 @@ impl Printer<'_> {
     }
 
     fn table(&mut self, snapshots: &[&Snapshot]) -> io::Result<()> {
-        const WIDEST_PASS: usize = 36;
+        const WIDEST_PASS: usize = 60;
         let width =
             snapshots.iter().map(|it| it.pass.len()).max().unwrap_or(0).clamp(4, WIDEST_PASS);
         self.line(FAINT, &format!("{:>8}  {:width$}  {:>21}  functions", "line", "pass", "ops"))?;

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::definitions::{Class, Definitions, Home, Id, Part};
 use super::digest::{hash, hash_name, tagged};
-use super::lexer::{Notation, is_numbered};
 use super::scanner::{Meaning, Scanner, Token};
+use crate::formats::lexer::{Notation, is_numbered};
 use crate::formats::syntax_of;
 use crate::ir::{Body, Name, Origin};
 use crate::source::{Db, File, Mention, Span, Target, Unit, UnitKind};
@@ -82,6 +82,11 @@ impl Tokenizer<'_, '_> {
         let mut scanner = Scanner::new(notation, part.text, part.range.clone(), tokens);
         let mut marks = &marks[..];
         while let Some(token) = scanner.lexer.next() {
+            let precedes_marks = marks.first().is_none_or(|it| token.start < it.0.start as usize);
+            if precedes_marks && notation != Notation::Spirv {
+                scanner.word(token);
+                continue;
+            }
             while marks.first().is_some_and(|(span, _)| (span.start as usize) < token.start) {
                 marks = &marks[1..];
             }
@@ -95,6 +100,9 @@ impl Tokenizer<'_, '_> {
                 [] => scanner.word(token),
                 here => self.marked(&mut scanner, token, here),
             }
+        }
+        if !self.definitions.may_share_values {
+            scanner.hide_undefined_names();
         }
         if self.definitions.all[self.own as usize].class == Class::Alias {
             silence_all_but_value(part.text, &mut tokens[first..]);
@@ -111,7 +119,10 @@ impl Tokenizer<'_, '_> {
         let own = self.definitions.all[self.own as usize].name;
         let defined = map.definitions();
         let title = defined.get(defined.partition_point(|it| (it.1.start as usize) < range.start));
-        let mut marks = Vec::new();
+        let mentions = mentions_in(db, unit, range);
+        let mut marks = Vec::with_capacity(
+            1 + numbering.values.len() + numbering.blocks.len() + mentions.len(),
+        );
         marks.extend(title.filter(|it| Some(it.0) == own).map(|it| (it.1, Mark::Title)));
         let binds = |number| Mark::Known(Meaning::Binds(number));
         marks
@@ -126,7 +137,7 @@ impl Tokenizer<'_, '_> {
             let number = table.get(origin.index()).filter(|&&number| number != u32::MAX)?;
             Some(Mark::Known(Meaning::Local(*number)))
         };
-        marks.extend(mentions_in(db, unit, range).iter().filter_map(|mention| {
+        marks.extend(mentions.iter().filter_map(|mention| {
             let mark = match mention.target {
                 Target::Value(origin) => local(&numbering.values, origin)?,
                 Target::Block(origin) => local(&numbering.blocks, origin)?,
@@ -186,6 +197,17 @@ impl Tokenizer<'_, '_> {
                 scanner.push(range.start..scanner.lexer.at, meaning);
             }
         }
+    }
+
+    /// What each [reference](Unit::references) of `unit` stands for, if its meaning depends on nothing
+    /// else outside its text.
+    pub(super) fn references(&self, unit: Unit) -> Option<Vec<Meaning>> {
+        // MLIR's `distinct[0]` may be shared with an alias, and is no reference.
+        let has_identities = self.definitions.notation == Notation::Mlir
+            && memchr::memmem::find(unit.text(self.db), b"distinct").is_some();
+        let is_closed = !has_identities && self.foreign_labels(unit).next().is_none();
+        let names = unit.references(self.db).iter();
+        is_closed.then(|| names.map(|&name| self.name(name).unwrap_or(Meaning::Silent)).collect())
     }
 
     /// `None` for debug information.

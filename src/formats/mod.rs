@@ -1,6 +1,7 @@
 //! The built-in formats.
 
 mod function_attributes;
+pub(crate) mod lexer;
 mod llvm;
 pub(crate) mod mlir;
 mod scan;

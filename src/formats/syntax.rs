@@ -1,5 +1,6 @@
 //! What editing needs to know of each format's text, beyond what its reader records.
 
+use super::lexer::{Lexer, Notation, lines};
 use crate::ir::Origin;
 use crate::source::{Db, File, Span, Unit, UnitKind};
 
@@ -50,16 +51,10 @@ pub(crate) enum Namespace {
 
 /// The rules of one format's text.
 pub(crate) trait Syntax: Sync {
-    /// What starts a comment that runs to the end of its line.
-    fn comment(&self) -> &'static [u8];
+    fn notation(&self) -> Notation;
 
     /// Whether `byte` starts a name.
     fn is_sigil(&self, byte: u8) -> bool;
-
-    /// Whether `\"` goes on with a string.
-    fn escapes_quotes(&self) -> bool {
-        true
-    }
 
     fn block_sigil(&self) -> char {
         '%'
@@ -118,37 +113,12 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
 /// The names, keywords, numbers and strings of `text`, without its comments and punctuation. A
 /// string that is never closed ends with its line.
 pub(crate) fn words<'a>(syntax: &'a dyn Syntax, text: &'a [u8]) -> impl Iterator<Item = Span> + 'a {
-    let mut position = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let (start, &first) = (position, text.get(position)?);
-            if text[start..].starts_with(syntax.comment()) {
-                position += memchr::memchr(b'\n', &text[start..])?;
-                continue;
-            }
-            position += usize::from(syntax.is_sigil(first));
-            position += match text.get(position) {
-                Some(b'"') => string_length(syntax, &text[position..]),
-                _ => text[position..].iter().take_while(|&&byte| is_name_byte(byte)).count(),
-            };
-            if position > start {
-                return Some(Span::new(start, position));
-            }
-            position += 1;
-        }
-    })
-}
-
-fn string_length(syntax: &dyn Syntax, text: &[u8]) -> usize {
-    let mut length = 1;
-    loop {
-        match text[length..] {
-            [] | [b'\n', ..] => return length,
-            [b'"', ..] => return length + 1,
-            [b'\\', b'"' | b'\\', ..] if syntax.escapes_quotes() => length += 2,
-            _ => length += 1,
-        }
-    }
+    let tokens = lines(text).flat_map(move |line| {
+        let end = line.end - usize::from(text[line.end - 1] == b'\n');
+        Lexer::new(syntax.notation(), text, line.start..end)
+    });
+    let starts_word = |first: u8| first == b'"' || is_name_byte(first) || syntax.is_sigil(first);
+    tokens.filter(move |it| starts_word(text[it.start])).map(|it| Span::new(it.start, it.end))
 }
 
 /// Whether the start of a line ends outside any comment and string.

@@ -10,9 +10,12 @@ use crate::support::{nestdb, result, run, tool};
 /// `cases/bitcode/current.ll`, as `llvm-as` 22 wrote it.
 const CURRENT: &[u8] = include_bytes!("../cases/bitcode/current.bc");
 
+fn path_of(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/bitcode").join(name)
+}
+
 fn case(name: &str) -> String {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/bitcode").join(name);
-    std::fs::read_to_string(path).unwrap()
+    std::fs::read_to_string(path_of(name)).unwrap()
 }
 
 /// The output of a tool that has to succeed.
@@ -47,9 +50,11 @@ impl Llvm {
         text.split_once('\n').unwrap().1.to_owned()
     }
 
-    /// LLVM gives intrinsics their attributes when it reads a module, so both texts go through it.
+    /// Structs may come in another order, so both texts go through LLVM.
     #[track_caller]
     fn assert_same_module(&self, bitcode: &[u8]) {
+        let checked = nestdb(&["check", "--from", "llvm", "-"], bitcode);
+        assert!(checked.status == 0 && !checked.err.contains("warning"), "{}", checked.err);
         let ours = nestdb(&["opt", "-p", "", "--from", "llvm", "-"], bitcode).text();
         let theirs = self.disassemble(bitcode);
         let summary = |text: &str| -> String {
@@ -85,6 +90,70 @@ fn every_kind_of_record_is_printed_as_by_llvm_dis() {
 fn bitcode_of_llvm_14_is_upgraded() {
     let Some((llvm, old)) = Llvm::find().zip(tool("llvm-as-14")) else { return };
     llvm.assert_same_module(&made_by(&old, "", case("old.ll")));
+}
+
+#[test]
+fn bitcode_of_the_versions_between_is_printed_as_by_llvm_dis() {
+    let Some(llvm) = Llvm::find() else { return };
+    for version in [15, 17, 18, 20, 21] {
+        let bitcode = std::fs::read(path_of(&format!("llvm-{version}.bc"))).unwrap();
+        assert_same_lines(&read("a.bc", &bitcode).unwrap(), &llvm.disassemble(&bitcode));
+    }
+}
+
+#[test]
+fn old_module_flags_and_attributes_of_intrinsics_are_upgraded() {
+    let Some((llvm, old)) = Llvm::find().zip(tool("llvm-as-14")) else { return };
+    let text = r#"declare i32 @llvm.amdgcn.workitem.id.x()
+        declare void @llvm.experimental.guard(i1, ...)
+        declare void @llvm.memset.p0i8.i64(i8*, i8, i64, i1)
+        declare void @llvm.masked.store.v2i8.p0v2i8(<2 x i8>, <2 x i8>*, i32, <2 x i1>)
+        !llvm.module.flags = !{!0, !1, !2, !3}
+        !0 = !{i32 7, !"PIC Level", i32 2}
+        !1 = !{i32 1, !"sign-return-address-all", i32 0}
+        !2 = !{i32 1, !"amdgpu_code_object_version", i32 400}
+        !3 = !{i32 1, !"wchar_size", i32 4}"#;
+    let bitcode = made_by(&old, "", text);
+    assert_same_lines(&read("a.bc", &bitcode).unwrap(), &llvm.disassemble(&bitcode));
+}
+
+#[test]
+fn the_table_gives_each_intrinsic_of_fixed_types_the_attributes_that_llvm_does() {
+    let Some(llvm) = Llvm::find() else { return };
+    let signatures = include_str!("../../src/formats/llvm/intrinsics/signatures.txt");
+    let mut signatures = Vec::from_iter(signatures.lines().map(Some));
+    let names = include_str!("../../src/formats/llvm/intrinsics/names.txt").lines();
+    // One for each line of the table.
+    let declarations = names.filter_map(|line| {
+        let (name, number) = line.split_once(' ')?;
+        let mut columns = signatures[number.parse::<usize>().unwrap()].take()?.split(';');
+        let (results, parameters) = (columns.next()?, columns.next()?);
+        let is_type = |word: &&str| *word == "..." || !(*word == "immarg" || word.contains(".."));
+        let bare = |it: &str| Vec::from_iter(it.split(' ').filter(is_type)).join(" ");
+        let parameters = Vec::from_iter(parameters.split(", ").map(bare)).join(", ");
+        let result = match results {
+            "" => "void".to_owned(),
+            _ if results.contains(", ") => format!("{{ {results} }}"),
+            _ => results.to_owned(),
+        };
+        let types = format!("{result} {parameters},");
+        let is_fixed = !["T0", "any", ", ,", "{}"].iter().any(|pattern| types.contains(pattern));
+        is_fixed.then(|| format!("declare {result} @llvm.{name}({parameters})\n"))
+    });
+    let bitcode = made_by(&llvm.assembler, "", declarations.collect::<String>());
+    let text = read("a.bc", &bitcode).unwrap();
+    assert!(text.matches("declare").count() > 2000);
+    assert_same_lines(&text, &llvm.disassemble(&bitcode));
+}
+
+#[test]
+fn an_invalid_module_is_disassembled_but_not_optimised() {
+    let Some(llvm) = Llvm::find() else { return };
+    let text = "define i8 @f() {\n  %a = add i8 %a, 1\n  ret i8 %a\n}\n";
+    let bitcode = made_by(&llvm.assembler, "-disable-verify", text);
+    let run = |pipeline| nestdb(&["opt", "-p", pipeline, "--from", "llvm", "-"], &bitcode);
+    assert!(run("").text().ends_with(text));
+    assert!(run("dce").status == 1 && run("dce").err.contains("dominance"));
 }
 
 #[test]

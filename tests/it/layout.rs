@@ -79,12 +79,12 @@ fn modules_import_only_leftwards() {
     );
     assert_leftwards(
         "src/compare",
-        "lexer digest error definitions spirv scanner tokens listing module align diff history extract text page report",
+        "digest error definitions spirv scanner tokens twins listing module align diff history extract text page report",
     );
     assert_leftwards(
         "src/formats/llvm",
-        "bitcode comments holes lexer types attribute_kinds keywords debug_schema ops names intrinsics \
-         glossary ide summaries use_orders declaration addresses locations memory parser linkage split verify printer",
+        "comments holes lexer types attribute_kinds families keywords debug_schema ops names intrinsics \
+         bitcode glossary ide summaries use_orders declaration addresses locations memory parser linkage split verify printer",
     );
     assert_leftwards(
         "src/formats/mlir",

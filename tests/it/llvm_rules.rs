@@ -81,26 +81,75 @@ fn the_fix_for_a_misspelling_mends_the_module() {
     }
 }
 
+/// Valid debug information, whose nodes lie in several runs, from `!100000` on.
+const DESCRIBED: &str = r#"define void @f(ptr %p) !dbg !101000 {
+    #dbg_declare(ptr %p, !107000, !DIExpression(), !105000)
+  store i8 0, ptr %p, !dbg !106000, !noalias !108000
+  call void @g(), !dbg !105000
+  ret void
+}
+define void @g() !dbg !102000 {
+  ret void
+}
+!llvm.dbg.cu = !{!100000}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!100000 = distinct !DICompileUnit(language: DW_LANG_C, file: !103000)
+!101000 = distinct !DISubprogram(name: "f", unit: !100000, type: !110000, spFlags: DISPFlagDefinition)
+!102000 = distinct !DISubprogram(name: "g", unit: !100000, spFlags: DISPFlagDefinition)
+!102400 = !DILexicalBlock(scope: !101000)
+!103000 = !DIFile(filename: "a.c", directory: "/*")
+!103936 = !DILocation(line: 2, scope: !102000)
+!105000 = !DILocation(line: 1, scope: !102400)
+!106000 = !DILocation(line: 2, scope: !102000, inlinedAt: !105000)
+!107000 = !DILocalVariable(name: "a, scope: !102000, b", scope: !101000)
+!107008 = distinct !{!107008}
+!108000 = !{!109000}
+!109000 = distinct !{!109000, !107008}
+!110000 = !DISubroutineType(types: null)
+"#;
+
 #[test]
-fn a_location_in_another_function_is_a_warning() {
-    let module = |scope| {
-        format!(
-            r#"define void @f() !dbg !1 {{
-  ret void, !dbg !5
-}}
-!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !3)
-!1 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
-!2 = distinct !DISubprogram(name: "g", unit: !0, spFlags: DISPFlagDefinition)
-!3 = !DIFile(filename: "a.c", directory: "")
-!4 = !DILexicalBlock(scope: {scope})
-!5 = !DILocation(line: 1, scope: !4)
-"#
-        )
+fn metadata_of_any_number_is_checked_as_it_is_edited() {
+    let (mut db, assembler) = (Database::new(), tool("llvm-as-22"));
+    let file = db.load("a.ll", DESCRIBED).unwrap();
+    let mut checker = Checker::new(&db, file);
+    let complains = |text: &str| {
+        assembler.as_ref().map(|it| !run(it, &["-disable-output"], text).err.is_empty())
     };
-    assert_eq!(diagnostics(&module("!1")), []);
-    let [found] = &diagnostics(&module("!2"))[..] else { panic!("not one diagnostic") };
-    assert_eq!((found.severity, found.code), (Severity::Warning, "invalid-debug-info"));
-    assert_eq!(&module("!2")[found.span.range()], "!5");
+    assert_ne!(complains(DESCRIBED), Some(true));
+    for (old, new, place) in [
+        ("Block(scope: !101000", "Block(scope: !102000", "!106000"),
+        ("inlinedAt: !105000", "inlinedAt: !103936", "!106000"),
+        ("@g(), !dbg !105000", "@g(), !dbg !102400", "!102400"),
+        ("@g(), !dbg !105000", "@g()", "call void @g()"),
+        ("b\", scope: !101000", "b\", scope: !102000", "#dbg_declare"),
+        ("%p, !107000", "%p, !103000", "#dbg_declare"),
+        ("!DISubroutineType(types: null)", "!DIBasicType()", "!101000"),
+        ("!DILocation(line: 2, scope: !102000)", "!DILocation(line: 2, scope: !103000)", "!103936"),
+        ("!{!109000, !107008}", "!{!109000}", "store"),
+    ] {
+        assert_eq!(checker.check(&db), []);
+        let (start, edited) = (DESCRIBED.find(old).unwrap(), DESCRIBED.replace(old, new));
+        db.edit(file, start..start + old.len(), new).unwrap();
+        let found = checker.check(&db);
+        assert_eq!(found, diagnostics(&edited));
+        let [found] = &found[..] else { panic!("{new}: {found:?}") };
+        let expected = match place {
+            "store" => (Severity::Error, "invalid-metadata"),
+            _ => (Severity::Warning, "invalid-debug-info"),
+        };
+        assert_eq!((found.severity, found.code), expected, "{new}");
+        assert!(edited[found.span.range()].starts_with(place), "{new}: {found:?}");
+        // Nothing leads LLVM to that location.
+        assert!(place == "!103936" || complains(&edited) != Some(false), "{new}");
+        db.edit(file, start..start + new.len(), old).unwrap();
+    }
+}
+
+#[test]
+fn a_ring_of_scopes_ends() {
+    assert_eq!(diagnostics(&DESCRIBED.replace("Block(scope: !101000", "Block(scope: !102400")), []);
 }
 
 #[test]

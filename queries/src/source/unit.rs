@@ -244,6 +244,17 @@ impl Unit {
         self.parsed(db).map(db)
     }
 
+    /// Lets the unit be read as a revision of `model`, whose file has the same format and options.
+    /// That only ever saves time.
+    #[doc(hidden)]
+    pub fn read_like(self, db: &dyn Db, model: Self) {
+        model.parsed(db);
+        let reading = model.shared(db).readings.get(&model).map(|reading| reading.clone());
+        if let Some(reading) = reading {
+            self.shared(db).readings.entry(self).or_insert(reading);
+        }
+    }
+
     /// Its [instructions as text](Format::listing), if its format is binary.
     #[doc(hidden)]
     pub fn listing(self, db: &dyn Db) -> Vec<(super::Span, String)> {

@@ -125,10 +125,9 @@ fn prepare(options: &input::Options, inputs: &[&Path], output: Option<&Path>) ->
     options.start_threads()
 }
 
-/// Loads `path` in the format of `model`, or reports why it is refused.
-fn load(db: &dyn Db, options: &input::Options, path: &Path, model: &Path) -> Result<Option<File>> {
-    let loaded = input::load(db, options.format(model)?, path, None)?;
-    Ok(loaded.inspect_err(|refusal| report::refusal(&input::name(path), refusal)).ok())
+/// The file that was `loaded` from `path`, or else reports why it is refused.
+fn admitted(loaded: Result<File, input::Refusal>, path: &Path) -> Option<File> {
+    loaded.inspect_err(|refusal| report::refusal(&input::name(path), refusal)).ok()
 }
 
 fn print_errors(db: &dyn Db, error: &CompareError, files: &[(File, &Path)]) {
@@ -147,11 +146,17 @@ pub fn diff(arguments: &DiffArguments) -> Result<Outcome> {
     // The end of the process frees it faster.
     let db = &*ManuallyDrop::new(Database::builder().recordable(false).build());
     // A pipe, or the `/dev/null` that git gives for a new file, is read like the other file.
-    let load = |own: &Path, other: &Path| {
-        let model = if input.language(own).is_ok() { own } else { other };
-        load(db, input, own, model)?.context("the files cannot be compared")
+    let format = |own: &Path, other: &Path| {
+        input.format(if input.language(own).is_ok() { own } else { other })
     };
-    let files = [(load(old, new)?, old.as_path()), (load(new, old)?, new.as_path())];
+    let formats = (format(old, new)?, format(new, old)?);
+    let forks = (db.fork(), db.fork());
+    let loaded = rayon::join(
+        move || input::load(&*forks.0, formats.0, old, None),
+        move || input::load(&*forks.1, formats.1, new, None),
+    );
+    let admit = |loaded, path| admitted(loaded, path).context("the files cannot be compared");
+    let files = [(admit(loaded.0?, old)?, old.as_path()), (admit(loaded.1?, new)?, new.as_path())];
     let options = report.options(report.form() != Form::Json);
     let found = compare::diff(db, files[0].0, files[1].0, &options)
         .inspect_err(|error| print_errors(db, error, &files))?;
@@ -195,7 +200,8 @@ pub fn extract(arguments: &ExtractArguments) -> Result<Outcome> {
     output.iter().try_for_each(|output| emit::check_name(output, path, language))?;
     let conversion = emit::conversion(language, None, output.as_deref())?;
     let db = &*ManuallyDrop::new(Database::builder().recordable(false).build());
-    let Some(file) = load(db, input, path, path)? else { return Ok(Outcome::BadInput) };
+    let loaded = input::load(db, input.format(path)?, path, None)?;
+    let Some(file) = admitted(loaded, path) else { return Ok(Outcome::BadInput) };
     let names: Vec<&str> = functions.iter().map(String::as_str).collect();
     let callees = if *recursive { Callees::Defined } else { Callees::Declared };
     let module = match compare::extract(db, file, &names, callees) {

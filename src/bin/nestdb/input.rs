@@ -193,11 +193,20 @@ pub fn load(
     let mut bytes = Vec::new();
     Ok(read(path, &mut bytes)?.and_then(|()| {
         let text = match only {
-            Some(_) => format.text_of_binary(&bytes, only).map_err(SourceError::WrongFormat)?,
+            Some(_) => disassembly(&*format, &bytes, only)?,
             None => None,
         };
         Ok(File::new(db, format, text.unwrap_or(bytes))?)
     }))
+}
+
+/// The text that `bytes` stand for, if they are bitcode. `only` is as for [`load`].
+pub fn disassembly(
+    format: &dyn Format,
+    bytes: &[u8],
+    only: Option<&str>,
+) -> Result<Option<Vec<u8>>, Refusal> {
+    Ok(format.text_of_binary(bytes, only).map_err(SourceError::WrongFormat)?)
 }
 
 /// Replaces the contents of `buffer` by those of the file. The inner error is the file's own fault.

@@ -94,6 +94,13 @@ impl Arguments {
         output::refuse_inputs(output, &inputs[usize::from(self.is_in_place(output))..])
     }
 
+    /// Whether all that is wanted of a binary file is its text.
+    fn only_disassembles(&self) -> bool {
+        let needs_ir = self.reprint || self.watch || self.verify_each || self.certify;
+        let reports = self.stats || self.explain || self.trace.is_some();
+        self.pipeline.is_empty() && !needs_ir && !reports
+    }
+
     /// Whether `output` is meant to replace the source: it names that itself, and no link to it.
     fn is_in_place(&self, output: &Path) -> bool {
         let is_same_name = in_real_folder(output).ok() == in_real_folder(&self.file).ok();
@@ -135,6 +142,12 @@ struct Session<'a> {
     /// Reused, since fresh pages cost more than reading into them.
     buffer: Vec<u8>,
     revision: usize,
+}
+
+enum Input {
+    File(File),
+    /// The text of bitcode. It is not verified, so that the user can see what a diagnostic means.
+    Disassembly(Vec<u8>),
 }
 
 /// What one run found.
@@ -246,7 +259,11 @@ impl<'a> Session<'a> {
         self.bar.iter().for_each(Bar::start);
         let is_first = self.file.is_none();
         let file = match read.and_then(|()| self.load()) {
-            Ok(file) => file,
+            Ok(Input::File(file)) => file,
+            Ok(Input::Disassembly(text)) => {
+                self.bar.iter().for_each(Bar::clear);
+                return output::write(self.arguments.output.as_deref(), |out| out.write_all(&text));
+            }
             Err(error) => {
                 report::refusal(&path, &error);
                 tally.errors = 1;
@@ -270,19 +287,21 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn load(&mut self) -> Result<File, Refusal> {
+    fn load(&mut self) -> Result<Input, Refusal> {
         let format = self.format.clone();
+        if self.arguments.only_disassembles()
+            && let Some(text) = input::disassembly(&*format, &self.buffer, None)?
+        {
+            return Ok(Input::Disassembly(text));
+        }
         if !self.arguments.watch {
-            return Ok(*self.file.insert(File::new(
-                &self.db,
-                format,
-                std::mem::take(&mut self.buffer),
-            )?));
+            let file = File::new(&self.db, format, std::mem::take(&mut self.buffer))?;
+            return Ok(Input::File(*self.file.insert(file)));
         }
         // Each unit gets a copy of its own, which an edit can free, and the buffer stays for the next save.
         let file = *self.file.get_or_insert_with(|| File::empty(&self.db, format));
         self.db.replace(file, &self.buffer)?;
-        Ok(file)
+        Ok(Input::File(file))
     }
 
     fn print_stats(&self, start: Instant, tally: &mut Tally) {

@@ -1,7 +1,7 @@
 //! What stays of the definitions of an LLVM module.
 
 use super::selection::{DefinitionText, Excerpt, Group, LINKAGES, Selection};
-use crate::compare::lexer::{Lexer, Notation, is_numbered, lossy};
+use crate::formats::lexer::{Lexer, Notation, is_numbered, lossy};
 use crate::formats::syntax_of;
 use crate::ir::Name;
 use crate::source::{Unit, UnitKind};

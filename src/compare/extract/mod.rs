@@ -9,9 +9,9 @@ use self::selection::Selection;
 use super::definitions::title_of;
 use super::diff::{is_called, refuse_errors};
 use super::error::CompareError;
-use super::lexer::Notation;
 use super::spirv::assembly;
 use crate::analysis::Checker;
+use crate::formats::lexer::Notation;
 use crate::formats::spirv::to_binary;
 use crate::source::{Db, File, Unit, UnitKind, in_parallel};
 

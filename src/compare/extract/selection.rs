@@ -6,8 +6,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::definitions::parts_of;
-use crate::compare::lexer::{Lexer, Notation};
 use crate::compare::tokens::mentions_in;
+use crate::formats::lexer::{Lexer, Notation};
 use crate::ir::Name;
 use crate::source::{Db, File, Target, Unit};
 

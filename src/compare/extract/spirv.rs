@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::diff::is_called;
 use crate::compare::error::CompareError;
-use crate::compare::lexer::{lossy, plain};
 use crate::compare::spirv::{Assembly, Instruction};
+use crate::formats::lexer::{lossy, plain};
 
 type Id<'a> = &'a [u8];
 

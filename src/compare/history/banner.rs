@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use memchr::memmem::Finder;
 
-use crate::compare::lexer::{Notation, count_lines, lossy, plain};
+use crate::formats::lexer::{Notation, count_lines, lossy, plain};
 use crate::formats::text::BYTE_ORDER_MARK;
 use crate::source::{MAX_FILE_SIZE, SourceError};
 

@@ -26,6 +26,9 @@ impl History {
     ) -> Result<Self, CompareError> {
         let mut tracker = Tracker::new(db, options);
         banner::for_each_section(dump, |banner, place, text| tracker.section(banner, place, text))?;
+        if tracker.has_seen_diff {
+            return Err(CompareError::DumpOfDiffs);
+        }
         let missing = options.function.clone().filter(|_| !tracker.has_seen_wanted);
         let history = tracker.finish();
         match missing {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::compare::lexer::{Notation, lines};
+use crate::formats::lexer::{Notation, lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Extent {
@@ -31,14 +31,26 @@ pub(super) fn pieces(notation: Notation, text: &[u8]) -> Vec<Piece> {
     if first.starts_with(b"; ModuleID") {
         vec![llvm_module(text, start)]
     } else if first.starts_with(b"; Preheader:") || is_label(first) {
-        let is_foreign = |line: &[u8]| !b" \t\r\n;".contains(&line[0]) && !is_label(line);
-        let end = lines(text).find(|it| is_foreign(&text[it.clone()]));
+        let end = lines(text).find(|line| !is_in_block(&text[line.clone()]));
         let range = 0..end.map_or(text.len(), |line| line.start);
         let is_cut_short = !text[range.clone()].ends_with(b"\n");
         vec![Piece { extent: Extent::Loop, range, is_cut_short }]
     } else {
         llvm_functions(text)
     }
+}
+
+/// The pass manager indents some of its remarks, as in ` Running pass 7`, and those are sentences.
+fn is_in_block(line: &[u8]) -> bool {
+    let is_sentence = line.trim_ascii_start().first().is_some_and(u8::is_ascii_uppercase);
+    (b" \t\r\n;".contains(&line[0]) && !is_sentence) || is_label(line)
+}
+
+/// Whether the `text` after a banner is a diff of LLVM's, whose first line is the entry block's
+/// label, if any, after the space that marks it as unchanged.
+pub(super) fn is_diff(text: &[u8]) -> bool {
+    let first = lines(text).nth(1).and_then(|line| text[line].strip_prefix(b" "));
+    first.is_some_and(|label| matches!(label, b"\n" | b"\r\n") || is_label(label))
 }
 
 fn is_label(line: &[u8]) -> bool {

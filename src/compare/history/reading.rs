@@ -11,11 +11,11 @@ use crate::analysis::Checker;
 use crate::compare::definitions::{Definitions, Home, Kind};
 use crate::compare::diff::{Options, is_called};
 use crate::compare::digest::hash;
-use crate::compare::lexer::{Notation, lines, lossy};
 use crate::compare::listing::Listing;
 use crate::compare::module::Module;
 use crate::compare::tokens::{Context, mentions_in};
 use crate::formats::Language;
+use crate::formats::lexer::{Notation, lines, lossy};
 use crate::ir::{Body, Role};
 use crate::source::{Db, Diagnostic, File, Span, Target};
 
@@ -126,7 +126,8 @@ impl<'a> Reader<'a> {
             let wanted = self.options.function.as_ref();
             let has_lines = self.options.has_lines && wanted.is_none_or(|it| is_called(name, it));
             let form = |digest, context| {
-                let listing = has_lines.then(|| module.listing(db, index, context).shifted(line));
+                let tokens = has_lines.then(|| module.tokens(db, index, context));
+                let listing = tokens.map(|tokens| module.listing(db, &tokens).shifted(line));
                 Form { digest, listing: listing.unwrap_or_default() }
             };
             Some(Rc::new(Appearance {

@@ -6,15 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::banner::{Banner, Moment, Place};
 use super::loops::Loops;
-use super::pieces::{Extent, Piece, pieces};
+use super::pieces::{Extent, Piece, is_diff, pieces};
 use super::reading::{Appearance, Reader, Reading};
 use super::record::{History, Snapshot, SnapshotError, Step, StepKind};
 use crate::Database;
 use crate::compare::align::hunks;
 use crate::compare::diff::{Options, is_called};
 use crate::compare::digest::hash;
-use crate::compare::lexer::{Lexer, Notation, plain};
 use crate::compare::listing::Listing;
+use crate::formats::lexer::{Lexer, Notation, plain};
 
 /// A function as it was last shown.
 struct Function {
@@ -44,6 +44,7 @@ pub(super) struct Tracker<'a> {
     /// The place of each function in the history's list.
     listed: FxHashMap<String, usize>,
     pub(super) has_seen_wanted: bool,
+    pub(super) has_seen_diff: bool,
 }
 
 impl<'a> Tracker<'a> {
@@ -60,6 +61,7 @@ impl<'a> Tracker<'a> {
             latest: String::new(),
             listed: FxHashMap::default(),
             has_seen_wanted: false,
+            has_seen_diff: false,
         }
     }
 
@@ -80,6 +82,8 @@ impl<'a> Tracker<'a> {
 
     /// Takes in `text`, which is `banner` and all up to the next.
     pub(super) fn section(&mut self, banner: Banner, place: Place, text: &[u8]) {
+        self.has_seen_diff |=
+            banner.notation == Some(Notation::Llvm) && is_diff(&text[banner.length..]);
         let Some(moment) = banner.moment else { return };
         self.history.snapshots.push(Snapshot {
             pass: banner.pass,

@@ -68,48 +68,6 @@ const KINDS: &[(&str, &str)] = &[
     ("GenericDINode", "tag! header operands"),
 ];
 
-/// The names of constants, by their prefix.
-const CONSTANTS: &[(&str, &str)] = &[
-    (
-        "DW_TAG_",
-        "array_type class_type entry_point enumeration_type formal_parameter imported_declaration
-        label lexical_block member pointer_type reference_type compile_unit string_type
-        structure_type subroutine_type typedef union_type unspecified_parameters variant
-        common_block inheritance module ptr_to_member_type set_type subrange_type base_type
-        const_type constant enumerator file_type friend packed_type subprogram namelist
-        template_type_parameter template_value_parameter variant_part variable volatile_type
-        restrict_type namespace imported_module unspecified_type imported_unit
-        rvalue_reference_type template_alias atomic_type immutable_type generic_subrange
-        GNU_template_template_param GNU_template_parameter_pack APPLE_property LLVM_ptrauth_type",
-    ),
-    (
-        "DW_ATE_",
-        "address boolean complex_float float signed signed_char unsigned unsigned_char
-        imaginary_float signed_fixed unsigned_fixed decimal_float UTF UCS ASCII",
-    ),
-    (
-        "DW_OP_",
-        "deref deref_size xderef xderef_size constu consts dup over swap and div minus mod mul neg
-        not or xor plus plus_uconst shl shr shra eq ge gt le lt ne stack_value push_object_address
-        LLVM_fragment LLVM_convert LLVM_tag_offset LLVM_entry_value LLVM_implicit_pointer LLVM_arg",
-    ),
-    (
-        "DIFlag",
-        "Zero Private Protected Public FwdDecl AppleBlock Virtual Artificial Explicit Prototyped
-        ObjcClassComplete ObjectPointer Vector StaticMember LValueReference RValueReference
-        ExportSymbols SingleInheritance MultipleInheritance VirtualInheritance IntroducedVirtual
-        BitField NoReturn TypePassByValue TypePassByReference EnumClass Thunk NonTrivial BigEndian
-        LittleEndian AllCallsDescribed",
-    ),
-    (
-        "DISPFlag",
-        "Zero Virtual PureVirtual LocalToUnit Definition Optimized Pure Elemental Recursive
-        MainSubprogram Deleted ObjCDirect",
-    ),
-    ("DW_VIRTUALITY_", "none virtual pure_virtual"),
-    ("DW_MACINFO_", "define undef start_file end_file vendor_ext"),
-];
-
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Content {
@@ -193,8 +151,14 @@ impl NodeKind {
     }
 }
 
-/// What the names of constants with this `prefix` are known to end in.
-pub(super) fn constants(prefix: &str) -> impl Iterator<Item = &'static str> + Clone + use<> {
-    let names = CONSTANTS.iter().find(|(known, _)| *known == prefix).map_or("", |row| row.1);
-    names.split_ascii_whitespace()
+/// How many arguments follow the operation with this `code` in a `!DIExpression`.
+pub(super) fn argument_count(code: u64) -> usize {
+    match code {
+        // `LLVM_fragment`, `LLVM_convert`, `bregx`, and the two `extract_bits`.
+        0x1000 | 0x1001 | 0x92 | 0x1006 | 0x1007 => 2,
+        // `constu`, `consts`, `plus_uconst`, `breg0` to `regx`, `deref_size`, `tag_offset`,
+        // `entry_value` and `arg`.
+        0x10 | 0x11 | 0x23 | 0x70..=0x90 | 0x94 | 0x1002 | 0x1003 | 0x1005 => 1,
+        _ => 0,
+    }
 }

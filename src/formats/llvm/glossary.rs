@@ -281,8 +281,9 @@ fn intrinsic(name: &str) -> Option<(String, Vec<String>)> {
     let families = std::iter::successors(Some(intrinsic.name), |it| Some(it.rsplit_once('.')?.0));
     let mut paragraphs =
         Vec::from_iter(families.filter_map(of_family).take(1).map(|it| it.1.to_owned()));
-    if !intrinsic.attributes.is_empty() {
-        paragraphs.push(format!("Effects: `{}`", intrinsic.attributes));
+    let attributes = Vec::from_iter(intrinsic.attributes()).join(" ");
+    if !attributes.is_empty() {
+        paragraphs.push(format!("Attributes: `{attributes}`"));
     }
     Some((intrinsic.signature(), paragraphs))
 }

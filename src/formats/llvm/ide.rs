@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::glossary;
+use crate::formats::lexer::Notation;
 use crate::formats::syntax::{
     Explanation, ForeignLabel, Namespace, OldName, SideEdit, Syntax, is_llvm_name, is_name_byte,
     is_number, quoted, unquoted, words,
@@ -12,16 +13,12 @@ use crate::source::{Db, File, Span, Target, Unit};
 pub(crate) struct LlvmSyntax;
 
 impl Syntax for LlvmSyntax {
-    fn comment(&self) -> &'static [u8] {
-        b";"
+    fn notation(&self) -> Notation {
+        Notation::Llvm
     }
 
     fn is_sigil(&self, byte: u8) -> bool {
         b"%@!#$".contains(&byte)
-    }
-
-    fn escapes_quotes(&self) -> bool {
-        false
     }
 
     fn namespace(&self) -> Namespace {

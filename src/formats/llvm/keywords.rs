@@ -1,12 +1,13 @@
 //! The keywords of LLVM IR that are neither opcodes nor types.
 
 use super::attribute_kinds::{attribute_kind, attribute_names};
+use super::families::family;
 use crate::source::near_miss;
 
 /// Defines a test for some keywords, and a list of them for suggestions.
 macro_rules! keywords {
     ($(#[$doc:meta])* $test:ident, $list:ident: $($word:literal)+) => {
-        const $list: &[&str] = &[$($word),+];
+        pub(super) const $list: &[&str] = &[$($word),+];
 
         $(#[$doc])*
         #[inline]
@@ -17,9 +18,10 @@ macro_rules! keywords {
 }
 
 keywords! {
+    /// The list is in the order of their codes in a summary.
     is_linkage, LINKAGES:
-    "private" "internal" "available_externally" "linkonce" "weak" "common" "appending"
-    "extern_weak" "linkonce_odr" "weak_odr" "external"
+    "external" "available_externally" "linkonce" "linkonce_odr" "weak" "weak_odr" "appending"
+    "internal" "private" "extern_weak" "common"
 }
 
 keywords! {
@@ -38,26 +40,19 @@ keywords! {
 }
 
 keywords! {
+    /// The list is in the order of their codes in bitcode.
     is_ordering, ORDERINGS: "unordered" "monotonic" "acquire" "release" "acq_rel" "seq_cst"
 }
 
 keywords! {
+    /// The list is in the order of their codes in bitcode.
     is_atomic_operation, ATOMIC_OPERATIONS:
     "xchg" "add" "sub" "and" "nand" "or" "xor" "max" "min" "umax" "umin" "fadd" "fsub" "fmax" "fmin"
-    "fmaximum" "fminimum" "fmaximumnum" "fminimumnum" "uinc_wrap" "udec_wrap" "usub_cond" "usub_sat"
+    "uinc_wrap" "udec_wrap" "usub_cond" "usub_sat" "fmaximum" "fminimum" "fmaximumnum" "fminimumnum"
 }
 
-const CALLING_CONVENTIONS: &str = "
-    ccc fastcc coldcc tailcc swiftcc swifttailcc ghccc graalcc anyregcc cfguard_checkcc
-    cxx_fast_tlscc preserve_mostcc preserve_allcc preserve_nonecc webkit_jscc hhvmcc hhvm_ccc
-    x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc x86_regcallcc x86_intrcc
-    x86_64_sysvcc x86_64_win64cc win64cc intel_ocl_bicc arm_apcscc arm_aapcscc arm_aapcs_vfpcc
-    aarch64_vector_pcs aarch64_sve_vector_pcs aarch64_sme_preservemost_from_x0
-    aarch64_sme_preservemost_from_x1 aarch64_sme_preservemost_from_x2 msp430_intrcc avr_intrcc
-    avr_signalcc m68k_rtdcc m68k_intrcc riscv_vector_cc riscv_vls_cc ptx_kernel ptx_device
-    spir_kernel spir_func amdgpu_vs amdgpu_ls amdgpu_hs amdgpu_es amdgpu_gs amdgpu_ps amdgpu_cs
-    amdgpu_cs_chain amdgpu_cs_chain_preserve amdgpu_kernel amdgpu_gfx amdgpu_gfx_whole_wave
-    cheriot_compartmentcallcc cheriot_compartmentcalleecc cheriot_librarycallcc";
+/// The calling conventions that LLVM 22 never prints.
+const UNPRINTED_CONVENTIONS: [&str; 4] = ["ccc", "webkit_jscc", "x86_64_win64cc", "m68k_intrcc"];
 
 /// The keywords that no rule needs a list of.
 const OTHERS: &str = "
@@ -86,7 +81,8 @@ pub(super) fn is_calling_convention(word: &str) -> bool {
 }
 
 pub(super) fn calling_conventions() -> impl Iterator<Item = &'static str> + Clone {
-    CALLING_CONVENTIONS.split_ascii_whitespace()
+    let without_argument = |word: &'static str| word.split_once('(').map_or(word, |it| it.0);
+    family("convention").words().map(without_argument).chain(UNPRINTED_CONVENTIONS)
 }
 
 /// Every keyword that is no opcode.

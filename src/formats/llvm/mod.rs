@@ -10,6 +10,7 @@ mod bitcode;
 mod comments;
 mod debug_schema;
 mod declaration;
+mod families;
 mod glossary;
 mod holes;
 pub(super) mod ide;

@@ -6,6 +6,10 @@ use super::lexer::{Kind, Lexer, canonical_name, escape, node_number, number, tok
 use crate::ir::{Atom, Name};
 use crate::source::{Env, NameRule, UnitKind};
 
+/// A run of metadata ends before each node whose number is a multiple of this, so that adding a node
+/// moves no other border.
+pub(super) const RUN_LENGTH: u32 = 256;
+
 static METADATA: LazyLock<Atom> = LazyLock::new(|| Atom::new("!"));
 static ADDRESS_TAKEN: LazyLock<Atom> = LazyLock::new(|| Atom::new("blockaddress"));
 

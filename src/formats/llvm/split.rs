@@ -5,12 +5,10 @@
 
 use super::declaration::data_layout;
 use super::lexer::{Kind, Lexer, Token, node_number};
-use super::names::{Feature, address_takers, block_addresses, has_new_floats, module_name};
+use super::names::{
+    Feature, RUN_LENGTH, address_takers, block_addresses, has_new_floats, module_name,
+};
 use crate::source::{Split, UnitKind};
-
-/// A run of metadata ends before each node whose number is a multiple of this, so that adding a node
-/// moves no other border.
-const RUN_LENGTH: u32 = 256;
 
 pub(super) fn split(text: &[u8]) -> Split {
     let mut cutter = Cutter { text, split: Split::default() };

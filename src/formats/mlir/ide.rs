@@ -1,5 +1,6 @@
 //! What an editor needs to know of MLIR's text.
 
+use crate::formats::lexer::Notation;
 use crate::formats::syntax::{
     Namespace, OldName, Syntax, is_llvm_name, is_name_byte, is_number, quoted, unquoted,
 };
@@ -7,8 +8,8 @@ use crate::formats::syntax::{
 pub(crate) struct MlirSyntax;
 
 impl Syntax for MlirSyntax {
-    fn comment(&self) -> &'static [u8] {
-        b"//"
+    fn notation(&self) -> Notation {
+        Notation::Mlir
     }
 
     fn is_sigil(&self, byte: u8) -> bool {

@@ -1,13 +1,14 @@
 //! What an editor needs to know of SPIR-V assembly.
 
+use crate::formats::lexer::Notation;
 use crate::formats::syntax::{Namespace, OldName, Syntax, words};
 use crate::source::UnitKind;
 
 pub(crate) struct SpirvSyntax;
 
 impl Syntax for SpirvSyntax {
-    fn comment(&self) -> &'static [u8] {
-        b";"
+    fn notation(&self) -> Notation {
+        Notation::Spirv
     }
 
     fn is_sigil(&self, byte: u8) -> bool {

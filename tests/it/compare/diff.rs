@@ -1,7 +1,7 @@
 //! What counts in a diff, and how it is shown.
 
 use nestdb::Database;
-use nestdb::compare::{Options, Style, diff, write_diff};
+use nestdb::compare::{CompareError, Options, Style, diff, write_diff};
 use nestdb::formats::spirv::to_binary;
 
 use super::{changes, differences};
@@ -105,6 +105,18 @@ define void @f(ptr %p) {
 }
 
 #[test]
+fn an_unchanged_function_is_still_checked_against_its_new_module() {
+    let text = "@g = global i8 0\ndefine void @f() #0 {\n  store i8 1, ptr @g\n  ret void\n}\n";
+    for edit in ["@h = global", "@g = addrspace(1) global"] {
+        let db = Database::new();
+        let old = db.load("a.ll", text).unwrap();
+        let new = db.load("b.ll", text.replace("@g = global", edit)).unwrap();
+        let error = diff(&db, old, new, &Options::default()).unwrap_err();
+        assert!(matches!(error, CompareError::Invalid(files) if files[0].0 == new), "{edit}");
+    }
+}
+
+#[test]
 fn types_that_contain_each_other_count_in_any_order() {
     let [a, b] = ["%a = type { %b*, i8 }\n", "%b = type { %a*, i16 }\n"];
     let text = format!("{a}{b}declare void @f(%a*)\n");
@@ -177,6 +189,17 @@ func.func @f(%i: index) -> index {
         changes("a.mlir", text, &(text.replace("func.func", "module {\nfunc.func") + "}")),
         NONE
     );
+}
+
+#[test]
+fn the_names_and_locations_of_arguments_do_not_count_where_nothing_uses_them() {
+    let text = "func.func private @g(%a: i8)
+func.func @f() {\n  affine.for %i = 0 to 8 {\n  }\n  x.loop %k = 0 to 8 {\n  }\n  return\n}\n";
+    for edit in [["%a", "%b"], ["%i", "%j loc(\"a.c\":1:2)"], ["%k", "%l"]] {
+        assert_edit("a.mlir", text, edit, &[]);
+    }
+    let shared = "%a = x.make 1\n%b = x.make 2\nx.func @f() {\n  x.use %a : i8\n}\n";
+    assert_edit("a.mlir", shared, ["use %a", "use %b"], &["changed top-level ops"]);
 }
 
 #[test]

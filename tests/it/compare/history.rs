@@ -202,6 +202,21 @@ fn a_change_of_the_comment_on_attributes_is_reported_apart() {
 }
 
 #[test]
+fn remarks_of_the_pass_manager_change_nothing_and_its_diffs_are_refused() {
+    let Some(opt) = tool("opt-22") else { return };
+    let dump =
+        |options: &[&str]| run(&opt, &[&["-O2", "-disable-output"], options].concat(), SUM).err;
+    let changes = |options: &[&str]| steps(&history(dump(options).as_bytes())).len();
+    for remarks in ["-print-pass-numbers", "-debug-pass-manager"] {
+        assert_eq!(changes(&["-print-after-all", remarks]), changes(&["-print-after-all"]));
+    }
+    for diffs in ["-print-changed=diff", "-print-changed=cdiff-quiet"] {
+        let ran = nestdb(&["history", "-"], dump(&[diffs]));
+        assert!(ran.status == 2 && ran.err.contains("holds diffs"), "{ran:?}");
+    }
+}
+
+#[test]
 fn an_unchanged_snapshot_is_not_parsed_again() {
     let parses = |repeats: usize| {
         let both = snapshot("A", "  ret i32 0") + &snapshot("A", "  ret i32 1").replace("@f", "@g");

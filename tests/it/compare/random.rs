@@ -234,6 +234,7 @@ fn check(path: &str, print: fn(&[Spelled<'_>]) -> String) {
     for seed in 0..setting("DIFF_PROGRAMS", 4) {
         let rng = &mut SmallRng::seed_from_u64(seed);
         let functions: Vec<_> = (0..FUNCTIONS).map(|_| Function::random(rng)).collect();
+        let same_names = rng.clone();
         let old = print(&spell(&functions, rng));
         for _ in 0..5 {
             assert_eq!(differences(path, &old, &print(&spell(&functions, rng))), [], "{old}");
@@ -242,12 +243,16 @@ fn check(path: &str, print: fn(&[Spelled<'_>]) -> String) {
         for mutant in functions[chosen].mutants() {
             let mut mutated = functions.clone();
             mutated[chosen] = mutant;
-            let new = print(&spell(&mutated, rng));
-            let mut found = differences(path, &old, &new);
-            found.retain(|it| it.kind == Kind::Function);
-            let names: Vec<_> = found.iter().map(|it| it.name.clone()).collect();
-            assert_eq!(names, [format!("f{chosen}")], "{old}\n{new}");
-            assert!(!found[0].hunks.is_empty(), "{old}\n{new}");
+            // Functions whose text stays, or is only renumbered, are compared by a shortcut.
+            let alike = print(&spell(&mutated, &mut same_names.clone()));
+            let renumbered = alike.replace("@.str.", "@.str.7").replace("#attr", "#attr7");
+            for new in [print(&spell(&mutated, rng)), alike, renumbered] {
+                let mut found = differences(path, &old, &new);
+                found.retain(|it| it.kind == Kind::Function);
+                let names: Vec<_> = found.iter().map(|it| it.name.clone()).collect();
+                assert_eq!(names, [format!("f{chosen}")], "{old}\n{new}");
+                assert!(!found[0].hunks.is_empty(), "{old}\n{new}");
+            }
         }
     }
 }

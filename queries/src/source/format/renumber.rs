@@ -14,6 +14,7 @@ use crate::source::unit::Head;
 use crate::source::{Env, Parsed, SourceMap, Span, Target};
 
 /// A reading without diagnostics, which depends on no declaration of another unit.
+#[derive(Clone)]
 pub(crate) struct Reading {
     pub(crate) text: Bytes,
     pub(crate) head: Head,

@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use super::bitstream::{Block, BlockInfo};
 use super::draft::Budget;
 use super::error::{Result, damaged, entry, keyword, unknown};
-use super::keywords::family;
 use super::literals::{self, quoted};
 use super::record::Record;
 use super::types::{TypeId, Types};
+use crate::formats::llvm::families::family;
 
-const FUNCTION: u64 = u32::MAX as u64;
+/// The place of the function itself.
+pub(super) const FUNCTION: u64 = u32::MAX as u64;
 const NO_CAPTURE: u64 = 11;
 
 /// What `memory(...)` allows, in two bits for each of [`LOCATIONS`].
@@ -147,6 +148,17 @@ impl Attributes {
             }
         }
         self.lists.push(list);
+    }
+
+    /// Adds the list of these attributes, each with its place, and gives the field that refers to it.
+    pub(super) fn add_spelled(&mut self, attributes: Vec<(u64, String)>) -> u64 {
+        let mut places = BTreeMap::<u64, Group>::new();
+        for (place, spelling) in attributes {
+            let name = spelling.split(['(', ' ']).next().unwrap_or_default();
+            places.entry(place).or_default().add(name, spelling.clone());
+        }
+        self.add_list(places.into_iter().map(|(place, group)| (place, group.into_set())));
+        self.lists.len() as u64 - 1
     }
 
     pub(super) fn read(

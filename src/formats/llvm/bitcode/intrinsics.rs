@@ -1,27 +1,17 @@
-//! Gives the target-independent intrinsics of older versions their present names and parameters.
+//! Gives the target-independent intrinsics of older versions their present names, parameters
+//! and attributes.
 
 use rustc_hash::FxHashSet;
 
+use super::attributes::{Attributes, FUNCTION};
 use super::codes::{function as record, module};
 use super::globals::{Global, Upgrade};
 use super::literals;
 use super::types::{Kind, TypeId, Types};
+use crate::formats::llvm::intrinsics::{self, Intrinsic};
 
 /// No intrinsic is overloaded on a type that has more parts than this.
 const MAX_MANGLED_PARTS: usize = 64;
-
-/// The old and the new start of a name.
-const RENAMED: [(&str, &str); 9] = [
-    ("llvm.experimental.vector.extract.last.", "llvm.experimental.vector.extract.last."),
-    ("llvm.experimental.vector.extract.", "llvm.vector.extract."),
-    ("llvm.experimental.vector.insert.", "llvm.vector.insert."),
-    ("llvm.experimental.vector.reverse.", "llvm.vector.reverse."),
-    ("llvm.experimental.vector.interleave2.", "llvm.vector.interleave2."),
-    ("llvm.experimental.vector.deinterleave2.", "llvm.vector.deinterleave2."),
-    ("llvm.experimental.vector.partial.reduce.", "llvm.vector.partial.reduce."),
-    ("llvm.experimental.stepvector.", "llvm.stepvector."),
-    ("llvm.flt.rounds", "llvm.get.rounding"),
-];
 
 /// Upgrades the declarations among `globals`, and gives the functions in the order of printing.
 /// As in LLVM, a declaration that has changed moves to the end.
@@ -54,6 +44,50 @@ pub(super) fn upgrade(globals: &mut [Global<'_>], types: &Types) -> Vec<usize> {
     kept
 }
 
+/// Gives each declaration of an intrinsic the attributes of LLVM's table, in place of the file's.
+pub(super) fn reset_attributes(
+    globals: &mut [Global<'_>],
+    types: &Types,
+    attributes: &mut Attributes,
+) {
+    let is_declaration = |it: &&mut Global<'_>| it.code == module::FUNCTION && !it.is_defined;
+    for function in globals.iter_mut().filter(is_declaration) {
+        if let Some(spelled) = present_attributes(function, types) {
+            function.attributes = attributes.add_spelled(spelled);
+        }
+    }
+}
+
+/// Each with its place. `None` unless `function` is an intrinsic whose type they fit.
+fn present_attributes(function: &Global<'_>, types: &Types) -> Option<Vec<(u64, String)>> {
+    let name = function.name.starts_with(b"llvm.").then(|| function.spelling.replace('"', ""))?;
+    let (intrinsic, signature) = (Intrinsic::named(&name)?, &types[function.ty].parts);
+    let dropped = function.upgrade.and_then(Upgrade::dropped_parameter);
+    let is_variadic = types[function.ty].kind == Kind::Function { is_variadic: true };
+    if !intrinsic.has_parameters(signature.len() - 1 - usize::from(dropped.is_some()), is_variadic)
+    {
+        return None;
+    }
+    let placed = intrinsic.placed_attributes().map(|(place, attribute)| {
+        let place = place + usize::from(dropped.is_some_and(|dropped| place > dropped));
+        let ty = &types[*signature.get(place)?];
+        let scalar = if let Kind::Vector { .. } = ty.kind { &types[ty.parts[0]] } else { ty };
+        let spelling = match (attribute.strip_prefix("range("), &scalar.kind) {
+            (Some(bounds), &Kind::Integer(width)) => {
+                let signed =
+                    |it: &str| Some(literals::sign_extend(it.parse::<i64>().ok()? as u64, width));
+                let (low, high) = bounds.strip_suffix(')')?.split_once(", ")?;
+                format!("range(i{width} {}, {})", signed(low)?, signed(high)?)
+            }
+            (None, Kind::Pointer { .. }) => attribute.to_owned(),
+            _ if matches!(attribute, "immarg" | "noundef" | "returned") => attribute.to_owned(),
+            _ => return None,
+        };
+        Some((place as u64, spelling))
+    });
+    intrinsic.attributes().map(|it| Some((FUNCTION, it.to_owned()))).chain(placed).collect()
+}
+
 fn call_upgrade(name: &str, parameters: &[TypeId], types: &Types) -> Option<Upgrade> {
     let element_type = |pointer: usize| match types[parameters[pointer]].kind {
         Kind::Pointer { pointee, .. } => {
@@ -78,8 +112,9 @@ fn call_upgrade(name: &str, parameters: &[TypeId], types: &Types) -> Option<Upgr
 }
 
 fn present_name(name: &str, signature: &[TypeId], types: &Types) -> String {
-    let renamed = |(old, new): &(&str, &str)| Some(format!("{new}{}", name.strip_prefix(old)?));
-    let mut name = RENAMED.iter().find_map(renamed).unwrap_or_else(|| name.to_owned());
+    let stem = intrinsics::without_types(&name["llvm.".len()..]);
+    let types_named = &name["llvm.".len() + stem.len()..];
+    let mut name = format!("llvm.{}{types_named}", intrinsics::present_name(stem));
     // These have become overloaded on the types at some places of their signatures.
     let places: &[usize] = match &name["llvm.".len()..] {
         "stacksave" | "thread.pointer" => &[0],

@@ -1,50 +1,7 @@
 //! The words that numbers in records stand for.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
 use super::error::{Result, keyword, unknown};
-
-/// The words of one family of `keywords.txt`.
-#[derive(Default)]
-pub(super) struct Family {
-    /// What each word starts with when it is printed.
-    pub prefix: &'static str,
-    /// Each word's place in the file, and the word.
-    words: FxHashMap<u64, (usize, &'static str)>,
-}
-
-static FAMILIES: LazyLock<FxHashMap<&str, Family>> = LazyLock::new(|| {
-    let mut families = FxHashMap::<&str, Family>::default();
-    for line in include_str!("keywords.txt").lines().filter(|line| !line.starts_with('#')) {
-        let (family, pairs) = line.split_once(' ').expect("a line starts with its family");
-        let Family { prefix, words } = families.entry(family).or_default();
-        *prefix = if family.starts_with(char::is_uppercase) { family } else { "" };
-        for (code, word) in pairs.split(' ').filter_map(|pair| pair.split_once('=')) {
-            words.insert(code.parse().expect("a code is a number"), (words.len(), word));
-        }
-    }
-    families
-});
-
-pub(super) fn family(name: &str) -> &'static Family {
-    &FAMILIES[name]
-}
-
-impl Family {
-    pub(super) fn word(&self, code: u64) -> Option<&'static str> {
-        Some(self.words.get(&code)?.1)
-    }
-
-    pub(super) fn rank(&self, code: u64) -> Option<usize> {
-        Some(self.words.get(&code)?.0)
-    }
-
-    pub(super) fn code(&self, word: &str) -> Option<u64> {
-        self.words.iter().find(|(_, (_, own))| *own == word).map(|(&code, _)| code)
-    }
-}
+use crate::formats::llvm::keywords::{ATOMIC_OPERATIONS, ORDERINGS};
 
 /// The keyword of a linkage.
 pub(super) fn linkage(code: u64) -> Result<&'static str> {
@@ -115,38 +72,11 @@ pub(super) fn predicate(code: u64) -> Result<(&'static str, &'static str)> {
 }
 
 pub(super) fn atomic_operator(code: u64) -> Result<&'static str> {
-    const OPERATORS: [&str; 23] = [
-        "xchg",
-        "add",
-        "sub",
-        "and",
-        "nand",
-        "or",
-        "xor",
-        "max",
-        "min",
-        "umax",
-        "umin",
-        "fadd",
-        "fsub",
-        "fmax",
-        "fmin",
-        "uinc_wrap",
-        "udec_wrap",
-        "usub_cond",
-        "usub_sat",
-        "fmaximum",
-        "fminimum",
-        "fmaximumnum",
-        "fminimumnum",
-    ];
-    keyword(&OPERATORS, code, "operator of `atomicrmw`")
+    keyword(ATOMIC_OPERATIONS, code, "operator of `atomicrmw`")
 }
 
 pub(super) fn ordering(code: u64) -> Result<&'static str> {
-    const ORDERINGS: [&str; 7] =
-        ["", " unordered", " monotonic", " acquire", " release", " acq_rel", " seq_cst"];
-    keyword(&ORDERINGS, code, "atomic ordering")
+    keyword(ORDERINGS, code.wrapping_sub(1), "atomic ordering")
 }
 
 /// The flags of an instruction other than `getelementptr` or one on floats, each after a space.

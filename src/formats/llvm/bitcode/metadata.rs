@@ -44,16 +44,27 @@ impl Location {
 #[derive(Clone, Copy)]
 pub(super) enum Metadata<'a> {
     String(&'a [u8]),
-    Value { ty: TypeId, id: u32 },
-    Location { location: Location, is_distinct: bool },
-    Record { code: u64, fields: Span },
+    Value {
+        ty: TypeId,
+        id: u32,
+    },
+    /// An `i32` that upgrading has made.
+    Integer(i32),
+    Location {
+        location: Location,
+        is_distinct: bool,
+    },
+    Record {
+        code: u64,
+        fields: Span,
+    },
 }
 
 impl Metadata<'_> {
     /// Whether it has a number and a line of its own. All else is printed where it is used.
     pub(super) fn is_numbered(&self) -> bool {
         match self {
-            Self::String(_) | Self::Value { .. } => false,
+            Self::String(_) | Self::Value { .. } | Self::Integer(_) => false,
             Self::Location { .. } => true,
             Self::Record { code, .. } => !matches!(*code, code::EXPRESSION | code::ARGUMENT_LIST),
         }
@@ -82,9 +93,14 @@ impl<'a> Table<'a> {
         self.first + self.entries.len() as u32
     }
 
-    /// The record of the module's node that a field refers to, by its id plus one.
+    /// The module's entry that a field refers to, by its id plus one.
+    pub(super) fn entry(&self, field: u64) -> Option<Metadata<'a>> {
+        self.entries.get((field as usize).checked_sub(1)?).copied()
+    }
+
+    /// The record of the [entry](Self::entry) for `node`.
     pub(super) fn record(&self, node: u64) -> Option<Record<'_>> {
-        match *self.entries.get((node as usize).checked_sub(1)?)? {
+        match self.entry(node)? {
             Metadata::Record { code, fields } => Some(Record::new(code, fields.of(&self.fields))),
             _ => None,
         }
@@ -102,7 +118,12 @@ impl<'a> Table<'a> {
     /// Makes a tuple, and gives the field that refers to it.
     pub(super) fn add_tuple(&mut self, elements: &[u64]) -> u64 {
         let fields = Span::push(&mut self.fields, elements);
-        self.added.push(Metadata::Record { code: code::TUPLE, fields });
+        self.add(Metadata::Record { code: code::TUPLE, fields })
+    }
+
+    /// Adds an entry, and gives the field that refers to it.
+    pub(super) fn add(&mut self, entry: Metadata<'a>) -> u64 {
+        self.added.push(entry);
         u64::from(FIRST_ADDED) + self.added.len() as u64
     }
 
@@ -211,7 +232,7 @@ impl<'a> Scope<'a> {
             (Metadata::Record { code, .. }, fields) => {
                 Schema::of(*code)?.operands(fields).rev().for_each(push);
             }
-            (Metadata::String(_) | Metadata::Value { .. }, _) => {}
+            (Metadata::String(_) | Metadata::Value { .. } | Metadata::Integer(_), _) => {}
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ mod keywords;
 mod literals;
 mod metadata;
 mod module;
+mod module_flags;
 mod print;
 mod record;
 mod schema;
@@ -38,7 +39,22 @@ pub(super) fn disassemble(bytes: &[u8], only: Option<&str>) -> Result<Vec<u8>, S
     let budget = Budget::for_input(bytes.len(), MAX_FILE_SIZE);
     let mut container = Container::default();
     let text = container.read(bytes).and_then(|(block, strings)| {
-        print::module(&Module::read(block, strings, &budget)?, only, &budget)
+        let mut module = Module::read(block, strings, &budget)?;
+        // A later LLVM knows more of its intrinsics than the table does.
+        if !container.producer.as_deref().is_some_and(is_later) {
+            intrinsics::reset_attributes(
+                &mut module.globals,
+                &module.types,
+                &mut module.attributes,
+            );
+        }
+        print::module(&module, only, &budget)
     });
     text.map_err(|error| error.message(bytes, container.producer.as_deref()))
+}
+
+/// Whether `producer` is an LLVM after the one whose text is printed.
+fn is_later(producer: &str) -> bool {
+    let major = producer.strip_prefix("LLVM").and_then(|version| version.split('.').next());
+    major.and_then(|major| major.parse().ok()).is_some_and(|major: u32| major > 22)
 }

@@ -12,7 +12,7 @@ use super::metadata::{Locations, Table};
 use super::record::Record;
 use super::types::{Type, Types};
 use super::values::{Definition, Value, Values};
-use super::{data_layout, imports, intrinsics, literals};
+use super::{data_layout, imports, intrinsics, literals, module_flags};
 
 pub(super) struct Comdat<'a> {
     pub name: &'a [u8],
@@ -89,8 +89,12 @@ impl<'a> Module<'a> {
         self.functions = intrinsics::upgrade(&mut self.globals, &self.types);
         self.has_upgrades = self.globals.iter().any(|global| global.upgrade.is_some());
         self.data_layout = data_layout::upgrade(&self.data_layout, &self.triple);
-        let units = self.named_metadata.iter().find(|(name, _)| name == "!llvm.dbg.cu");
-        units.map_or(Ok(()), |(_, units)| imports::upgrade(&mut self.metadata, units, budget))
+        let listed = |wanted: &str| {
+            let list = self.named_metadata.iter().find(|(name, _)| name == wanted);
+            list.map_or(&[][..], |(_, nodes)| nodes)
+        };
+        module_flags::upgrade(&mut self.metadata, &self.values, listed("!llvm.module.flags"));
+        imports::upgrade(&mut self.metadata, listed("!llvm.dbg.cu"), budget)
     }
 
     /// The globals whose records have `code`.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::error::{Result, unknown};
-use super::keywords::{Family, family};
+use crate::formats::llvm::families::{Family, family};
 
 /// How the number in a field is to be understood.
 #[derive(Clone, Copy)]

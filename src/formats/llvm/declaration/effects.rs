@@ -70,11 +70,14 @@ pub(crate) fn learn(word: &str, arguments: &str, facts: &mut Facts) {
 /// What LLVM's table says of the intrinsic `name`.
 pub(crate) fn of_intrinsic(name: Name) -> Option<Facts> {
     let text = name.stem().starts_with("@llvm.").then(|| name.to_string())?;
-    let mut facts = Facts::default();
-    for attribute in Intrinsic::named(&text)?.attributes.split(' ') {
-        let (word, arguments) = attribute.split_once('(').unwrap_or((attribute, ""));
+    let (intrinsic, mut facts) = (Intrinsic::named(&text)?, Facts::default());
+    let split = |attribute: &'static str| attribute.split_once('(').unwrap_or((attribute, ""));
+    for (word, arguments) in intrinsic.attributes().map(split) {
         learn(word, arguments, &mut facts);
         facts.required |= of_attribute(word);
+    }
+    for (_, attribute) in intrinsic.placed_attributes() {
+        facts.required |= of_attribute(split(attribute).0);
     }
     Some(facts)
 }

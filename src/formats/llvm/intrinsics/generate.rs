@@ -68,7 +68,8 @@ fn signature(intrinsic: Record<'_>, elements: &Elements) -> String {
             *parameter += &format!(" {}..{}", number(property, "Lower"), number(property, "Upper"));
         }
     }
-    format!("{};{};{}", results.join(", "), parameters.join(", "), attributes(intrinsic))
+    let (own, placed) = (function_attributes(intrinsic), placed_attributes(intrinsic));
+    [results.join(", "), parameters.join(", "), own.join("|"), placed.join("|")].join(";")
 }
 
 fn pattern(ty: Record<'_>, overloads: &mut usize, elements: &Elements) -> String {
@@ -134,23 +135,89 @@ fn value_type(ty: Record<'_>) -> String {
     spelling.to_owned()
 }
 
-/// Those of its attributes that bear on its effects.
-fn attributes(intrinsic: Record<'_>) -> String {
-    let properties = || intrinsic.get("IntrProperties").records();
-    let has = |name: &str| properties().any(|it| it.name() == name || it.is_a(name));
-    let has_defaults = !intrinsic.get("DisableDefaultAttributes").is_true();
-    let reads = has("IntrReadMem") && !has("IntrWriteMem") && !has("IntrWrite");
-    let is_silent = !has("IntrHasSideEffects");
-    let attributes = [
-        ("memory(none)", is_silent && has("IntrNoMem")),
-        ("memory(read)", is_silent && reads),
-        ("nounwind", !has("Throws")),
-        ("willreturn", (has_defaults || has("IntrWillReturn")) && !has("IntrNoReturn")),
-        ("speculatable", has("IntrSpeculatable")),
-        ("noreturn", has("IntrNoReturn")),
+fn function_attributes(intrinsic: Record<'_>) -> Vec<String> {
+    let has = |name: &str| intrinsic.get("IntrProperties").records().any(|it| it.name() == name);
+    let has_default = |name| has(name) || !intrinsic.get("DisableDefaultAttributes").is_true();
+    let keywords = [
+        ("cold", has("IntrCold")),
         ("convergent", has("IntrConvergent")),
+        ("nocallback", has_default("IntrNoCallback")),
+        ("nocreateundeforpoison", has("IntrNoCreateUndefOrPoison")),
+        ("noduplicate", has("IntrNoDuplicate")),
+        ("nofree", has_default("IntrNoFree")),
         ("nomerge", has("IntrNoMerge")),
-        ("noundef", has("NoUndef") || has("Dereferenceable")),
+        ("noreturn", has("IntrNoReturn")),
+        ("nosync", has_default("IntrNoSync")),
+        ("nounwind", !has("Throws")),
+        ("speculatable", has("IntrSpeculatable")),
+        ("strictfp", has("IntrStrictFP")),
+        ("willreturn", has_default("IntrWillReturn") && !has("IntrNoReturn")),
     ];
-    Vec::from_iter(attributes.into_iter().filter(|it| it.1).map(|it| it.0)).join(" ")
+    let accesses = LOCATIONS.map(|(location, _)| access(intrinsic, location));
+    let says_nothing =
+        accesses == [READ | WRITE; 5] || accesses == [0; 5] && has("IntrHasSideEffects");
+    let keywords = keywords.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
+    keywords.chain((!says_nothing).then(|| memory(accesses))).collect()
+}
+
+const READ: usize = 1;
+const WRITE: usize = 2;
+
+/// The parts of memory, as records and as `memory(...)` call them. The first is all the rest.
+const LOCATIONS: [(&str, &str); 5] = [
+    ("", ""),
+    ("ArgMem", "argmem: "),
+    ("InaccessibleMem", "inaccessiblemem: "),
+    ("TargetMem0", "target_mem0: "),
+    ("TargetMem1", "target_mem1: "),
+];
+
+/// Whether `intrinsic` may read and write `location`.
+fn access(intrinsic: Record<'_>, location: &str) -> usize {
+    let denied = |property: Record<'_>| {
+        let is_listed = || property.get("MemLoc").records().any(|it| it.name() == location);
+        match (property.name(), location) {
+            ("IntrArgMemOnly" | "IntrInaccessibleMemOrArgMemOnly", "ArgMem")
+            | ("IntrInaccessibleMemOnly" | "IntrInaccessibleMemOrArgMemOnly", "InaccessibleMem") => {
+                0
+            }
+            ("IntrNoMem" | "IntrArgMemOnly", _)
+            | ("IntrInaccessibleMemOnly" | "IntrInaccessibleMemOrArgMemOnly", _) => READ | WRITE,
+            ("IntrReadMem", _) => WRITE,
+            ("IntrWriteMem", _) => READ,
+            _ if property.is_a("IntrRead") && !is_listed() => READ,
+            _ if property.is_a("IntrWrite") && !is_listed() => WRITE,
+            _ => 0,
+        }
+    };
+    intrinsic.get("IntrProperties").records().fold(READ | WRITE, |left, it| left & !denied(it))
+}
+
+fn memory(accesses: [usize; 5]) -> String {
+    let is_printed = |&index: &usize| match index {
+        0 => accesses[0] != 0 || accesses == [0; 5],
+        _ => accesses[index] != accesses[0],
+    };
+    let spell = |index: usize| {
+        LOCATIONS[index].1.to_owned() + ["none", "read", "write", "readwrite"][accesses[index]]
+    };
+    format!("memory({})", Vec::from_iter((0..5).filter(is_printed).map(spell)).join(", "))
+}
+
+/// Those of the result and the parameters, each after its place. That of the result is 0.
+fn placed_attributes(intrinsic: Record<'_>) -> Vec<String> {
+    let placed = intrinsic.get("IntrProperties").records().filter_map(|property| {
+        let field = |name| number(property, name);
+        let attribute = match property.classes().next_back()? {
+            "NoCapture" => "captures(none)".to_owned(),
+            "Align" => format!("align {}", field("Align")),
+            "Dereferenceable" => format!("dereferenceable({})", field("Bytes")),
+            "Range" => format!("range({}, {})", field("Lower"), field("Upper")),
+            plain @ ("NoAlias" | "NoUndef" | "NonNull" | "Returned" | "ImmArg" | "ReadOnly"
+            | "WriteOnly" | "ReadNone") => plain.to_lowercase(),
+            _ => return None,
+        };
+        Some(format!("{}={attribute}", field("ArgNo")))
+    });
+    placed.collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -1,8 +1,9 @@
 //! The intrinsics of LLVM 22, from the tables that `generate.rs` makes of its `.td` files.
 //!
 //! `names.txt` is sorted, and gives each name the number of a line of `signatures.txt`. That has
-//! the [patterns](patterns) of the results, those of the parameters, and the attributes. Both are
-//! searched where they lie, so a module pays only for the intrinsics that it uses.
+//! the [patterns](patterns) of the results, those of the parameters, the attributes of the function,
+//! and those of its result and parameters. Both are searched where they lie, so a module pays only
+//! for the intrinsics that it uses.
 
 mod patterns;
 
@@ -42,14 +43,15 @@ const OLD_PARAMETERS: &[(&str, &str)] = &[
     ("ptr.annotation", "T0, ptr, ptr, i32"),
 ];
 
-/// Intrinsics that have since been renamed, each with one that has its signature.
-const OLD_NAMES: &[(&str, &str)] = &[
+/// The old and the present name of each intrinsic that has only been renamed.
+const RENAMED: &[(&str, &str)] = &[
     ("experimental.stepvector", "stepvector"),
+    ("experimental.vector.deinterleave2", "vector.deinterleave2"),
     ("experimental.vector.extract", "vector.extract"),
     ("experimental.vector.insert", "vector.insert"),
+    ("experimental.vector.interleave2", "vector.interleave2"),
+    ("experimental.vector.partial.reduce.add", "vector.partial.reduce.add"),
     ("experimental.vector.reverse", "vector.reverse"),
-    ("experimental.vector.splice", "vector.splice.left"),
-    ("vector.splice", "vector.splice.left"),
     ("flt.rounds", "get.rounding"),
 ];
 
@@ -66,7 +68,8 @@ pub(super) struct Intrinsic {
     pub(super) name: &'static str,
     results: &'static str,
     parameters: &'static str,
-    pub(super) attributes: &'static str,
+    attributes: &'static str,
+    placed_attributes: &'static str,
 }
 
 /// What an intrinsic demands of one argument besides its type.
@@ -102,6 +105,11 @@ fn is_mangled_type(part: &str) -> bool {
 pub(super) fn without_types(name: &str) -> &str {
     let mut dots = name.match_indices('.').map(|(at, _)| at);
     dots.find(|&at| is_mangled_type(&name[at + 1..])).map_or(name, |at| &name[..at])
+}
+
+/// What the intrinsic `name`, which has no types at its end, is called today.
+pub(super) fn present_name(name: &str) -> &str {
+    RENAMED.iter().find(|row| row.0 == name).map_or(name, |row| row.1)
 }
 
 /// The known name that `name` likely misspells. Those of targets differ by too little to tell.
@@ -140,11 +148,34 @@ impl Intrinsic {
         // Any other ending may belong to the name of a later intrinsic.
         let cuts = name.rmatch_indices('.').filter(|&(at, _)| is_mangled_type(&name[at + 1..]));
         let mut stems = std::iter::once(name).chain(cuts.map(|(at, _)| &name[..at]));
-        let renamed = |stem| OLD_NAMES.iter().find(|row| row.0 == stem).map_or(stem, |row| row.1);
-        let (known, number) = stems.find_map(|stem| line_of(renamed(stem)))?;
+        let (known, number) = stems.find_map(|stem| match stem {
+            // It has been split in two, each with its signature.
+            "experimental.vector.splice" | "vector.splice" => line_of("vector.splice.left"),
+            _ => line_of(present_name(stem)),
+        })?;
         let mut parts = SIGNATURES.get(number.parse::<usize>().ok()?)?.split(';');
-        let (results, parameters, attributes) = (parts.next()?, parts.next()?, parts.next()?);
-        Some(Self { name: known, results, parameters, attributes })
+        let [results, parameters, attributes, placed_attributes] =
+            [parts.next()?, parts.next()?, parts.next()?, parts.next()?];
+        Some(Self { name: known, results, parameters, attributes, placed_attributes })
+    }
+
+    /// Those of the function itself, as they are written.
+    pub(super) fn attributes(self) -> impl Iterator<Item = &'static str> {
+        self.attributes.split_terminator('|')
+    }
+
+    /// Those of the result, at 0, and of the parameters. A `range` lacks its type.
+    pub(super) fn placed_attributes(self) -> impl Iterator<Item = (usize, &'static str)> {
+        self.placed_attributes.split_terminator('|').filter_map(|entry| {
+            let (place, attribute) = entry.split_once('=')?;
+            Some((place.parse().ok()?, attribute))
+        })
+    }
+
+    /// Whether it has `count` parameters, and then a `...` just if `is_variadic`.
+    pub(super) fn has_parameters(self, count: usize, is_variadic: bool) -> bool {
+        self.parameters.ends_with("...") == is_variadic
+            && items(self.parameters).count() == count + usize::from(is_variadic)
     }
 
     /// Whether every version of LLVM gives it a signature that is known here.

@@ -5,7 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::super::debug_schema::{Content, NodeKind, constants};
+use super::super::debug_schema::{Content, NodeKind};
+use super::super::families::family;
 use super::super::lexer::{Kind, Token};
 use super::{Fallible, Parser};
 use crate::source::Span;
@@ -137,7 +138,7 @@ impl<'a> Parser<'a, '_> {
         // Short names, such as those of operations, differ from each other by one slip.
         if rest.len() > 4 {
             let span = Span::new(self.token.start + prefix.len(), self.token.end);
-            self.refuse_misspelt(span, &format!("ending of `{prefix}`"), constants(prefix))?;
+            self.refuse_misspelt(span, &format!("ending of `{prefix}`"), family(prefix).words())?;
         }
         self.bump();
         Ok(())

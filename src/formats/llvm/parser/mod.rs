@@ -108,7 +108,7 @@ struct Parser<'a, 'db> {
 }
 
 /// The text with its offsets unchanged. Strings, where the bytes matter, are read from the original.
-fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+pub(super) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
     std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
         bytes
             .utf8_chunks()
@@ -144,7 +144,11 @@ pub(super) fn declare(unit: UnitText<'_>) -> Extra {
         },
         UnitKind::Metadata => {
             let linking = Linking::of_metadata(unit.bytes);
-            Declaration { linking, nodes: Nodes::read(unit.bytes), ..declaration(unit.bytes) }
+            Declaration {
+                linking,
+                nodes: Nodes::read(&as_text(unit.bytes)),
+                ..declaration(unit.bytes)
+            }
         }
         _ => declaration(unit.bytes),
     };

@@ -1,9 +1,8 @@
 //! What the nodes that are attached to instructions must hold.
 
 use super::Checker;
-use crate::formats::llvm::declaration::nodes::{DEEP_LIMIT, Node, Operand};
+use crate::formats::llvm::declaration::nodes::{Node, NodeTable, Operand};
 use crate::ir::{Atom, Attribute, Op, Role, Slot, Type};
-use crate::source::Env;
 
 /// All that decides whether an attachment is right: its kind, its node, the type of the result, and
 /// the number of successors.
@@ -18,30 +17,30 @@ fn unless(holds: bool, fault: &'static str) -> Fault {
 impl Checker<'_, '_> {
     #[inline]
     pub(super) fn check_attachment(&mut self, op: Op, hint: &Attribute) {
-        let is_deep = match hint.name.as_str() {
+        let is_about_aliasing = match hint.name.as_str() {
             "!range" | "!prof" | "!nonnull" | "!align" | "!fpmath" | "!annotation" => false,
             "!dereferenceable" | "!dereferenceable_or_null" => false,
             "!alias.scope" | "!noalias" | "!llvm.access.group" => true,
             _ => return,
         };
-        if let Some(fault) = self.attachment_fault(op, hint, is_deep) {
+        if let Some(fault) = self.attachment_fault(op, hint, is_about_aliasing) {
             let message = format!("`{}` {fault}", hint.name.as_str());
             self.error(self.span_of(op), "invalid-metadata", message);
         }
     }
 
-    fn attachment_fault(&mut self, op: Op, hint: &Attribute, is_deep: bool) -> Fault {
+    fn attachment_fault(&mut self, op: Op, hint: &Attribute, is_about_aliasing: bool) -> Fault {
         if hint.value.as_str().starts_with('!') {
             return self.node_fault(op, hint, Node::inline(&self.env.render(&hint.value)));
         }
         let slot = hint.value.slots().next()?;
-        let number = self.env.name(slot).number().filter(|&it| !is_deep || it < DEEP_LIMIT)?;
-        let result = self.body.shape(op).results().next().filter(|_| !is_deep);
+        let number = self.env.name(slot).number()?;
+        let result = self.body.shape(op).results().next().filter(|_| !is_about_aliasing);
         let key = (hint.name, slot, result, self.weights_of(op));
         if !self.attachments.insert(key) {
             return None;
         }
-        self.node_fault(op, hint, Node::numbered(number, self.env)?)
+        self.node_fault(op, hint, self.nodes.get(number)?)
     }
 
     fn is_new_scope(&mut self, scope: Operand<'_>) -> bool {
@@ -58,8 +57,7 @@ impl Checker<'_, '_> {
     }
 
     fn node_fault(&mut self, op: Op, hint: &Attribute, node: Node<'_>) -> Fault {
-        let (operands, env) = (node.operands()?, self.env);
-        let shape = self.body.shape(op);
+        let (operands, shape) = (node.operands()?, self.body.shape(op));
         match (hint.name.as_str(), &operands[..]) {
             ("!range", bounds) => {
                 range_fault(bounds, shape.results().next()?.scalar().int_width()?)
@@ -101,11 +99,14 @@ impl Checker<'_, '_> {
             ("!llvm.access.group", groups) => {
                 let is_group =
                     |it: Node<'_>| it.is_distinct && it.operands().is_none_or(|it| it.is_empty());
-                let fits = |it: &Operand<'_>| it.is_node() && it.node(env).is_none_or(is_group);
+                let fits =
+                    |it: &Operand<'_>| it.is_node() && it.node(&self.nodes).is_none_or(is_group);
                 unless(groups.iter().all(fits), "needs empty `distinct` nodes")
             }
             (_, scopes) => unless(
-                scopes.iter().all(|&scope| !self.is_new_scope(scope) || is_scope(scope, env)),
+                scopes
+                    .iter()
+                    .all(|&scope| !self.is_new_scope(scope) || is_scope(scope, &self.nodes)),
                 "needs a list of scopes, each with its own identity and a domain",
             ),
         }
@@ -113,8 +114,8 @@ impl Checker<'_, '_> {
 }
 
 /// A scope is its identity, a domain and perhaps a name.
-fn is_scope(scope: Operand<'_>, env: &Env<'_>) -> bool {
-    match scope.node(env).and_then(Node::operands).as_deref() {
+fn is_scope(scope: Operand<'_>, nodes: &NodeTable<'_, '_>) -> bool {
+    match scope.node(nodes).and_then(Node::operands).as_deref() {
         Some(&[identity, domain] | &[identity, domain, Operand::String(_)]) => {
             (identity == scope || matches!(identity, Operand::String(_))) && domain.is_node()
         }

@@ -3,23 +3,20 @@
 //! LLVM warns of such a fault and drops the module's debug information. It cannot drop a node that
 //! the module's own named metadata leads to, so there the fault is an error.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Checker;
-use crate::formats::llvm::debug_schema::{NodeKind, constants};
+use crate::formats::llvm::debug_schema::argument_count;
 use crate::formats::llvm::declaration::Declaration;
-use crate::formats::llvm::declaration::nodes::{DEEP_LIMIT, Node, Operand, items};
+use crate::formats::llvm::declaration::nodes::{Kinds, Node, NodeTable, Operand, items, keyword};
+use crate::formats::llvm::families::family;
 use crate::formats::llvm::lexer::{node_number, tokens};
 use crate::formats::llvm::names::Feature;
-use crate::source::{Env, Span};
+use crate::formats::llvm::parser::as_text;
 
 pub(super) const CODE: &str = "invalid-debug-info";
 
-const TYPES: &str = "DIBasicType DIDerivedType DICompositeType DISubroutineType DIStringType
-    DISubrangeType DIFixedPointType";
-const LOCAL_SCOPES: &str = "DISubprogram DILexicalBlock DILexicalBlockFile";
-const OTHER_SCOPES: &str = "DIFile DICompileUnit DINamespace DIModule DICommonBlock";
-const BOUNDS: &str = "DILocalVariable DIGlobalVariable DIExpression DIDerivedType";
 const COMPOSITE_TAGS: &str = "array_type structure_type union_type enumeration_type class_type
     variant_part variant namelist";
 
@@ -30,85 +27,109 @@ fn has(list: &str, word: &str) -> bool {
 /// A specialised node: its kind, and the name and value of each field.
 struct Fields<'a> {
     kind: &'a str,
-    fields: Vec<(&'a str, &'a str)>,
+    fields: SmallVec<[(&'a str, &'a str); 16]>,
 }
 
 impl Checker<'_, '_> {
     pub(super) fn check_debug_nodes(&mut self) {
         let definitions = self.map.definitions();
-        let is_early =
-            |name: crate::ir::Name| name.stem() == "!" && name.number() < Some(DEEP_LIMIT);
-        if !definitions.first().is_some_and(|&(name, _)| is_early(name))
+        if definitions.first().is_none_or(|(name, _)| name.stem() != "!")
             || memchr::memmem::find(self.text, b"!DI").is_none()
         {
             return;
         }
-        let Ok(text) = std::str::from_utf8(self.text) else { return };
+        let text = as_text(self.text);
         let ends = definitions.iter().skip(1).map(|it| it.1.start as usize).chain([text.len()]);
         let nodes = definitions.iter().zip(ends).filter_map(|(&(name, span), end)| {
-            Some((name.number()?, (span, text.get(span.end as usize..end)?)))
+            Some((name.number()?, span, text.get(span.end as usize..end)?))
         });
-        let mut nodes: FxHashMap<u32, (Span, &str)> = nodes.collect();
+        let mut kept = None;
+        for (number, span, text) in nodes.clone() {
+            let Some(fault) = node_fault(number, text, &self.nodes) else { continue };
+            let texts = || nodes.clone().map(|(number, _, text)| (number, text)).collect();
+            match kept.get_or_insert_with(|| self.kept_nodes(&texts())).contains(&number) {
+                true => self.error(span, CODE, fault),
+                false => self.warn(span, CODE, fault),
+            }
+        }
+    }
+
+    /// The nodes that the module's own named metadata lists, or leads to through those of this `run`.
+    fn kept_nodes(&self, run: &FxHashMap<u32, &str>) -> FxHashSet<u32> {
         let lists = self.env.declarations::<Declaration>(Feature::OwnMetadata.name());
-        let mut kept = Vec::from_iter(lists.flat_map(|list| list.nodes.listed.iter().copied()));
-        while let Some(number) = kept.pop() {
-            let Some((span, text)) = nodes.remove(&number) else { continue };
-            let bytes = text.as_bytes();
-            kept.extend(
-                tokens(bytes).filter_map(|token| node_number(&bytes[token.start..token.end])),
-            );
-            node_fault(text, self.env).into_iter().for_each(|fault| self.error(span, CODE, fault));
+        let mut pending = Vec::from_iter(lists.flat_map(|list| list.nodes.listed.iter().copied()));
+        let mut kept = FxHashSet::default();
+        while let Some(number) = pending.pop() {
+            if let Some(text) = run.get(&number).filter(|_| kept.insert(number)) {
+                let words = tokens(text.as_bytes()).map(|it| &text.as_bytes()[it.start..it.end]);
+                pending.extend(words.filter_map(node_number));
+            }
         }
-        for (span, text) in nodes.into_values() {
-            node_fault(text, self.env).into_iter().for_each(|fault| self.warn(span, CODE, fault));
-        }
+        kept
     }
 }
 
-/// `text` follows the name of a node.
-fn node_fault(text: &str, env: &Env<'_>) -> Option<String> {
-    let text = &text[text.find('!')?..];
-    let kind = NodeKind::named(Node::inline(text).kind())?.name;
-    let items = items(text, text.find('(')? + 1)?.into_iter().map(|item| &text[item]);
-    if kind == "DIExpression" {
-        return expression_fault(&Vec::from_iter(items)).map(str::to_owned);
+/// `text` follows the name of the node with this `number`.
+#[inline]
+fn node_fault(number: u32, text: &str, nodes: &NodeTable<'_, '_>) -> Option<String> {
+    match nodes.get(number) {
+        // Most nodes are locations, of which the table knows enough.
+        Some(Node { kind: Kinds::LOCATION, scope: Some(scope), inlined_at, .. }) => {
+            let fault = |field, it| reference_fault(Kinds::LOCATION, "", field, nodes.get(it)?);
+            fault("scope", scope).or_else(|| fault("inlinedAt", inlined_at?))
+        }
+        _ => fields_fault(&text[text.bytes().position(|byte| byte == b'!')?..], nodes),
     }
-    let fields = items.filter_map(|item| item.split_once(':')).map(|(name, it)| (name, it.trim()));
+}
+
+fn fields_fault(text: &str, nodes: &NodeTable<'_, '_>) -> Option<String> {
+    let (own, kind) = (Node::inline(text).kind, keyword(text));
+    if own.contains(Kinds::TUPLE) {
+        return None;
+    }
+    let items = items(text)?;
+    if own == Kinds::EXPRESSION {
+        return expression_fault(&items).map(str::to_owned);
+    }
+    let fields = items.iter().filter_map(|item| {
+        let colon = item.bytes().position(|byte| byte == b':')?;
+        Some((&item[..colon], item[colon + 1..].trim_ascii_start()))
+    });
     let node = Fields { kind, fields: fields.filter(|field| field.1 != "null").collect() };
-    let fault =
-        node.fields.iter().find_map(|&(name, value)| reference_fault(kind, name, value, env));
+    let mut references = node.fields.iter().filter(|field| field.1.starts_with('!'));
+    let fault = references.find_map(|&(field, value)| {
+        reference_fault(own, kind, field, Operand::read(value).node(nodes)?)
+    });
     fault.or_else(|| node.fault().map(|fault| format!("`!{kind}` {fault}")))
 }
 
-fn reference_fault(kind: &str, field: &str, value: &str, env: &Env<'_>) -> Option<String> {
-    let is_local =
-        || has("DILocation DILexicalBlock DILexicalBlockFile DILocalVariable DILabel", kind);
-    let (needed, kinds): (&str, &[&str]) = match (kind, field) {
-        _ if !value.starts_with('!') || kind == "DIModule" => return None,
-        (_, "file") => ("a file", &["DIFile"]),
-        (_, "scope") if is_local() => ("a subprogram or a block", &[LOCAL_SCOPES]),
-        (_, "scope") => ("a scope", &[LOCAL_SCOPES, OTHER_SCOPES, TYPES]),
-        (_, "inlinedAt") => ("a location", &["DILocation"]),
-        (_, "unit") => ("a compile unit", &["DICompileUnit"]),
-        (_, "var") => ("a global variable", &["DIGlobalVariable"]),
-        (_, "expr") => ("an expression", &["DIExpression"]),
-        ("DISubprogram", "type") => ("a subroutine type", &["DISubroutineType"]),
-        ("DISubprogram", "declaration") => ("a subprogram", &["DISubprogram"]),
-        (_, "type" | "baseType" | "containingType" | "vtableHolder") => ("a type", &[TYPES]),
-        ("DISubrange" | "DIGenericSubrange", _) => ("a number, variable or expression", &[BOUNDS]),
-        (
-            _,
-            "elements" | "types" | "templateParams" | "retainedNodes" | "thrownTypes" | "enums",
-        )
-        | (_, "retainedTypes" | "globals" | "imports" | "macros" | "nodes") => ("a tuple", &[]),
+/// What is wrong with `target` in this `field` of a node that is `own` and starts with `keyword`.
+#[inline]
+fn reference_fault(own: Kinds, keyword: &str, field: &str, target: Node<'_>) -> Option<String> {
+    let types = Kinds::SUBROUTINE_TYPE | Kinds::DERIVED_TYPE | Kinds::OTHER_TYPE;
+    let scopes = Kinds::LOCAL_SCOPES | Kinds::FILE | Kinds::UNIT | Kinds::OTHER_SCOPE | types;
+    let bounds =
+        Kinds::LOCAL_VARIABLE | Kinds::GLOBAL_VARIABLE | Kinds::EXPRESSION | Kinds::DERIVED_TYPE;
+    let (needed, kinds) = match (keyword, field) {
+        (_, "scope") if own.is_local() => ("a subprogram or a block", Kinds::LOCAL_SCOPES),
+        ("DIModule", _) => return None,
+        (_, "file") => ("a file", Kinds::FILE),
+        (_, "scope") => ("a scope", scopes),
+        (_, "inlinedAt") => ("a location", Kinds::LOCATION),
+        (_, "unit") => ("a compile unit", Kinds::UNIT),
+        (_, "var") => ("a global variable", Kinds::GLOBAL_VARIABLE),
+        (_, "expr") => ("an expression", Kinds::EXPRESSION),
+        ("DISubprogram", "type") => ("a subroutine type", Kinds::SUBROUTINE_TYPE),
+        ("DISubprogram", "declaration") => ("a subprogram", Kinds::SUBPROGRAM),
+        (_, "type" | "baseType" | "containingType" | "vtableHolder") => ("a type", types),
+        ("DISubrange" | "DIGenericSubrange", _) => ("a number, variable or expression", bounds),
+        (_, "elements" | "types" | "templateParams" | "retainedNodes" | "thrownTypes")
+        | (_, "enums" | "retainedTypes" | "globals" | "imports" | "macros" | "nodes") => {
+            ("a tuple", Kinds::TUPLE)
+        }
         _ => return None,
     };
-    let found = Operand::read(value).node(env)?.kind();
-    let fits = match found {
-        "" => kinds.is_empty(),
-        _ => NodeKind::named(found).is_none() || kinds.iter().any(|list| has(list, found)),
-    };
-    (!fits).then(|| format!("`{field}` must be {needed}"))
+    (!kinds.intersects(target.kind)).then(|| format!("`{field}` must be {needed}"))
 }
 
 impl Fields<'_> {
@@ -122,7 +143,7 @@ impl Fields<'_> {
 
     fn fault(&self) -> Option<&'static str> {
         let tag = self.get("tag").and_then(|tag| tag.strip_prefix("DW_TAG_"));
-        let tag = tag.filter(|&tag| constants("DW_TAG_").any(|known| known == tag));
+        let tag = tag.filter(|&tag| family("DW_TAG_").code(tag).is_some());
         let lacks_tag = |tags| tag.is_some_and(|tag| !has(tags, tag));
         let has_flag = |field, flag| self.get(field).is_some_and(|flags| flags.contains(flag));
         let is_definition = has_flag("spFlags", "Definition") || has_flag("isDefinition", "true");
@@ -180,14 +201,10 @@ impl Fields<'_> {
 fn expression_fault(mut elements: &[&str]) -> Option<&'static str> {
     while let [first, rest @ ..] = elements {
         let operation = first.strip_prefix("DW_OP_")?;
-        let arguments = match operation {
-            "entry_value" => return Some("an expression has `DW_OP_LLVM_entry_value` instead"),
-            "LLVM_fragment" | "LLVM_convert" => 2,
-            "constu" | "consts" | "plus_uconst" | "deref_size" | "xderef_size" | "LLVM_arg"
-            | "LLVM_tag_offset" | "LLVM_entry_value" => 1,
-            _ if constants("DW_OP_").any(|known| known == operation) => 0,
-            _ => return None,
-        };
+        if operation == "entry_value" {
+            return Some("an expression has `DW_OP_LLVM_entry_value` instead");
+        }
+        let arguments = argument_count(family("DW_OP_").code(operation)?);
         let Some(after) = rest.get(arguments..) else {
             return Some("an operation of the expression lacks an argument");
         };

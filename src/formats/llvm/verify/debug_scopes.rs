@@ -1,40 +1,65 @@
-//! The `!dbg` locations of a function must lie within its own subprogram.
+//! The locations and variables of a function must lie within its own subprogram.
 //!
 //! LLVM warns of such a fault and drops the module's debug information, so it is a warning here too.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::Checker;
 use super::debug_info::CODE;
-use crate::formats::llvm::declaration::nodes::{DEEP_LIMIT, Node};
+use crate::formats::llvm::declaration::marks::{self, Marks};
+use crate::formats::llvm::declaration::nodes::{Kinds, NodeTable, items};
 use crate::formats::llvm::lexer::node_number;
-use crate::ir::{Op, Template};
-use crate::source::Env;
+use crate::ir::{Const, Op, Role, Template};
+use crate::source::{Span, Target};
 
-/// A longer chain of scopes may be a ring.
-const MAX_DEPTH: usize = 64;
+/// A longer chain of scopes and inlined calls may be a ring, and is not followed.
+const MAX_DEPTH: usize = 4096;
+
+type Fault = Option<(Span, String)>;
 
 impl Checker<'_, '_> {
     pub(super) fn check_debug_scopes(&mut self, function: Op) {
-        let Some(own) = self.subprogram_of(function).filter(|&own| own < DEEP_LIMIT) else {
-            return;
+        let Some(own) = self.subprogram_of(function) else { return };
+        let mut scopes = Scopes { nodes: &self.nodes, own, subprograms: FxHashMap::default() };
+        let fault = if self.nodes.get(own).is_none_or(|it| it.kind.contains(Kinds::SUBPROGRAM)) {
+            let of_attachments = self.attached_location_fault(&mut scopes);
+            of_attachments
+                .or_else(|| self.body.all_ops().find_map(|op| self.op_fault(op, &mut scopes)))
+        } else {
+            Some((self.own_span(), "a function's `!dbg` must be a `!DISubprogram`".to_owned()))
         };
-        if Node::numbered(own, self.env).is_some_and(|node| node.kind() != "DISubprogram") {
-            return self.warn(
-                self.own_span(),
-                CODE,
-                "a function's `!dbg` must be a `!DISubprogram`",
-            );
-        }
-        let (text, env) = (self.text, self.env);
-        let locations = self.map.mentions().iter().filter_map(|mention| {
-            let is_attached =
-                text[..mention.span.start as usize].trim_ascii_end().ends_with(b"!dbg");
-            let number = is_attached.then(|| node_number(&text[mention.span.range()]))??;
-            Some((number, mention.span))
-        });
-        let mut faults = locations.skip(1).filter(|&(number, _)| number < DEEP_LIMIT);
-        let fault =
-            faults.find_map(|(number, span)| Some((span, location_fault(number, own, env)?)));
         fault.into_iter().for_each(|(span, fault)| self.warn(span, CODE, fault));
+    }
+
+    fn attached_location_fault(&self, scopes: &mut Scopes<'_, '_>) -> Fault {
+        let names = self.map.mentions().iter().filter(|it| matches!(it.target, Target::Name(_)));
+        let is_attached =
+            |span: &Span| self.text[..span.start as usize].trim_ascii_end().ends_with(b"!dbg");
+        // The first is the function's own.
+        names.map(|mention| mention.span).filter(is_attached).skip(1).find_map(|span| {
+            Some((span, scopes.location_fault(node_number(&self.text[span.range()])?)?))
+        })
+    }
+
+    #[inline]
+    fn op_fault(&self, op: Op, scopes: &mut Scopes<'_, '_>) -> Fault {
+        let text = || str::from_utf8(&self.text[self.span_of(op).range()]).ok();
+        let fault = match self.body.role(op) {
+            Role::Debug => scopes.record_fault(text()?)?,
+            Role::Call if self.needs_location(op) && !text()?.contains("!dbg") => {
+                "a call that may be inlined needs a `!dbg` location".to_owned()
+            }
+            _ => return None,
+        };
+        Some((self.span_of(op), fault))
+    }
+
+    /// Whether `call` has no location, though its callee has a subprogram.
+    fn needs_location(&self, call: Op) -> bool {
+        self.env.spelling().op_location(self.body.op_origin(call)).is_empty()
+            && matches!(self.body.as_const(self.body.operand(call, 0)), Some(&Const::Slot(callee))
+                if marks::of_callee(self.env.name(callee), self.env).contains(Marks::DEBUG_INFO))
     }
 
     fn subprogram_of(&self, function: Op) -> Option<u32> {
@@ -45,27 +70,69 @@ impl Checker<'_, '_> {
     }
 }
 
-fn location_fault(number: u32, subprogram: u32, env: &Env<'_>) -> Option<String> {
-    let mut location = Node::numbered(number, env)?;
-    if location.kind() != "DILocation" {
-        return Some("an instruction's `!dbg` must be a `!DILocation`".to_owned());
+/// The scopes that one function's nodes lie in.
+struct Scopes<'a, 'db> {
+    nodes: &'a NodeTable<'a, 'db>,
+    /// The function's subprogram.
+    own: u32,
+    subprograms: FxHashMap<u32, Option<u32>>,
+}
+
+impl Scopes<'_, '_> {
+    /// The subprogram around a scope, or around the outermost call of an inlined location.
+    #[inline]
+    fn subprogram(&mut self, node: u32) -> Option<u32> {
+        self.subprograms.get(&node).copied().unwrap_or_else(|| self.search(node))
     }
-    for _ in 0..MAX_DEPTH {
-        let Some(outer) = location.inlined_at else { break };
-        location = Node::numbered(outer, env)?;
+
+    fn search(&mut self, mut number: u32) -> Option<u32> {
+        let mut path = SmallVec::<[u32; 8]>::new();
+        let found = loop {
+            if let Some(&known) = self.subprograms.get(&number) {
+                break known;
+            }
+            path.push(number);
+            let node = self.nodes.get(number).filter(|_| path.len() <= MAX_DEPTH);
+            match node.map(|node| (node.kind, node.inlined_at.or(node.scope))) {
+                Some((Kinds::SUBPROGRAM, _)) => break Some(number),
+                Some((_, Some(outer))) => number = outer,
+                _ => break None,
+            }
+        };
+        self.subprograms.extend(path.into_iter().map(|number| (number, found)));
+        found
     }
-    let mut scope = location.scope.filter(|_| location.inlined_at.is_none())?;
-    for _ in 0..MAX_DEPTH {
-        if scope == subprogram {
-            return None;
+
+    #[inline]
+    fn location_fault(&mut self, number: u32) -> Option<String> {
+        let (location, own) = (self.nodes.get(number)?, self.own);
+        if !location.kind.contains(Kinds::LOCATION) {
+            return Some("a location must be a `!DILocation`".to_owned());
         }
-        let node = Node::numbered(scope, env)?;
-        if node.kind() == "DISubprogram" {
-            return Some(format!(
-                "this location is in `!{scope}`, but the function is `!{subprogram}`"
-            ));
-        }
-        scope = node.scope?;
+        let found = self.subprogram(location.inlined_at.or(location.scope)?)?;
+        (found != own)
+            .then(|| format!("this location is in `!{found}`, but the function is `!{own}`"))
     }
-    None
+
+    /// What is wrong with the debug record in `text`.
+    fn record_fault(&mut self, text: &str) -> Option<String> {
+        let (kind, keyword, position) = match text.strip_prefix("#dbg_")?.starts_with("label") {
+            true => (Kinds::LABEL, "DILabel", 0),
+            false => (Kinds::LOCAL_VARIABLE, "DILocalVariable", 1),
+        };
+        let arguments = items(text)?;
+        let number = node_number(arguments.get(position)?.as_bytes())?;
+        let subject = self.nodes.get(number)?;
+        if !subject.kind.contains(kind) {
+            return Some(format!("`!{number}` must be a `!{keyword}`"));
+        }
+        let location = node_number(arguments.last()?.as_bytes())?;
+        self.location_fault(location).or_else(|| {
+            let declared = self.subprogram(subject.scope?)?;
+            let located = self.subprogram(self.nodes.get(location)?.scope?)?;
+            (declared != located).then(|| {
+                format!("`!{number}` belongs to `!{declared}`, but the location is in `!{located}`")
+            })
+        })
+    }
 }

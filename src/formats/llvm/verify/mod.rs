@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 pub(super) use self::structure::{is_wrapped_in_metadata, verify};
 use super::declaration::ScopedType;
+use super::declaration::nodes::NodeTable;
 use crate::ir::{Body, Op, Role, Shape, Slot, Type};
 use crate::source::{Anchor, Diagnostic, Severity, SourceMap, Span, UnitEnv, UnitKind, UnitText};
 
@@ -24,6 +25,7 @@ struct Checker<'a, 'db> {
     body: &'a Body,
     map: &'a SourceMap,
     env: &'a UnitEnv<'db>,
+    nodes: NodeTable<'a, 'db>,
     found: Vec<Diagnostic>,
     /// What has passed once, and is not checked again.
     sized_types: FxHashSet<Type>,
@@ -43,6 +45,7 @@ pub(super) fn check_references(
         body,
         map,
         env,
+        nodes: NodeTable::new(env),
         found: Vec::new(),
         sized_types: FxHashSet::default(),
         intrinsic_calls: FxHashSet::default(),

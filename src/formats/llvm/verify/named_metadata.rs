@@ -3,9 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Checker;
-use crate::formats::llvm::declaration::nodes::{Node, Operand};
+use crate::formats::llvm::declaration::nodes::{Node, NodeTable, Operand};
 use crate::formats::llvm::lexer::node_number;
-use crate::source::Env;
 
 /// How a flag is merged, by the numbers of the first operand.
 const REQUIRE: i128 = 3;
@@ -23,10 +22,9 @@ impl Checker<'_, '_> {
         };
         let mut keys = FxHashSet::default();
         for span in self.map.mentions().iter().map(|mention| mention.span) {
-            let node =
-                node_number(&self.text[span.range()]).and_then(|it| Node::numbered(it, self.env));
+            let node = node_number(&self.text[span.range()]).and_then(|it| self.nodes.get(it));
             let fault = match node.and_then(Node::operands).as_deref() {
-                Some(operands) if is_flags => flag_fault(operands, &mut keys, self.env),
+                Some(operands) if is_flags => flag_fault(operands, &mut keys, &self.nodes),
                 Some([Operand::String(_)]) | None => None,
                 Some(_) => Some("this node must hold one string"),
             };
@@ -39,7 +37,7 @@ impl Checker<'_, '_> {
 fn flag_fault<'a>(
     operands: &[Operand<'a>],
     keys: &mut FxHashSet<&'a str>,
-    env: &Env<'a>,
+    nodes: &NodeTable<'_, 'a>,
 ) -> Option<&'static str> {
     let &[Operand::Int { value: behaviour @ 1..=MIN, .. }, Operand::String(key), value] = operands
     else {
@@ -50,7 +48,7 @@ fn flag_fault<'a>(
     let needs_integer =
         matches!(behaviour, MAX | MIN) || matches!(key, "wchar_size" | "SemanticInterposition");
     Some(match behaviour {
-        REQUIRE if value.is_node() && value.node(env).is_none_or(is_pair) => return None,
+        REQUIRE if value.is_node() && value.node(nodes).is_none_or(is_pair) => return None,
         REQUIRE => "a requirement is a node of a string and a value",
         _ if !keys.insert(key) => "the module has a flag of this name already",
         APPEND | APPEND_UNIQUE if !value.is_node() => "a flag that is appended to needs a node",

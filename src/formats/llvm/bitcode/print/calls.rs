@@ -12,9 +12,9 @@ use crate::formats::llvm::bitcode::codes::{constant, function as code};
 use crate::formats::llvm::bitcode::draft::Hole;
 use crate::formats::llvm::bitcode::error::{Result, damaged, entry, unknown};
 use crate::formats::llvm::bitcode::globals::Upgrade;
-use crate::formats::llvm::bitcode::keywords::family;
 use crate::formats::llvm::bitcode::record::Record;
 use crate::formats::llvm::bitcode::types::{Kind, TypeId};
+use crate::formats::llvm::families::family;
 
 /// In the flags of a `call`.
 const TAIL: u64 = 1;

@@ -4,11 +4,11 @@ use super::nodes::Nullable;
 use super::{Print, Printer, Quoted, When};
 use crate::formats::llvm::bitcode::codes::metadata as code;
 use crate::formats::llvm::bitcode::error::{Result, damaged};
-use crate::formats::llvm::bitcode::keywords::{Family, family};
 use crate::formats::llvm::bitcode::literals;
 use crate::formats::llvm::bitcode::metadata::Metadata;
 use crate::formats::llvm::bitcode::record::Record;
 use crate::formats::llvm::bitcode::schema::{Field, Form, Schema};
+use crate::formats::llvm::families::{Family, family};
 
 /// The kind of a fixed-point type that has a ratio in place of a factor.
 const RATIONAL: u64 = 2;

@@ -61,7 +61,7 @@ impl Printer<'_> {
             0 => self.put(" syncscope(\"singlethread\")"),
             _ => emit!(self, " syncscope(", entry(&self.module.sync_scopes, scope, "scope")?, ")"),
         }
-        self.put(keywords::ordering(ordering)?);
+        emit!(self, " ", keywords::ordering(ordering)?);
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl Printer<'_> {
         emit!(self, "cmpxchg ", When(weak != 0, "weak "), volatile);
         emit!(self, pointer, ", ", expected, ", ", new);
         self.ordering(success, scope)?;
-        emit!(self, keywords::ordering(failure)?, Alignment(", align ", record.or_zero()));
+        emit!(self, " ", keywords::ordering(failure)?, Alignment(", align ", record.or_zero()));
         let pair = Kind::Struct { name: None, is_packed: false, is_opaque: false };
         Ok(self.types.compose(pair, &[expected.ty, self.module.types.i1]))
     }

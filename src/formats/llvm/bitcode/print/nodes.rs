@@ -5,10 +5,11 @@ use super::{Operand, Print, Printer, Quoted, When};
 use crate::formats::llvm::bitcode::codes::{function, metadata as code};
 use crate::formats::llvm::bitcode::draft::Hole;
 use crate::formats::llvm::bitcode::error::{Result, damaged};
-use crate::formats::llvm::bitcode::keywords::family;
 use crate::formats::llvm::bitcode::metadata::{Location, Metadata};
 use crate::formats::llvm::bitcode::record::Record;
 use crate::formats::llvm::bitcode::schema::Schema;
+use crate::formats::llvm::debug_schema::argument_count;
+use crate::formats::llvm::families::family;
 
 const DEREF: u64 = 0x06;
 const STACK_VALUE: u64 = 0x9F;
@@ -34,6 +35,7 @@ impl Print for Inline {
     fn print(self, printer: &mut Printer<'_>) -> Result {
         match printer.metadata.get(self.0)? {
             (Metadata::String(string), _) => emit!(printer, "!", Quoted(string)),
+            (&Metadata::Integer(value), _) => emit!(printer, "i32 ", i64::from(value)),
             (&Metadata::Value { ty, id }, _) => printer.wrapped_value(Operand { id, ty })?,
             (Metadata::Record { code: code::EXPRESSION, .. }, [_, operations @ ..]) => {
                 printer.dwarf_expression(operations)?;
@@ -64,19 +66,9 @@ impl Print for Nullable {
 
 /// Each operation of a `!DIExpression` with its arguments, of which the last may lack some.
 fn operations(mut elements: &[u64]) -> impl Iterator<Item = &[u64]> {
-    std::iter::from_fn(move || elements.split_off(..elements.len().min(size(*elements.first()?))))
-}
-
-/// How many elements a DWARF operation takes, counting itself.
-fn size(operation: u64) -> usize {
-    match operation {
-        // `bregx`, and the two `extract_bits`.
-        FRAGMENT | CONVERT | 0x92 | 0x1006 | 0x1007 => 3,
-        // `constu`, `consts`, `plus_uconst`, `breg0` to `regx`, `deref_size`, `tag_offset`,
-        // `entry_value` and `arg`.
-        0x10 | 0x11 | 0x23 | 0x70..=0x90 | 0x94 | 0x1002 | 0x1003 | 0x1005 => 2,
-        _ => 1,
-    }
+    std::iter::from_fn(move || {
+        elements.split_off(..elements.len().min(1 + argument_count(*elements.first()?)))
+    })
 }
 
 impl Printer<'_> {
@@ -124,7 +116,9 @@ impl Printer<'_> {
                     _ => self.specialised_node(Schema::of(code)?, fields)?,
                 }
             }
-            (Metadata::String(_) | Metadata::Value { .. }, _) => emit!(self, Inline(id)),
+            (Metadata::String(_) | Metadata::Value { .. } | Metadata::Integer(_), _) => {
+                emit!(self, Inline(id))
+            }
         }
         self.put("\n");
         self.check_size()

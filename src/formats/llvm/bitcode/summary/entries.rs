@@ -7,6 +7,7 @@ use crate::formats::llvm::bitcode::codes::summary as code;
 use crate::formats::llvm::bitcode::draft::Budget;
 use crate::formats::llvm::bitcode::error::{Result, damaged, entry, keyword, unknown};
 use crate::formats::llvm::bitcode::record::{Record, signed};
+use crate::formats::llvm::keywords::LINKAGES;
 
 /// The labels of the records from [`code::TYPE_TESTS`] on.
 const TYPE_USES: [&str; 5] = [
@@ -42,22 +43,9 @@ fn bits(labels: &[&str], flags: u64) -> String {
 }
 
 fn linkage_flags(flags: u64) -> Result<String> {
-    const LINKAGES: [&str; 11] = [
-        "external",
-        "available_externally",
-        "linkonce",
-        "linkonce_odr",
-        "weak",
-        "weak_odr",
-        "appending",
-        "internal",
-        "private",
-        "extern_weak",
-        "common",
-    ];
     Ok(format!(
         "linkage: {}, visibility: {}, {}, importType: {}",
-        keyword(&LINKAGES, flags & 15, "linkage")?,
+        keyword(LINKAGES, flags & 15, "linkage")?,
         keyword(&["default", "hidden", "protected"], flags >> 8 & 3, "visibility")?,
         bits(&["notEligibleToImport", "live", "dsoLocal", "canAutoHide"], flags >> 4),
         keyword(&["definition", "declaration"], flags >> 10, "flags of a summary,")?,

@@ -1,14 +1,15 @@
-//! Cutting the text of any format into tokens, which is all that comparing needs of its grammar.
+//! Cutting the text of any format into tokens, which is all that comparing and editing need of its
+//! grammar. The readers have lexers of their own, which also tell what each token is.
 
 use std::ops::Range;
 
-use crate::formats::Language;
-use crate::formats::text::BYTE_ORDER_MARK;
+use super::Language;
+use super::text::BYTE_ORDER_MARK;
 use crate::source::{Db, File};
 
-/// A family of formats whose files can be compared with each other.
+/// A family of formats with the same tokens, whose files can be compared with each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Notation {
+pub(crate) enum Notation {
     Llvm,
     Mlir,
     Spirv,
@@ -16,7 +17,7 @@ pub(super) enum Notation {
 
 impl Notation {
     /// A host's own format is taken to look like MLIR, as the IR does.
-    pub(super) fn of(db: &dyn Db, file: File) -> Self {
+    pub(crate) fn of(db: &dyn Db, file: File) -> Self {
         match Language::named(file.format(db).name()) {
             Some(Language::Mlir) | None => Self::Mlir,
             Some(Language::SpirvBinary | Language::SpirvAssembly) => Self::Spirv,
@@ -37,37 +38,37 @@ static IS_IN_WORD: [bool; 256] = {
 
 /// Gives the range of each word, name, string and punctuation mark, and skips comments.
 #[derive(Clone, Copy)]
-pub(super) struct Lexer<'a> {
+pub(crate) struct Lexer<'a> {
     notation: Notation,
     text: &'a [u8],
     /// Where the last token ended.
-    pub(super) at: usize,
+    pub(crate) at: usize,
 }
 
 impl<'a> Lexer<'a> {
-    pub(super) fn new(notation: Notation, text: &'a [u8], range: Range<usize>) -> Self {
+    pub(crate) fn new(notation: Notation, text: &'a [u8], range: Range<usize>) -> Self {
         let has_mark = text[range.clone()].starts_with(BYTE_ORDER_MARK);
         let at = range.start + if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
         Self { notation, text: &text[..range.end], at }
     }
 
     /// The text of each token.
-    pub(super) fn words(self) -> impl Iterator<Item = &'a [u8]> + Clone {
+    pub(crate) fn words(self) -> impl Iterator<Item = &'a [u8]> + Clone {
         self.map(move |token| &self.text[token])
     }
 
     /// The text of the next token, which is empty at the end.
-    pub(super) fn peek(self) -> &'a [u8] {
+    pub(crate) fn peek(self) -> &'a [u8] {
         self.words().next().unwrap_or_default()
     }
 
     /// Skips the next token if it is `word`.
-    pub(super) fn eat(&mut self, word: &[u8]) -> bool {
+    pub(crate) fn eat(&mut self, word: &[u8]) -> bool {
         self.peek() == word && self.next().is_some()
     }
 
     /// Skips the next token and, if that opens a bracket, all up to the one that closes it.
-    pub(super) fn skip_group(&mut self) {
+    pub(crate) fn skip_group(&mut self) {
         let (text, mut depth) = (self.text, 0);
         for token in self {
             match text[token.start] {
@@ -81,7 +82,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    pub(super) fn skip_line(&mut self) {
+    pub(crate) fn skip_line(&mut self) {
         let length = memchr::memchr(b'\n', &self.text[self.at..]);
         self.at = length.map_or(self.text.len(), |length| self.at + length);
     }
@@ -108,14 +109,29 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Range<usize>;
 
-    #[inline]
+    /// Most tokens are plain, and follow at most one space.
+    #[inline(always)]
     fn next(&mut self) -> Option<Range<usize>> {
+        let start = self.at + usize::from(self.text.get(self.at) == Some(&b' '));
+        self.at = match self.text.get(start..)? {
+            [b'%', b'0'..=b'9' | b'a'..=b'z', ..] => self.word_end(start + 2),
+            [b'0'..=b'9' | b'a'..=b'z', ..] => self.word_end(start + 1),
+            [b',' | b'=' | b'(' | b')' | b':', ..] => start + 1,
+            _ => return self.any_token(),
+        };
+        Some(start..self.at)
+    }
+}
+
+impl Lexer<'_> {
+    fn any_token(&mut self) -> Option<Range<usize>> {
         loop {
             let start = self.at;
             let follower = || self.text.get(start + 1).copied();
             self.at = match (*self.text.get(start)?, self.notation) {
                 (b' ' | b'\n' | b'\t' | b'\r', _) => {
-                    self.at += 1;
+                    self.at +=
+                        1 + self.text[start + 1..].iter().take_while(|it| **it == b' ').count();
                     continue;
                 }
                 (b';', Notation::Llvm | Notation::Spirv) => {
@@ -147,7 +163,7 @@ impl Iterator for Lexer<'_> {
 }
 
 /// The range of each line of `text`, with its line ending.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
@@ -157,21 +173,21 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-pub(super) fn count_lines(text: &[u8]) -> usize {
+pub(crate) fn count_lines(text: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', text).count()
 }
 
-pub(super) fn lossy(text: &[u8]) -> String {
+pub(crate) fn lossy(text: &[u8]) -> String {
     String::from_utf8_lossy(text).into_owned()
 }
 
 /// A name or a string without its sigil and quotes.
-pub(super) fn plain(word: &[u8]) -> String {
+pub(crate) fn plain(word: &[u8]) -> String {
     let name = word.strip_prefix(b"@").or(word.strip_prefix(b"%")).unwrap_or(word);
     lossy(name.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(name))
 }
 
 /// Whether `word` is `sigil` and a number, as `!12` is.
-pub(super) fn is_numbered(word: &[u8], sigil: u8) -> bool {
+pub(crate) fn is_numbered(word: &[u8], sigil: u8) -> bool {
     word.len() > 1 && word[0] == sigil && word[1..].iter().all(u8::is_ascii_digit)
 }

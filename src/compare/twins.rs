@@ -1,0 +1,69 @@
+//! Sparing the work on what two modules have in common, which is usually most of them.
+//!
+//! Two units are *twins* if their texts differ in nothing but the numbers that end module-level
+//! names. The second is then not parsed, and only what those names stand for has to be compared.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::source::{Db, Diagnostic, File, Mention, Target, Unit, in_parallel};
+
+/// Whether neither of two files of LLVM IR has an error. Each new unit is read right after the old
+/// one of its name, and from that where possible.
+pub(super) fn are_valid(db: &dyn Db, [old, new]: [File; 2]) -> bool {
+    let mut pairs: Vec<_> = old.units(db).iter().map(|&unit| [Some(unit), None]).collect();
+    let names = old.units(db).iter().enumerate();
+    let mut places: FxHashMap<_, _> = names.map(|(place, unit)| (unit.name(db), place)).collect();
+    for &unit in new.units(db) {
+        match places.remove(&unit.name(db)) {
+            Some(place) => pairs[place][1] = Some(unit),
+            None => pairs.push([None, Some(unit)]),
+        }
+    }
+    let size = |pair: &[Option<Unit>; 2]| pair[0].or(pair[1]).map_or(0, |it| it.text(db).len());
+    pairs.sort_by_cached_key(|pair| Reverse((size(pair) / 1024).checked_ilog2()));
+    let verdicts = in_parallel(db, &pairs, |db, &pair| {
+        if let [Some(old), Some(new)] = pair {
+            new.read_like(db, old);
+        }
+        !pair.iter().flatten().any(|unit| unit.diagnostics(db).iter().any(Diagnostic::is_error))
+    });
+    !verdicts.contains(&false)
+}
+
+/// Whether the units are twins, whose [references](Unit::references) then correspond by position.
+pub(super) fn are_twins(db: &dyn Db, units: [Unit; 2]) -> bool {
+    let [old, new] = units.map(|unit| unit.text(db));
+    let [old_names, new_names] = units.map(|unit| unit.references(db));
+    if old == new {
+        return old_names == new_names;
+    }
+    let [old_map, new_map] = units.map(|unit| unit.source_map(db));
+    if old_map.mentions().len() != new_map.mentions().len() || old_names.len() != new_names.len() {
+        return false;
+    }
+    let is_name = |mention: &&Mention| matches!(mention.target, Target::Name(_));
+    let mut new_mentions = new_map.mentions().iter().filter(is_name);
+    let mut compared = [old_map, new_map].map(|map| map.content().start as usize);
+    for own in old_map.mentions().iter().filter(is_name) {
+        let Some(other) = new_mentions.next().filter(|it| it.target == own.target) else {
+            return false;
+        };
+        let before = old.get(compared[0]..number_start(old, own));
+        if before.is_none() || before != new.get(compared[1]..number_start(new, other)) {
+            return false;
+        }
+        compared = [own, other].map(|mention| mention.span.end as usize);
+    }
+    let rest = old.get(compared[0]..old_map.content().end as usize);
+    new_mentions.next().is_none()
+        && rest.is_some()
+        && rest == new.get(compared[1]..new_map.content().end as usize)
+}
+
+/// Where the digits start with which a name ends.
+fn number_start(text: &[u8], name: &Mention) -> usize {
+    let digits = text[name.span.range()].iter().rev().take_while(|byte| byte.is_ascii_digit());
+    name.span.end as usize - digits.count()
+}
