@@ -100,7 +100,7 @@ pub mod phase {
     //! a comparable [`Decision`] for each unit. [`PhaseMan`] commits what they do as the inputs of
     //! the next World, never overwriting the source, and stops when a round changes nothing.
 
-    pub use nestdb_queries::driver::{PhaseMan, Progress, Report};
+    pub use nestdb_queries::driver::{Finished, PhaseMan, Progress, Report};
     pub use nestdb_queries::phase::{
         AcrossCalls, CallAnalysis, CallConstants, CallFacts, CallSolution, Cleanup, ClosedMutPhase,
         Column, ConstantFact, ControlFlow, Decision, InplaceRewrite, InplaceRwPhase, Known,

@@ -40,7 +40,7 @@ fn cfg<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Cfg<'db>> {
     graphs.collect()
 }
 
-pub(crate) fn graph_of(body: &Body, region: Region, entry: Block) -> Digraph {
+pub(super) fn graph_of(body: &Body, region: Region, entry: Block) -> Digraph {
     let node = |block: Block| block.as_u32() - entry.as_u32();
     let count = body.last_block(region).map_or(0, |last| node(last) as usize + 1);
     let mut edges = Vec::with_capacity(count * 2);

@@ -2,21 +2,66 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::Name;
-use crate::source::{Changes, Db, Diagnostic, File, NameRule, Target, Unit, UnitEnv, in_parallel};
+use super::ControlFlows;
+use super::verify::common_problems;
+use crate::ir::{Body, Name};
+use crate::source::{
+    Changes, Db, Diagnostic, Env, File, NameRule, Names, Parsed, Problem, SourceMap, Target, Unit,
+    UnitEnv, in_parallel,
+};
 
 impl Unit {
     /// What reading, resolving and verifying find, in order, counted from the unit's start.
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Diagnostic> {
-        let parsed = self.parsed(db);
-        let mut found = parsed.diagnostics(db).clone();
-        let (names, problems) = (parsed.names(db), self.version(db).problems(db));
-        let (format, env) = (self.format(db), UnitEnv::new(db, self));
+        let (parsed, version) = (self.parsed(db), self.version(db));
+        let source = Verified {
+            body: version.body(db),
+            names: parsed.names(db),
+            map: parsed.map(db),
+            of_reader: parsed.diagnostics(db),
+            problems: version.problems(db),
+        };
+        source.diagnostics(db, self, &UnitEnv::new(db, self))
+    }
+
+    /// Like [`Unit::diagnostics`], for a reading that no query keeps.
+    pub(crate) fn diagnostics_of(
+        self,
+        db: &dyn Db,
+        parsed: &Parsed,
+        flows: &ControlFlows,
+    ) -> Vec<Diagnostic> {
+        let Parsed { body, names, map, diagnostics: of_reader, .. } = parsed;
+        let (format, env) =
+            (self.format(db), UnitEnv::of_reading(Env::transient(db, self), parsed));
+        let is_complete = !of_reader.iter().any(Diagnostic::is_error);
+        let flow_of = |region| flows.of(body, region);
+        let mut problems = common_problems(body, &flow_of, format, &env, is_complete);
+        if problems.is_empty() && is_complete {
+            format.verify(body, &env, &mut problems);
+        }
+        Verified { body, names, map, of_reader, problems: &problems }.diagnostics(db, self, &env)
+    }
+}
+
+/// The source of a unit, with what its reader and the verifier have found.
+struct Verified<'a> {
+    body: &'a Body,
+    names: &'a Names,
+    map: &'a SourceMap,
+    of_reader: &'a [Diagnostic],
+    problems: &'a [Problem],
+}
+
+impl Verified<'_> {
+    fn diagnostics(&self, db: &dyn Db, unit: Unit, env: &UnitEnv<'_>) -> Vec<Diagnostic> {
+        let (Self { body, names, map, .. }, format) = (self, unit.format(db));
+        let mut found = self.of_reader.to_vec();
         let is_undefined = |name: Name| {
             format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0
         };
         if names.references.iter().copied().any(is_undefined) {
-            found.extend(self.source_map(db).mentions().iter().filter_map(|mention| {
+            found.extend(map.mentions().iter().filter_map(|mention| {
                 let Target::Name(index) = mention.target else { return None };
                 let name = names.references[index as usize];
                 is_undefined(name).then(|| {
@@ -28,19 +73,15 @@ impl Unit {
         let is_repeated =
             |name: Name| format.name_rule(name) != NameRule::Any && env.definition_count(name) > 1;
         if names.defined.iter().copied().any(is_repeated) {
-            let repeated =
-                self.source_map(db).definitions().iter().filter(|&&(name, _)| is_repeated(name));
+            let repeated = map.definitions().iter().filter(|&&(name, _)| is_repeated(name));
             found.extend(repeated.map(|(name, span)| {
                 Diagnostic::error(*span, format!("`{name}` is defined more than once"))
                     .with_code("redefinition")
             }));
         }
-        found.extend(
-            problems.iter().map(|problem| self.source_map(db).diagnose(self.body(db), problem)),
-        );
+        found.extend(self.problems.iter().map(|problem| map.diagnose(body, problem)));
         if !found.iter().any(Diagnostic::is_error) {
-            let (body, map) = (self.version(db).body(db), parsed.map(db));
-            found.extend(format.check_references(self.source(db), body, map, &env));
+            found.extend(format.check_references(unit.source(db), body, map, env));
         }
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found.dedup();

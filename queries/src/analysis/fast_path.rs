@@ -1,6 +1,6 @@
 //! Seeing at a glance that an ordinary op is valid, which spares the verifier nearly all of them.
 
-use super::Cfg;
+use super::ControlFlow;
 use crate::graph::DominatorTree;
 use crate::ir::{Block, Body, Edge, Op, Region, Traits, Type, Value, ValueDef};
 
@@ -11,25 +11,21 @@ pub(super) struct FastPath<'db> {
     region: Option<Region>,
     /// The first op of the block. Those that follow it there have the next numbers.
     first: Option<Op>,
-    flow: Option<(Cfg<'db>, &'db DominatorTree)>,
+    flow: Option<(ControlFlow<'db>, &'db DominatorTree)>,
     /// Whether every result is at hand wherever its op dominates.
     has_plain_results: bool,
 }
 
 impl<'db> FastPath<'db> {
     #[inline]
-    pub(super) fn new(
-        body: &'db Body,
-        block: Block,
-        flow: Option<(Cfg<'db>, &'db DominatorTree)>,
-    ) -> Self {
+    pub(super) fn new(body: &'db Body, block: Block, flow: Option<ControlFlow<'db>>) -> Self {
         let has_plain_results = !body.has_op_with(Traits::RESULTS_ON_FIRST_EDGE);
         Self {
             body,
             block,
             region: body.region_of(block),
             first: body.first_op(block),
-            flow,
+            flow: flow.map(|flow| (flow, flow.dominators())),
             has_plain_results,
         }
     }

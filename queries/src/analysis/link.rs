@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::ir::{Body, Const, Effects, Name, Op, Role, Slot, Table, Traits, ValueDef};
-use crate::source::{Db, Env, Facts, Unit, Version};
+use crate::source::{Db, Env, Facts, Format, Unit, UnitEnv, Version};
 
 /// The facts of each slot of `unit`. Renumbering leaves them equal, and checking does not need them.
 #[salsa::tracked]
@@ -49,6 +49,11 @@ impl SlotFacts {
             names => imported_facts(db, Imported::new(db, unit, names.to_vec())),
         };
         Self([link(db, unit), imported].concat())
+    }
+
+    /// Those of the slots of `env`, found without a query.
+    pub(crate) fn find(format: &dyn Format, env: &UnitEnv<'_>) -> Self {
+        Self(env.slots().iter().map(|&name| format.facts(name, env)).collect())
     }
 
     fn of(db: &dyn Db, version: Version<'_>) -> Self {
@@ -126,7 +131,7 @@ pub(crate) fn all_effects(body: &Body, links: &SlotFacts) -> Table<Op, Effects> 
 }
 
 /// Whether `body` has code that phases may change.
-fn is_rewritable<'a>(body: &Body, facts: impl Fn() -> &'a SlotFacts) -> bool {
+pub(crate) fn is_rewritable<'a>(body: &Body, facts: impl Fn() -> &'a SlotFacts) -> bool {
     let is_off_limits = |op: Op| {
         let shape = body.shape(op);
         let mut slots = shape.parts().effect_slots.iter();

@@ -3,6 +3,7 @@
 mod call_sites;
 mod cfg;
 mod check;
+mod control_flow;
 mod dataflow;
 mod defs;
 mod dominance;
@@ -12,8 +13,9 @@ mod verify;
 
 pub use call_sites::CallSite;
 pub use cfg::Cfg;
-pub(crate) use cfg::graph_of;
 pub use check::Checker;
+pub use control_flow::ControlFlow;
+pub(crate) use control_flow::ControlFlows;
 pub use dataflow::constants::Constants;
 pub(crate) use dataflow::constants::{Border, Level, Propagation, constant_of, is_pending};
 pub use dataflow::dense::{DenseAnalysis, States, solve_dense};
@@ -34,4 +36,4 @@ pub use defs::{
     Nest, Normal, Placement, Recursion, Scoping,
 };
 pub use dominance::{Dominance, Dominator};
-pub(crate) use link::{SlotFacts, all_effects, own_effects};
+pub(crate) use link::{SlotFacts, all_effects, is_rewritable, own_effects};

@@ -8,9 +8,8 @@
 //!
 //! An op whose structure was guessed is held only to those that cannot be false of it.
 
-use super::Cfg;
+use super::ControlFlow;
 use super::fast_path::FastPath;
-use crate::graph::{Digraph, DominatorTree};
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Type, Value, ValueDef};
 use crate::source::{Anchor, Db, Format, Problem, Redeclared, Unit, UnitEnv, Version};
 
@@ -18,18 +17,23 @@ use crate::source::{Anchor, Db, Format, Problem, Redeclared, Unit, UnitEnv, Vers
 fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Problem> {
     let unit = version.unit(db);
     let _span = db.recorder().enter(unit, "verify");
-    let body = version.body(db);
-    let mut verifier = Verifier {
-        db,
-        version,
-        body,
-        format: unit.format(db),
-        env: UnitEnv::of(db, version),
-        is_complete: is_complete(db, unit),
-        scopes: Vec::new(),
-        depths: Table::new(body.all_regions().len(), None),
-        problems: Vec::new(),
-    };
+    let flow_of = |region| Some(version.cfg(db, region)?.control_flow(db));
+    let (format, env) = (unit.format(db), UnitEnv::of(db, version));
+    common_problems(version.body(db), &flow_of, format, &env, is_complete(db, unit))
+}
+
+/// How `body` breaks the rules that hold in every format.
+pub(super) fn common_problems<'a>(
+    body: &'a Body,
+    flow_of: &'a dyn Fn(Region) -> Option<ControlFlow<'a>>,
+    format: &'a dyn Format,
+    env: &UnitEnv<'_>,
+    is_complete: bool,
+) -> Vec<Problem> {
+    let (scopes, problems) = (Vec::new(), Vec::new());
+    let depths = Table::new(body.all_regions().len(), None);
+    let mut verifier =
+        Verifier { body, flow_of, format, env, is_complete, scopes, depths, problems };
     verifier.run();
     verifier.problems
 }
@@ -79,9 +83,9 @@ impl<'db> Version<'db> {
 }
 
 /// A region that is being walked, and the op at which the walk stands in it.
-struct Scope<'db> {
+struct Scope<'a> {
     region: Region,
-    flow: Option<(Cfg<'db>, &'db Digraph, &'db DominatorTree)>,
+    flow: Option<ControlFlow<'a>>,
     is_graph: bool,
     /// The depth of the outermost region whose values may be used here.
     horizon: usize,
@@ -91,21 +95,20 @@ struct Scope<'db> {
     entered: usize,
 }
 
-struct Verifier<'db> {
-    db: &'db dyn Db,
-    version: Version<'db>,
-    body: &'db Body,
-    format: &'db dyn Format,
-    env: UnitEnv<'db>,
+struct Verifier<'a, 'env, 'db> {
+    body: &'a Body,
+    flow_of: &'a dyn Fn(Region) -> Option<ControlFlow<'a>>,
+    format: &'a dyn Format,
+    env: &'env UnitEnv<'db>,
     /// Whether the reader understood all of the unit. If not, what is missing has been reported.
     is_complete: bool,
-    scopes: Vec<Scope<'db>>,
+    scopes: Vec<Scope<'a>>,
     /// The position in `scopes` of each region that is there.
     depths: Table<Region, Option<u32>>,
     problems: Vec<Problem>,
 }
 
-impl<'db> Verifier<'db> {
+impl Verifier<'_, '_, '_> {
     fn run(&mut self) {
         let body = self.body;
         self.enter(body.root());
@@ -126,12 +129,12 @@ impl<'db> Verifier<'db> {
     }
 
     fn enter(&mut self, region: Region) {
-        let (db, depth) = (self.db, self.scopes.len());
+        let depth = self.scopes.len();
         let is_isolated = self.holder_has(region, Traits::ISOLATED);
         self.depths[region] = Some(depth as u32);
         self.scopes.push(Scope {
             region,
-            flow: self.version.cfg(db, region).map(|cfg| (cfg, cfg.graph(db), cfg.dominators(db))),
+            flow: (self.flow_of)(region),
             is_graph: self.body.is_graph_region(region),
             horizon: self
                 .scopes
@@ -164,7 +167,7 @@ impl<'db> Verifier<'db> {
         let (Some(block), flow) = (self.scopes[depth].block, self.scopes[depth].flow) else {
             return;
         };
-        let fast_path = FastPath::new(body, block, flow.map(|(cfg, _, tree)| (cfg, tree)));
+        let fast_path = FastPath::new(body, block, flow);
         let mut op = first;
         loop {
             let is_evident = fast_path.shows_valid(op);
@@ -238,7 +241,7 @@ impl<'db> Verifier<'db> {
         let found = self.body.ty(value);
         if found != expected
             && ![found, expected].contains(&Type::unknown())
-            && !self.format.is_same_type(found, expected, &self.env)
+            && !self.format.is_same_type(found, expected, self.env)
         {
             let [found, expected] = [found, expected].map(|ty| self.env.render(ty.spelling()));
             let message = format!(
@@ -331,11 +334,11 @@ impl<'db> Verifier<'db> {
             }
             (Some(op), _) if op == user => scope.is_graph || (edge.is_some() && !is_nested),
             (Some(op), _) if home == block => op < user || scope.is_graph,
-            (_, Some((cfg, _, tree))) => tree.dominates(cfg.node(home), cfg.node(block)),
+            (_, Some(flow)) => flow.dominators().dominates(flow.node(home), flow.node(block)),
             (_, None) => true,
         };
         let is_reachable = |scope: &Scope<'_>| match (scope.flow, scope.block) {
-            (Some((cfg, _, tree)), Some(block)) => tree.is_reachable(cfg.node(block)),
+            (Some(flow), Some(block)) => flow.dominators().is_reachable(flow.node(block)),
             _ => true,
         };
         (!dominates && is_reachable(here)).then_some(("dominance", "does not dominate this use"))
@@ -357,15 +360,10 @@ impl<'db> Verifier<'db> {
 }
 
 /// Whether every path to `block` takes the first edge of `op`.
-fn first_edge_dominates(
-    body: &Body,
-    flow: (Cfg<'_>, &Digraph, &DominatorTree),
-    op: Op,
-    block: Block,
-) -> bool {
-    let (cfg, graph, tree) = flow;
+fn first_edge_dominates(body: &Body, cfg: ControlFlow<'_>, op: Op, block: Block) -> bool {
+    let (graph, tree) = (cfg.graph(), cfg.dominators());
     let Some(target) = body.edges(op).next().map(|edge| body.target(edge)) else { return true };
-    if body.region_of(target) != Some(cfg.region()) {
+    if body.region_of(target) != body.region_of(block) {
         return true;
     }
     let target = cfg.node(target);

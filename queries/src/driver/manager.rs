@@ -9,6 +9,7 @@ use super::output::Output;
 use super::plan::listed;
 use super::progress::{Listener, Meter, Progress};
 use super::run::{Options, Run, Update};
+use super::transient;
 use crate::debug::debug_briefly;
 use crate::ir::{Atom, Body, Op};
 use crate::phase::{Pipeline, PipelineError, Registry};
@@ -25,6 +26,8 @@ pub struct PhaseMan {
     certify: bool,
     listener: Option<Box<Listener>>,
     files: FxHashMap<File, FileRun>,
+    /// The result of the last run that kept nothing else.
+    transient: Output,
 }
 
 debug_briefly!(PhaseMan { pipeline });
@@ -39,6 +42,7 @@ impl PhaseMan {
             certify: false,
             listener: None,
             files: FxHashMap::default(),
+            transient: Output::default(),
         }
     }
 
@@ -111,6 +115,47 @@ impl PhaseMan {
             diagnostics.push(Diagnostic::error(Span::default(), message).with_code("phase-failed"));
         }
         Report { state, diagnostics, rounds, changed, causes, failed_certification }
+    }
+
+    /// Gives the output and the diagnostics that [`PhaseMan::run`] does, for a file that will not be
+    /// edited. Local phases then keep nothing of a unit but its result, which saves time and memory.
+    pub fn run_once(&mut self, db: &mut dyn Db, file: File) -> Finished<'_> {
+        if let Some((output, diagnostics)) = self.run_transient(db, file) {
+            self.transient = output;
+            return Finished { file, output: &self.transient, diagnostics };
+        }
+        let Report { state, diagnostics, .. } = self.run(db, file);
+        Finished { file, output: &state.output, diagnostics }
+    }
+
+    fn run_transient(&self, db: &dyn Db, file: File) -> Option<(Output, Vec<Diagnostic>)> {
+        let mut refused = Vec::new();
+        let pipeline = self.pipeline.safe_on(&[file.format(db)], &mut refused);
+        let is_plain = self.options == Options::default() && !self.certify && refused.is_empty();
+        let meter = Meter::new(self.listener.as_deref(), "rewriting", 1);
+        (is_plain && pipeline.is_local())
+            .then(|| transient::run(db, file, &pipeline, self.reprint, &meter))?
+    }
+}
+
+/// The result of [`PhaseMan::run_once`].
+pub struct Finished<'a> {
+    file: File,
+    output: &'a Output,
+    diagnostics: Vec<Diagnostic>,
+}
+
+debug_briefly!(Finished<'_> { diagnostics });
+
+impl Finished<'_> {
+    /// Every diagnostic of the file and of the phases, in order, counted from the file's start.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Writes the whole result. Units that no phase changed are copied byte for byte.
+    pub fn write(&self, db: &dyn Db, out: &mut dyn io::Write) -> io::Result<()> {
+        self.output.write(db, self.file, out)
     }
 }
 

@@ -16,7 +16,8 @@ mod queries;
 mod run;
 mod source;
 mod stage;
+mod transient;
 mod verify;
 
-pub use manager::{PhaseMan, Report};
+pub use manager::{Finished, PhaseMan, Report};
 pub use progress::Progress;

@@ -35,6 +35,30 @@ impl Stretch {
         }
     }
 
+    /// Takes `working` through the phases, and returns how many rounds that took. With `verify`, each
+    /// body is verified among those declarations.
+    pub(super) fn run(
+        &self,
+        db: &dyn Db,
+        working: &mut Working,
+        verify: Option<&Redeclared>,
+    ) -> usize {
+        let (input, is_quiet) = (working.body.clone(), vec![false; self.phases.len()]);
+        let mut unit = Optimiser { db, stretch: self, verify, working, is_quiet, rounds: 1 };
+        let stop = self.plan.run(&mut unit, &mut Vec::new()).err();
+        let outcome = &mut unit.working.outcome;
+        if let Some(failure) = stop.and_then(|stop| stop.message(" here")) {
+            outcome.change = Change::Failed(failure);
+        } else if matches!(&outcome.change, Change::Body(body) if *body == input) {
+            (outcome.change, outcome.changers) = (Change::None, Vec::new());
+        }
+        unit.rounds
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.phases.is_empty()
+    }
+
     /// Whether it ends at a fixed point, and so would leave its own result alone.
     pub(super) fn settles(&self) -> bool {
         matches!(self.plan, Plan::Fix(_))
@@ -59,24 +83,17 @@ impl Work for Optimise {
 
     fn run(&self, db: &dyn Db, input: &Input) -> Optimised {
         let _span = db.recorder().enter(input.unit, "optimise");
-        let is_quiet = vec![false; self.stretch.0.phases.len()];
-        let mut unit =
-            Optimiser { db, work: self, working: Working::new(db, input), is_quiet, rounds: 1 };
-        let stop = self.stretch.0.plan.run(&mut unit, &mut Vec::new()).err();
-        let mut outcome = unit.working.outcome;
-        if let Some(failure) = stop.and_then(|stop| stop.message(" here")) {
-            outcome.change = Change::Failed(failure);
-        } else if matches!(&outcome.change, Change::Body(body) if body == input.body(db)) {
-            (outcome.change, outcome.changers) = (Change::None, Vec::new());
-        }
-        Optimised { outcome: Arc::new(outcome), rounds: unit.rounds }
+        let mut working = Working::new(db, input);
+        let rounds = self.stretch.0.run(db, &mut working, self.verify.as_ref());
+        Optimised { outcome: Arc::new(working.outcome), rounds }
     }
 }
 
 struct Optimiser<'a> {
     db: &'a dyn Db,
-    work: &'a Optimise,
-    working: Working,
+    stretch: &'a Stretch,
+    verify: Option<&'a Redeclared>,
+    working: &'a mut Working,
     /// Whether each phase is known to leave the current body alone.
     is_quiet: Vec<bool>,
     rounds: usize,
@@ -87,7 +104,7 @@ impl Machine for Optimiser<'_> {
     type State = Arc<Body>;
 
     fn execute(&mut self, &step: &usize, changers: &mut Vec<Atom>) -> Result<(), Stop> {
-        let (db, (name, phase)) = (self.db, &self.work.stretch.0.phases[step]);
+        let (db, (name, phase)) = (self.db, &self.stretch.phases[step]);
         if std::mem::replace(&mut self.is_quiet[step], true) {
             return Ok(());
         }
@@ -117,7 +134,7 @@ impl Machine for Optimiser<'_> {
 
 impl Optimiser<'_> {
     fn verify(&mut self, phase: Atom) -> Result<(), Stop> {
-        let (db, Some(mut redeclared)) = (self.db, self.work.verify.clone()) else { return Ok(()) };
+        let (db, Some(mut redeclared)) = (self.db, self.verify.cloned()) else { return Ok(()) };
         for &unit in &self.working.outcome.required {
             if let Some(name) = unit.name(db) {
                 redeclared

@@ -32,19 +32,6 @@ impl Work for Print {
     }
 }
 
-/// Makes a version of a body.
-#[derive(PartialEq)]
-struct Publish;
-
-impl Work for Publish {
-    type Output = Option<Input>;
-
-    fn run(&self, db: &dyn Db, input: &Input) -> Option<Input> {
-        db.recorder().hide();
-        Some(input.clone())
-    }
-}
-
 /// How one unit comes out. It is kept outside salsa, so that writing the file asks no query.
 struct Written {
     text: Bytes,
@@ -87,6 +74,15 @@ impl Output {
         Self { reprint, ..Self::default() }
     }
 
+    /// An output in which these units are printed, each in place of a part of its source.
+    pub(super) fn of_printed(printed: impl Iterator<Item = (Unit, Span, Printed)>) -> Self {
+        let written = printed.map(|(unit, content, printed)| {
+            let form = Form::Printed(content, Arc::new(printed));
+            (unit, Written { text: Bytes::new(), form, member: None })
+        });
+        Self { written: written.collect(), ..Self::default() }
+    }
+
     /// The member that prints a unit in this `state`, and what it prints.
     pub(super) fn print(
         &self,
@@ -111,7 +107,10 @@ impl Output {
         let form = match printed.flatten() {
             Some(printed) => {
                 let printed = (!self.reprint)
-                    .then(|| printed.with_comments(db, unit))
+                    .then(|| {
+                        let (map, spelling) = (unit.source_map(db), unit.spelling(db));
+                        printed.with_comments(unit.format(db), &text, unit.body(db), map, spelling)
+                    })
                     .flatten()
                     .map_or(printed, Arc::new);
                 Form::Printed(unit.source_map(db).content(), printed)
@@ -166,12 +165,10 @@ impl Output {
     }
 
     pub(super) fn version<'db>(&self, db: &'db dyn Db, unit: Unit) -> Version<'db> {
-        let published = self.body(db, unit).and_then(|body| {
-            let member = Lease::commit(db, Input { unit, body: Some(body.clone()) }, Publish);
-            self.versions.lock().insert(unit, member.clone());
-            member.version(db)
-        });
-        published.unwrap_or_else(|| unit.version(db))
+        let Some(body) = self.body(db, unit) else { return unit.version(db) };
+        let (member, version) = Lease::publish(db, unit, body.clone());
+        self.versions.lock().insert(unit, member);
+        version
     }
 
     pub(super) fn unit<'a>(&'a self, db: &'a dyn Db, unit: Unit) -> OutputUnit<'a> {

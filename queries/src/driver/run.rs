@@ -18,7 +18,7 @@ use crate::world::{IdSet, Identical, Status, UnitId, UnitState, UnitStates};
 /// needs no more memory than a short one.
 const KEPT_ROUNDS: usize = 16;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Options {
     pub(super) verify_each: bool,
     pub(super) explain: bool,

@@ -16,6 +16,7 @@ mod rewriter;
 mod sealed;
 mod working;
 
+pub use crate::analysis::ControlFlow;
 pub use calls::constants::{CallConstants, ConstantFact};
 pub use calls::lifted::{AcrossCalls, ValueList};
 pub use calls::solver::{CallSolution, SolvedCalls};
@@ -31,5 +32,4 @@ pub use pipeline::{MAX_ROUNDS, Pipeline, PipelineError};
 pub use rebuilder::Rebuilder;
 pub use registry::{Phase, Registry};
 pub use rewriter::Rewriter;
-pub use working::ControlFlow;
-pub(crate) use working::Working;
+pub(crate) use working::{Transient, Working};

@@ -38,6 +38,13 @@ impl Outcome {
         *self == Self::default()
     }
 
+    /// Whether it holds nothing but perhaps a new body.
+    pub(crate) fn only_rewrites(&self) -> bool {
+        matches!(self.change, Change::None | Change::Body(_))
+            && self.diagnostics.is_empty()
+            && self.required.is_empty()
+    }
+
     /// Adds what `later` work on the same unit did. Nothing undoes a failure or a removal.
     pub(crate) fn append(&mut self, later: &Self) {
         if later.change != Change::None && matches!(self.change, Change::None | Change::Body(_)) {

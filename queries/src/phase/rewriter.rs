@@ -17,7 +17,6 @@ use crate::ir::{
 use crate::source::{
     Anchor, Db, Diagnostic, Format, Linkage, MemoryLayout, Span, Unit, UnitEnv, Version,
 };
-use crate::world::Input;
 
 /// One run of a phase on one unit.
 ///
@@ -193,8 +192,7 @@ impl<'db> Rewriter<'db> {
     /// What `work` makes of `body`, an edited copy of the input, when that is its input. It is no part
     /// of the result unless it is [set](Rewriter::set_body).
     pub fn trial(&self, body: &Body, work: impl FnOnce(&mut Rewriter<'_>)) -> Body {
-        let input = Input { unit: self.working.unit, body: Some(Arc::new(body.compacted())) };
-        let working = Working::new(self.db, &input);
+        let working = self.working.with_body(body.compacted());
         let mut trial = Rewriter::new(self.db, &working, self.phase);
         work(&mut trial);
         self.has_lent_db.set(self.has_lent_db.get() || trial.has_lent_db.get());
@@ -204,7 +202,7 @@ impl<'db> Rewriter<'db> {
 
     /// The place of `anchor` in the source, for a note of a diagnostic.
     pub fn span(&self, anchor: Anchor) -> Span {
-        self.working.unit.source_map(self.db).locate(self.input, anchor)
+        self.working.source_map(self.db).locate(self.input, anchor)
     }
 
     /// The file, line and column that the debug information gives for `op`, such as `a.c:3:7`. It is

@@ -3,60 +3,20 @@
 //! The bodies between the phases of one query would be most of the memory if salsa kept them. So they
 //! get no [`Version`] unless a phase asks for one, and their analyses go when they do.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use salsa::plumbing::{AsId, FromId};
 
 use super::sealed::Sealed;
 use super::{Change, Outcome, Rewriter, caught};
-use crate::analysis::{Constants, SlotFacts, all_effects, graph_of};
-use crate::graph::{Digraph, DominatorTree, Node};
-use crate::ir::{Atom, Block, Body, Effects, Name, Op, Region, Table};
-use crate::source::{Db, Unit, UnitEnv, Version};
-use crate::world::Input;
-
-/// The control flow of a region with several blocks. Node 0 is the entry, and the nodes follow the
-/// order of the blocks.
-#[derive(Clone, Copy, Debug)]
-pub struct ControlFlow<'a> {
-    entry: Block,
-    graph: &'a Digraph,
-    dominators: Dominators<'a>,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Dominators<'a> {
-    Known(&'a DominatorTree),
-    Lazy(&'a OnceCell<DominatorTree>),
-}
-
-impl<'a> ControlFlow<'a> {
-    /// The node of a block of the region.
-    #[inline]
-    pub fn node(self, block: Block) -> Node {
-        block.as_u32() - self.entry.as_u32()
-    }
-
-    /// The block of a node.
-    #[inline]
-    pub fn block(self, node: Node) -> Block {
-        Block::from_u32(self.entry.as_u32() + node)
-    }
-
-    /// The edges.
-    pub fn graph(self) -> &'a Digraph {
-        self.graph
-    }
-
-    /// The dominator tree.
-    pub fn dominators(self) -> &'a DominatorTree {
-        match self.dominators {
-            Dominators::Known(tree) => tree,
-            Dominators::Lazy(tree) => tree.get_or_init(|| DominatorTree::new(self.graph, 0)),
-        }
-    }
-}
+use crate::analysis::{
+    Constants, ControlFlow, ControlFlows, SlotFacts, all_effects, is_rewritable,
+};
+use crate::ir::{Atom, Body, Effects, Name, Op, Region, Table};
+use crate::source::{Db, Diagnostic, Env, Parsed, SourceMap, Unit, UnitEnv, Version};
+use crate::world::{Input, Lease};
 
 /// What follows from the names that a body has imported.
 #[derive(Default)]
@@ -72,17 +32,24 @@ struct Analyses {
     version: OnceCell<salsa::Id>,
     effects: OnceCell<Table<Op, Effects>>,
     sealed: OnceCell<Option<Sealed>>,
-    graphs: OnceCell<Table<Region, OnceCell<Box<RegionGraph>>>>,
+    flows: ControlFlows,
     constants: OnceCell<Constants>,
 }
 
-type RegionGraph = (Digraph, OnceCell<DominatorTree>);
+/// A reading of a unit that no query keeps.
+pub(crate) struct Transient {
+    pub(crate) parsed: Parsed,
+    /// Whether a phase has asked for a version. Queries on that read the unit a second time.
+    pub(crate) is_published: Cell<bool>,
+}
 
 /// The current body of a unit within one query, and all that phases have said of it so far.
 pub(crate) struct Working {
     pub(crate) unit: Unit,
     pub(crate) body: Arc<Body>,
+    /// Whether the body is that of the unit's own version.
     is_source: bool,
+    transient: Option<Rc<Transient>>,
     linked: Linked,
     analyses: Analyses,
     pub(crate) outcome: Outcome,
@@ -90,10 +57,26 @@ pub(crate) struct Working {
 
 impl Working {
     pub(crate) fn new(db: &dyn Db, input: &Input) -> Self {
+        let (body, is_source) = (input.body(db).clone(), input.body.is_none());
+        Self { is_source, ..Self::of_body(input.unit, body, None) }
+    }
+
+    /// The source of `unit`, for use outside any query.
+    pub(crate) fn of_transient(unit: Unit, transient: Rc<Transient>) -> Self {
+        Self::of_body(unit, transient.parsed.body.clone(), Some(transient))
+    }
+
+    /// Another body of the same unit.
+    pub(super) fn with_body(&self, body: Body) -> Self {
+        Self::of_body(self.unit, Arc::new(body), self.transient.clone())
+    }
+
+    fn of_body(unit: Unit, body: Arc<Body>, transient: Option<Rc<Transient>>) -> Self {
         Self {
-            unit: input.unit,
-            body: input.body(db).clone(),
-            is_source: input.body.is_none(),
+            unit,
+            body,
+            is_source: false,
+            transient,
             linked: Linked::default(),
             analyses: Analyses::default(),
             outcome: Outcome::default(),
@@ -143,26 +126,59 @@ impl Working {
     }
 
     pub(crate) fn version<'db>(&self, db: &'db dyn Db) -> Version<'db> {
-        let new = || match self.is_source {
-            true => self.unit.version(db).as_id(),
-            false => Version::create(db, self.unit, self.body.clone()).as_id(),
+        let new = || match &self.transient {
+            None if self.is_source => self.unit.version(db),
+            None => Version::create(db, self.unit, self.body.clone()),
+            Some(transient) => {
+                transient.is_published.set(true);
+                // Its member is emptied by the next write, and none comes while `db` is borrowed.
+                Lease::publish(db, self.unit, self.body.clone()).1
+            }
         };
-        Version::from_id(*self.analyses.version.get_or_init(new))
+        Version::from_id(*self.analyses.version.get_or_init(|| new().as_id()))
+    }
+
+    fn reading(&self) -> Option<&Parsed> {
+        self.transient.as_ref().map(|transient| &transient.parsed)
     }
 
     pub(crate) fn env<'a>(&'a self, db: &'a dyn Db) -> UnitEnv<'a> {
+        let env = match self.reading() {
+            Some(parsed) => UnitEnv::of_reading(Env::transient(db, self.unit), parsed),
+            None => UnitEnv::new(db, self.unit),
+        };
         match self.body.imports().names() {
-            [] => UnitEnv::new(db, self.unit),
+            [] => env,
             imported => {
-                let slots = || [self.unit.slots(db), imported].concat();
-                UnitEnv::with_slots(db, self.unit, self.linked.slots.get_or_init(slots))
+                let slots = self.linked.slots.get_or_init(|| [env.own_slots(), imported].concat());
+                env.with_slots(slots)
             }
         }
     }
 
+    pub(super) fn source_map<'a>(&'a self, db: &'a dyn Db) -> &'a SourceMap {
+        self.reading().map_or_else(|| self.unit.source_map(db), |parsed| &parsed.map)
+    }
+
+    /// Those of the source, which no phase has changed yet.
+    pub(crate) fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
+        match self.reading() {
+            Some(parsed) => self.unit.diagnostics_of(db, parsed, &self.analyses.flows),
+            None => self.unit.diagnostics(db),
+        }
+    }
+
+    /// Whether the body has code that phases may change.
+    pub(crate) fn is_rewritable(&self, db: &dyn Db) -> bool {
+        is_rewritable(&self.body, || self.facts(db))
+    }
+
     #[inline]
     pub(super) fn facts(&self, db: &dyn Db) -> &SlotFacts {
-        self.linked.facts.get_or_init(|| SlotFacts::new(db, self.unit, &self.body))
+        self.linked.facts.get_or_init(|| match self.transient {
+            Some(_) => SlotFacts::find(self.unit.format(db), &self.env(db)),
+            None => SlotFacts::new(db, self.unit, &self.body),
+        })
     }
 
     pub(super) fn effects(&self, db: &dyn Db) -> &Table<Op, Effects> {
@@ -183,17 +199,10 @@ impl Working {
         db: &'a dyn Db,
         region: Region,
     ) -> Option<ControlFlow<'a>> {
-        let body = &*self.body;
-        let entry = body.entry(region).filter(|_| body.has_many_blocks(region))?;
         // The verifier has asked for those of the source.
-        if self.is_source {
-            let cfg = self.version(db).cfg(db, region)?;
-            let dominators = Dominators::Known(cfg.dominators(db));
-            return Some(ControlFlow { entry, graph: cfg.graph(db), dominators });
+        match self.is_source {
+            true => Some(self.version(db).cfg(db, region)?.control_flow(db)),
+            false => self.analyses.flows.of(&self.body, region),
         }
-        let graphs = || body.all_regions().map(|_| OnceCell::new()).collect();
-        let new = || Box::new((graph_of(body, region, entry), OnceCell::new()));
-        let (graph, tree) = &**self.analyses.graphs.get_or_init(graphs)[region].get_or_init(new);
-        Some(ControlFlow { entry, graph, dominators: Dominators::Lazy(tree) })
     }
 }

@@ -97,7 +97,7 @@ impl BuiltUnit {
         {
             return built;
         }
-        let printed = format.print(&built.body, &UnitEnv::of_built(db, unit, &built));
+        let printed = format.print(&built.body, &UnitEnv::of_reading(Env::new(db, unit), &built));
         let marks = printed.marks(&built.map);
         let mut parsed = reread(format.parse(self.unit_text(&printed.bytes), &env), Marks(&marks));
         parsed.diagnostics.extend(built.diagnostics);

@@ -22,6 +22,7 @@ pub use built::{BuiltUnit, Spelled};
 pub use db::Db;
 pub use diagnostic::{Anchor, Diagnostic, Fix, Note, Problem, Severity, Span};
 pub use file::{Changes, File, MAX_FILE_SIZE, SourceError};
+pub(crate) use format::builder::Names;
 pub use format::builder::{Parsed, UnitBuilder};
 pub use format::comments::{only_comments, starts_line};
 pub use format::external::{ExternalSymbol, ExternalType};

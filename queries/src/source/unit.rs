@@ -225,8 +225,7 @@ impl Unit {
 
     /// The name in each of its slots.
     pub fn slots(self, db: &dyn Db) -> &[Name] {
-        let names = self.parsed(db).names(db);
-        &names.references[..names.slot_count]
+        self.parsed(db).names(db).slots()
     }
 
     /// Every module-level name that it uses: its slots, then those in debug locations.
@@ -287,6 +286,11 @@ impl Unit {
 
     pub(crate) fn parsed(self, db: &dyn Db) -> ParsedUnit<'_> {
         parse(db, self)
+    }
+
+    /// Reads its text for a caller that keeps nothing.
+    pub(crate) fn read_transient(self, db: &dyn Db) -> Parsed {
+        self.format(db).parse(self.source(db), &Env::transient(db, self))
     }
 
     pub(crate) fn declaration(self, db: &dyn Db) -> &Extra {

@@ -80,6 +80,19 @@ pub(crate) trait Work: Any + PartialEq + Send + Sync {
     fn run(&self, db: &dyn Db, input: &Input) -> Self::Output;
 }
 
+/// Makes a version of a body.
+#[derive(PartialEq)]
+struct Publish;
+
+impl Work for Publish {
+    type Output = Option<Input>;
+
+    fn run(&self, db: &dyn Db, input: &Input) -> Option<Input> {
+        db.recorder().hide();
+        Some(input.clone())
+    }
+}
+
 trait AnyWork: Any + Send + Sync {
     fn run_erased(&self, db: &dyn Db, input: &Input) -> Extra;
 }
@@ -195,6 +208,13 @@ impl Lease {
             live.push(Arc::downgrade(&holding));
             Self(holding)
         })
+    }
+
+    /// Makes a version of a `body` of `unit` from outside any query, and the member that keeps it.
+    pub(crate) fn publish(db: &dyn Db, unit: Unit, body: Arc<Body>) -> (Self, Version<'_>) {
+        let member = Self::commit(db, Input { unit, body: Some(body) }, Publish);
+        let version = member.version(db).expect("publishing gives a version");
+        (member, version)
     }
 
     /// Whether nothing else keeps the member.

@@ -1,6 +1,7 @@
 //! `nestdb opt`.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use nestdb::Database;
 use nestdb::phase::PhaseMan;
-use nestdb::source::{Db, File, Log, UnitKind};
+use nestdb::source::{Db, Diagnostic, File, Log, UnitKind};
 use nestdb_queries::source::Format;
 use serde_json::json;
 
@@ -75,6 +76,10 @@ impl Arguments {
     /// The files on which the result depends.
     fn inputs(&self) -> Vec<PathBuf> {
         self.input.inputs(&self.file)
+    }
+
+    fn records_queries(&self) -> bool {
+        self.stats || self.explain || self.trace.is_some()
     }
 
     /// The text of the dialect file, if that is being watched.
@@ -186,9 +191,7 @@ impl<'a> Session<'a> {
         let conversion = emit::conversion(language, arguments.emit, arguments.output.as_deref())?;
         Ok(Self {
             arguments,
-            db: Database::builder()
-                .recordable(arguments.stats || arguments.explain || arguments.trace.is_some())
-                .build(),
+            db: Database::builder().recordable(arguments.records_queries()).build(),
             format,
             config,
             conversion,
@@ -270,21 +273,31 @@ impl<'a> Session<'a> {
                 return Ok(());
             }
         };
+        let (arguments, conversion, bar) = (self.arguments, self.conversion, &self.bar);
+        let show = |db: &Database, found: &[Diagnostic]| {
+            bar.iter().for_each(Bar::clear);
+            report::Source::new(db, file, &path).print(found);
+            found.iter().filter(|found| found.is_error()).count()
+        };
+        let save = |errors: usize, content: &dyn Fn(&mut dyn Write) -> io::Result<()>| match errors
+        {
+            0 => output::write(arguments.output.as_deref(), |out| {
+                emit::write(conversion, out, content)
+            }),
+            _ => Ok(()),
+        };
+        if !arguments.watch && !arguments.records_queries() {
+            let result = self.phases.run_once(&mut self.db, file);
+            tally.errors = show(&self.db, result.diagnostics());
+            return save(tally.errors, &|out| result.write(&self.db, out));
+        }
         let result = self.phases.run(&mut self.db, file);
-        self.bar.iter().for_each(Bar::clear);
-        report::Source::new(&self.db, file, &path).print(result.diagnostics());
-        tally.errors = result.diagnostics().iter().filter(|found| found.is_error()).count();
-        tally.rounds = result.rounds();
-        if self.arguments.explain {
+        (tally.errors, tally.rounds) = (show(&self.db, result.diagnostics()), result.rounds());
+        if arguments.explain {
             let log = tally.log.insert(self.db.recorder().stop(&self.db));
             report::tell(&explain::explain(&self.db, file, &result, log, is_first));
         }
-        if tally.errors > 0 {
-            return Ok(());
-        }
-        output::write(self.arguments.output.as_deref(), |out| {
-            emit::write(self.conversion, out, |out| result.write(&self.db, out))
-        })
+        save(tally.errors, &|out| result.write(&self.db, out))
     }
 
     fn load(&mut self) -> Result<Input, Refusal> {

@@ -16,6 +16,12 @@ pub(crate) struct Names {
     pub(crate) defined: Vec<Name>,
 }
 
+impl Names {
+    pub(crate) fn slots(&self) -> &[Name] {
+        &self.references[..self.slot_count]
+    }
+}
+
 /// All that was read from one unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed {

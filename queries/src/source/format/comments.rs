@@ -8,25 +8,32 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::printed::LineSource;
 use crate::ir::{Body, Origin, Region, Role};
-use crate::source::{Db, Printed, SourceMap, Span, Unit};
+use crate::source::{Format, Printed, SourceMap, Span, Spelling};
 
 impl Printed {
-    /// This text of `unit` with the comments that stand within its source, if there are any.
-    pub(crate) fn with_comments(&self, db: &dyn Db, unit: Unit) -> Option<Self> {
-        let (text, map) = (unit.text(db), unit.source_map(db));
-        let mut comments = unit.format(db).comments(text);
+    /// This text with the comments that stand within the unit's source, if there are any. The source
+    /// is `text`, which was read as `body`.
+    pub(crate) fn with_comments(
+        &self,
+        format: &dyn Format,
+        text: &[u8],
+        body: &Body,
+        map: &SourceMap,
+        spelling: &Spelling,
+    ) -> Option<Self> {
+        let mut comments = format.comments(text);
         comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
         if comments.is_empty() {
             return None;
         }
-        let source = Source::new(text, map, unit.body(db), &comments);
+        let source = Source::new(text, map, body, &comments);
         let lines = self.lines.iter().map(|line| Line {
             at: line.at as usize,
             source: line.source.and_then(|it| source.span(it)).unwrap_or_default(),
         });
         let mut weaver = Weaver {
             text,
-            newline: unit.spelling(db).newline().as_bytes(),
+            newline: spelling.newline().as_bytes(),
             lines: &lines.collect::<Vec<_>>(),
             printed: &self.bytes,
             copied: 0,

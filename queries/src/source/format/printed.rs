@@ -36,6 +36,11 @@ impl Printed {
         token.start + shift..token.end + shift
     }
 
+    /// Drops what only serves to put comments in.
+    pub(crate) fn without_lines(self) -> Self {
+        Self { lines: Vec::new(), ..self }
+    }
+
     /// Whether the two give the same file.
     pub(crate) fn reads_like(&self, other: &Self) -> bool {
         self.bytes == other.bytes && self.extra == other.extra

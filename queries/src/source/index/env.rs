@@ -24,6 +24,8 @@ pub struct Env<'db> {
     /// Each name that was looked up and whether a unit defines it, if anyone wants to know.
     lookups: Option<RefCell<Vec<(Name, bool)>>>,
     redeclared: Option<&'db Redeclared>,
+    /// Whether no query keeps what is found, so that no edit need reach the reader.
+    is_transient: bool,
 }
 
 /// The declarations that phases have changed or added in one file; `None` for a removed one.
@@ -44,7 +46,12 @@ struct Recent<'db> {
 impl<'db> Env<'db> {
     pub(crate) fn new(db: &'db dyn Db, reader: Unit) -> Self {
         let shared = reader.shared(db);
-        Self { db, reader, shared, recent: Default::default(), lookups: None, redeclared: None }
+        let recent = Default::default();
+        Self { db, reader, shared, recent, lookups: None, redeclared: None, is_transient: false }
+    }
+
+    pub(crate) fn transient(db: &'db dyn Db, reader: Unit) -> Self {
+        Self { is_transient: true, ..Self::new(db, reader) }
     }
 
     pub(crate) fn recording(db: &'db dyn Db, reader: Unit) -> Self {
@@ -73,7 +80,10 @@ impl<'db> Env<'db> {
                 recent.bucket
             }
             _ => {
-                let binding = self.shared.index.read(self.db, name, self.reader, declarations);
+                let binding = match self.is_transient {
+                    true => self.shared.index.binding(self.db, name),
+                    false => self.shared.index.read(self.db, name, self.reader, declarations),
+                };
                 let bucket: &[Definer] = binding.definers(self.db);
                 place.set(Some(Recent { key, declarations, bucket }));
                 bucket
@@ -141,8 +151,8 @@ pub struct UnitEnv<'db> {
     slots: OnceCell<&'db [Name]>,
     /// The version in question, if its body has slots that the unit's source has not.
     importing: Option<Version<'db>>,
-    /// The names and locations of a built unit that is yet to be read.
-    built: Option<&'db Parsed>,
+    /// What stands in for the unit's own reading.
+    reading: Option<&'db Parsed>,
 }
 
 debug_briefly!(UnitEnv<'_> { env });
@@ -158,7 +168,7 @@ impl<'db> UnitEnv<'db> {
     /// The environment of the source of `unit`, for use within one query.
     #[doc(hidden)]
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { env: Env::new(db, unit), slots: OnceCell::new(), importing: None, built: None }
+        Self { env: Env::new(db, unit), slots: OnceCell::new(), importing: None, reading: None }
     }
 
     /// The environment of `version`, with the slots that its body has [imported](crate::ir::Imports).
@@ -167,14 +177,14 @@ impl<'db> UnitEnv<'db> {
         Self { importing, ..Self::new(db, version.unit(db)) }
     }
 
-    /// The environment of a body of `unit` that has these names in all its slots.
-    pub(crate) fn with_slots(db: &'db dyn Db, unit: Unit, slots: &'db [Name]) -> Self {
-        Self { slots: slots.into(), ..Self::new(db, unit) }
+    /// The environment of a `reading` that no query keeps.
+    pub(crate) fn of_reading(env: Env<'db>, reading: &'db Parsed) -> Self {
+        Self { env, slots: OnceCell::new(), importing: None, reading: Some(reading) }
     }
 
-    /// The environment in which to print `built`, so that it can be read as `unit`.
-    pub(crate) fn of_built(db: &'db dyn Db, unit: Unit, built: &'db Parsed) -> Self {
-        Self { built: Some(built), ..Self::with_slots(db, unit, &built.names.references) }
+    /// The same environment for a body that has these names in all its slots.
+    pub(crate) fn with_slots(self, slots: &'db [Name]) -> Self {
+        Self { slots: slots.into(), ..self }
     }
 
     /// The same environment in a World where phases have `redeclared` some names.
@@ -188,7 +198,7 @@ impl<'db> UnitEnv<'db> {
     pub fn slots(&self) -> &'db [Name] {
         self.slots.get_or_init(|| match self.importing {
             Some(version) => all_slots(self.env.db, version),
-            None => self.env.reader.slots(self.env.db),
+            None => self.own_slots(),
         })
     }
 
@@ -199,8 +209,7 @@ impl<'db> UnitEnv<'db> {
 
     /// The name in each slot that the unit's source has.
     pub fn own_slots(&self) -> &'db [Name] {
-        self.built
-            .map_or_else(|| self.env.reader.slots(self.env.db), |built| &built.names.references)
+        self.reading.map_or_else(|| self.env.reader.slots(self.env.db), |it| it.names.slots())
     }
 
     /// The name in `slot`.
@@ -211,7 +220,7 @@ impl<'db> UnitEnv<'db> {
 
     /// The unit's local names and debug locations.
     pub fn spelling(&self) -> &'db Spelling {
-        self.built.map_or_else(|| self.env.reader.spelling(self.env.db), |built| &built.spelling)
+        self.reading.map_or_else(|| self.env.reader.spelling(self.env.db), |it| &it.spelling)
     }
 
     /// The text of a type or constant, with the names of its slots filled in.

@@ -146,9 +146,12 @@ impl Index {
         bucket.binding
     }
 
-    /// The bucket of `name`, for a reader that is not a unit.
+    /// The bucket of `name`, for a reader that no edit need reach.
     pub(super) fn binding(&self, db: &dyn Db, name: Name) -> Binding {
-        self.buckets.entry(bucket_of(name)).or_insert_with(|| Bucket::empty(db)).binding
+        let key = bucket_of(name);
+        let known = self.buckets.get(&key).map(|bucket| bucket.binding);
+        known
+            .unwrap_or_else(|| self.buckets.entry(key).or_insert_with(|| Bucket::empty(db)).binding)
     }
 
     pub(super) fn has_declaration_readers(&self, names: &[Name]) -> bool {
