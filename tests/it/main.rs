@@ -26,6 +26,7 @@ mod incremental;
 mod ipo;
 mod ipo_framework;
 mod ipo_reuse;
+mod large_units;
 mod layout;
 mod limits;
 mod lints;

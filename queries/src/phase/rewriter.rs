@@ -262,7 +262,7 @@ impl<'db> Rewriter<'db> {
     /// The body, for editing.
     #[inline]
     pub fn edit(&mut self) -> &mut Body {
-        self.edited.get_or_insert_with(|| self.input.clone())
+        self.edited.get_or_insert_with(|| self.input.with_room())
     }
 
     /// Makes `body`, an edited copy of the input, the result in place of any edits so far.
@@ -383,7 +383,7 @@ impl<'db> Rewriter<'db> {
         let Some(operand) = body.operands(op).next().filter(|_| !self.is_sealed(result)) else {
             return;
         };
-        let body = self.edited.get_or_insert_with(|| self.input.clone());
+        let body = self.edited.get_or_insert_with(|| self.input.with_room());
         match self.pools.find(body, home, body.shape(op), operand).and_then(|op| body.result(op)) {
             Some(known) => {
                 if self.replace(result, known) {

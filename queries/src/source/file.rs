@@ -13,8 +13,8 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use salsa::Setter;
 
-use super::format::renumber::Reading;
 use super::index::{Index, definers_of};
+use super::reading::Reading;
 use super::text::edit;
 use super::text::layout::Layout;
 use super::{Db, Diagnostic, Format, Unit, UnitKind, spares};

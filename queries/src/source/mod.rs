@@ -12,6 +12,7 @@ mod format;
 mod index;
 mod log;
 mod parallel;
+mod reading;
 mod recycling;
 mod suggest;
 mod text;
@@ -32,6 +33,7 @@ pub use format::linkage::{
 };
 pub use format::map::{Mention, SourceMap, Target};
 pub use format::memory::{Displacement, Index, MemoryLayout};
+pub use format::patch::{LARGE_UNIT, Outsider, Patch};
 pub use format::printed::{Printed, PrintedLines};
 pub use format::spelling::Spelling;
 pub use format::{Facts, Format, NameRule, OutputUnit, Split, UnitText};

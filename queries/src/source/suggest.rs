@@ -12,7 +12,12 @@ pub fn near_miss<T: AsRef<str>>(
     known: impl IntoIterator<Item = T>,
     edits: usize,
 ) -> Option<T> {
-    let alike =
-        known.into_iter().filter(|known| known.as_ref().len().abs_diff(name.len()) <= edits);
+    // A slip adds at most one character and takes one away, which rules most names out quickly.
+    let characters = |name: &str| name.chars().fold(0_u128, |set, it| set | 1 << (it as u32 % 128));
+    let own = characters(name);
+    let alike = known.into_iter().filter(|known| {
+        known.as_ref().len().abs_diff(name.len()) <= edits
+            && (characters(known.as_ref()) ^ own).count_ones() as usize <= 2 * edits
+    });
     nearest_name(name, alike).filter(|known| strsim::osa_distance(name, known.as_ref()) <= edits)
 }

@@ -10,7 +10,7 @@ use salsa::{Durability, Setter};
 
 use super::file::Shared;
 use super::format::builder::Names;
-use super::format::renumber::Reading;
+use super::reading::read;
 use super::{BuiltUnit, Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
 use super::{Parsed, Version, spares};
 use crate::ir::{Atom, Body, Name};
@@ -89,34 +89,6 @@ fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
     ParsedUnit::new(db, version, parsed.names, parsed.spelling, parsed.map, parsed.diagnostics)
 }
 
-/// Parses the text of `unit`, or renumbers its `earlier` reading if that gives the same.
-fn read(db: &dyn Db, unit: Unit, earlier: Option<Reading>) -> Parsed {
-    let (source, env) = (unit.source(db), Env::recording(db, unit));
-    let renumbered = earlier.and_then(|earlier| {
-        if earlier.parsed.memo.is_some() {
-            let old = UnitText {
-                bytes: &earlier.text,
-                kind: earlier.head.kind,
-                state: earlier.head.state,
-            };
-            return unit.format(db).reread(&earlier.parsed, old, source, &env);
-        }
-        (earlier.head == unit.head(db)).then(|| earlier.renumbered(source.bytes, &env))?
-    });
-    let parsed = renumbered.unwrap_or_else(|| unit.format(db).parse(source, &env));
-    let absent = env.absent_names().filter(|_| parsed.is_renumberable);
-    if let Some(absent) = absent.or_else(|| parsed.memo.is_some().then(Vec::new)) {
-        let reading = Reading {
-            text: unit.bytes(db).clone(),
-            head: unit.head(db),
-            parsed: parsed.clone(),
-            absent,
-        };
-        unit.shared(db).readings.insert(unit, reading);
-    }
-    parsed
-}
-
 #[salsa::tracked]
 fn declare(db: &dyn Db, unit: Unit) -> Extra {
     let _span = db.recorder().enter(unit, "declare");
@@ -166,7 +138,6 @@ impl Unit {
     /// Outdates every query that has asked for the unit's format.
     pub(super) fn note_new_format(self, db: &mut dyn Db) {
         let shared = self.shared(db).clone();
-        shared.readings.remove(&self);
         self.set_shared_cell(db).to(shared.into());
     }
 

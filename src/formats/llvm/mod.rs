@@ -39,8 +39,8 @@ pub(crate) use self::names::{plain_symbol, quoted};
 use crate::dialect::{ConstantForm, Conventions, ParallelEdges};
 use crate::ir::{Atom, Body, Const, Hole, Name, Shape, Type, TypeKind};
 use crate::source::{
-    Diagnostic, Env, Extra, Facts, Format, NameRule, OutputUnit, Parsed, Printed, Problem,
-    SourceMap, Span, Split, UnitEnv, UnitText,
+    Diagnostic, Env, Extra, Facts, Format, NameRule, OutputUnit, Parsed, Patch, Printed, Problem,
+    SourceMap, Span, Split, UnitBuilder, UnitEnv, UnitText,
 };
 
 pub(super) struct Llvm;
@@ -157,6 +157,10 @@ impl Format for Llvm {
 
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
         parser::parse(unit.bytes, env)
+    }
+
+    fn patch(&self, patch: &Patch<'_>, unit: UnitText<'_>, env: &Env<'_>) -> Option<UnitBuilder> {
+        parser::patch::read(patch, unit.bytes, env)
     }
 
     fn complete_made(&self, _: &mut Body, _: crate::ir::Op) -> Result<(), String> {

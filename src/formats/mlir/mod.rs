@@ -48,8 +48,8 @@ pub(crate) use self::parser::operands::{op_name, operand_name};
 pub(crate) use self::state::plain_symbol;
 use crate::ir::{Atom, Body, Name, Op, Origin, Type};
 use crate::source::{
-    Diagnostic, Env, Extra, Format, Linkage, NameRule, OutputUnit, Parsed, Printed, Problem, Span,
-    Split, UnitEnv, UnitText,
+    Diagnostic, Env, Extra, Format, Linkage, NameRule, OutputUnit, Parsed, Patch, Printed, Problem,
+    Span, Split, UnitBuilder, UnitEnv, UnitText,
 };
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -71,6 +71,8 @@ struct Written {
     shadows: FxHashSet<[Origin; 2]>,
     /// Where it stands in the file, as a [`state::State`].
     state: Atom,
+    /// It is no concern of the printer, but goes with the origins of the ops.
+    resumption: Option<Box<parser::patch::Resumption>>,
 }
 
 impl Format for Mlir {
@@ -111,6 +113,10 @@ impl Format for Mlir {
 
     fn parse(&self, unit: UnitText<'_>, env: &Env<'_>) -> Parsed {
         parser::items::parse(unit, &self.dialects, env)
+    }
+
+    fn patch(&self, patch: &Patch<'_>, unit: UnitText<'_>, env: &Env<'_>) -> Option<UnitBuilder> {
+        parser::patch::read(patch, unit, &self.dialects, env)
     }
 
     /// An inferred op may name a symbol without defining it, and any attribute may name one that does

@@ -20,6 +20,30 @@ impl Body {
         self.constant_index.reserve(ops / 8);
     }
 
+    /// A copy in which a few edits make nothing grow, which would copy it all again.
+    pub(crate) fn with_room(&self) -> Self {
+        fn copied<T: Clone>(items: &[T]) -> Vec<T> {
+            let mut copy = Vec::with_capacity(items.len() + items.len() / 8 + 8);
+            copy.extend_from_slice(items);
+            copy
+        }
+        Self {
+            ops: copied(self.ops.values().as_slice()).into(),
+            blocks: self.blocks.clone(),
+            regions: self.regions.clone(),
+            values: copied(self.values.values().as_slice()).into(),
+            constants: copied(&self.constants),
+            links: copied(&self.links),
+            edges: copied(&self.edges),
+            value_pool: copied(&self.value_pool),
+            region_pool: self.region_pool.clone(),
+            argument_shapes: self.argument_shapes.clone(),
+            constant_index: self.constant_index.clone(),
+            imports: self.imports.clone(),
+            ..*self
+        }
+    }
+
     /// An empty region that no op holds yet.
     pub fn create_region(&mut self) -> Region {
         self.regions.push(RegionData::default())

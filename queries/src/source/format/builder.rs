@@ -31,6 +31,8 @@ pub struct Parsed {
     pub(crate) map: Arc<SourceMap>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) is_renumberable: bool,
+    /// Whether a later edit may be read as a [patch](super::patch) of this.
+    pub(crate) is_patchable: bool,
     pub(crate) memo: Extra,
 }
 
@@ -42,24 +44,25 @@ pub struct UnitBuilder {
     slots: Vec<Name>,
     slot_index: FxHashMap<Name, Slot>,
     /// Names that only locations refer to. They are numbered after the slots when those are known.
-    others: Vec<(Name, Span)>,
-    spelling: Spelling,
-    map: SourceMap,
-    diagnostics: Vec<Diagnostic>,
+    pub(super) others: Vec<(Name, Span)>,
+    pub(super) spelling: Spelling,
+    pub(super) map: SourceMap,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    allows_patching: bool,
     allows_renumbering: bool,
     has_unspelled_slots: bool,
     memo: Extra,
 }
 
 #[inline]
-fn set<T: Copy + Default>(entries: &mut Vec<T>, index: usize, entry: T) {
+pub(super) fn set<T: Copy + Default>(entries: &mut Vec<T>, index: usize, entry: T) {
     if let Some(place) = entries.get_mut(index) {
         *place = entry;
         return;
     }
-    // Mostly it is the next entry, or nearly.
-    while entries.len() < index {
-        entries.push(T::default());
+    // Mostly it is the next entry.
+    if entries.len() < index {
+        entries.resize(index, T::default());
     }
     entries.push(entry);
 }
@@ -71,6 +74,13 @@ impl UnitBuilder {
         let first_line = &text[..memchr::memchr(b'\n', text).unwrap_or(0)];
         let newline = if first_line.ends_with(b"\r") { "\r\n" } else { "\n" };
         Self { spelling: Spelling { newline, ..Spelling::default() }, ..Self::default() }
+    }
+
+    /// A builder with the body and the slots of `earlier`, and no names or positions.
+    pub(super) fn resume(earlier: &Parsed) -> Self {
+        let mut unit = Self { body: earlier.body.with_room(), ..Self::default() };
+        earlier.names.slots().iter().for_each(|&name| _ = unit.reserve_slot(name));
+        unit
     }
 
     /// Makes room for about `ops` more ops.
@@ -188,6 +198,19 @@ impl UnitBuilder {
         self.allows_renumbering = true;
     }
 
+    /// Asks that the format be offered a [patch](crate::source::Format::patch) after the next edit,
+    /// unless the unit has errors.
+    #[doc(hidden)]
+    pub fn allow_patching(&mut self) {
+        self.allows_patching = true;
+    }
+
+    /// The diagnostics so far.
+    #[doc(hidden)]
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
     /// Keeps this reading, unless it has diagnostics, for the format to [use again](crate::source::Format::reread).
     #[doc(hidden)]
     pub fn remember(&mut self, memo: Extra) {
@@ -250,6 +273,8 @@ impl UnitBuilder {
             names: Arc::new(Names { references: self.slots, slot_count, defined }),
             spelling: Arc::new(self.spelling),
             map: Arc::new(self.map),
+            is_patchable: self.allows_patching
+                && !self.diagnostics.iter().any(Diagnostic::is_error),
             memo: if self.diagnostics.is_empty() { self.memo } else { Extra::default() },
             diagnostics: self.diagnostics,
             is_renumberable,

@@ -7,6 +7,7 @@ pub(super) mod extra;
 pub(super) mod linkage;
 pub(super) mod map;
 pub(super) mod memory;
+pub(super) mod patch;
 pub(super) mod printed;
 pub(super) mod rename;
 pub(super) mod renumber;
@@ -16,7 +17,8 @@ pub(super) mod spelling;
 use std::io;
 
 use super::{
-    Diagnostic, Env, Extra, Parsed, Printed, Problem, SourceMap, Span, Unit, UnitEnv, UnitKind,
+    Diagnostic, Env, Extra, Parsed, Patch, Printed, Problem, SourceMap, Span, Unit, UnitBuilder,
+    UnitEnv, UnitKind,
 };
 use crate::dialect::Conventions;
 use crate::ir::{Atom, Body, Effects, Name, Op, Type, Value};
@@ -207,6 +209,18 @@ pub trait Format: Conventions + std::any::Any {
         _unit: UnitText<'_>,
         _env: &Env<'_>,
     ) -> Option<Parsed> {
+        None
+    }
+
+    /// Reads the ops of `patch` from the new text of `unit` into the patch's builder, unless they may
+    /// bear on how the rest is read. It is asked if the earlier reading
+    /// [allowed](UnitBuilder::allow_patching) it.
+    fn patch(
+        &self,
+        _patch: &Patch<'_>,
+        _unit: UnitText<'_>,
+        _env: &Env<'_>,
+    ) -> Option<UnitBuilder> {
         None
     }
 

@@ -5,23 +5,12 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use rustc_hash::FxHashSet;
 
 use super::builder::Names;
 use crate::ir::Name;
-use crate::source::unit::Head;
+use crate::source::reading::Reading;
 use crate::source::{Env, Parsed, SourceMap, Span, Target};
-
-/// A reading without diagnostics, which depends on no declaration of another unit.
-#[derive(Clone)]
-pub(crate) struct Reading {
-    pub(crate) text: Bytes,
-    pub(crate) head: Head,
-    pub(crate) parsed: Parsed,
-    /// The names that the reader looked up. No unit defined them.
-    pub(crate) absent: Vec<Name>,
-}
 
 /// From each old position on, how much the text has grown.
 #[derive(Default)]
@@ -30,11 +19,12 @@ struct Growth(Vec<(u32, i32)>);
 impl Reading {
     /// What reading `text` gives, if it is the old text with its references renumbered one to one.
     pub(crate) fn renumbered(&self, text: &[u8], env: &Env<'_>) -> Option<Parsed> {
+        let absent = self.absent.as_ref()?;
         let (references, growth) = self.compare(text)?;
         let mut distinct =
             FxHashSet::with_capacity_and_hasher(references.len(), Default::default());
         if !references.iter().all(|name| distinct.insert(name))
-            || self.absent.iter().any(|&name| env.is_declared(name))
+            || absent.iter().any(|&name| env.is_declared(name))
         {
             return None;
         }

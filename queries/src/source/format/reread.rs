@@ -32,7 +32,7 @@ pub(in crate::source) fn reread(mut parsed: Parsed, marks: Marks<'_>) -> Parsed 
         notes.chain([&mut diagnostic.span]).for_each(|span| marks.translate(span));
         diagnostic.fix = None;
     }
-    Parsed { is_renumberable: false, memo: Extra::default(), ..parsed }
+    Parsed { is_renumberable: false, is_patchable: false, memo: Extra::default(), ..parsed }
 }
 
 impl Printed {

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::BuildHasher;
 use std::ops::Deref;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Definer, bucket_of, definers_of};
 use crate::debug::debug_briefly;
@@ -21,12 +21,23 @@ pub struct Env<'db> {
     shared: &'db Shared,
     /// Buckets that were read lately, since names come in runs and attribute groups again and again.
     recent: [Cell<Option<Recent<'db>>>; RECENT],
-    /// Each name that was looked up and whether a unit defines it, if anyone wants to know.
-    lookups: Option<RefCell<Vec<(Name, bool)>>>,
+    /// Each question that was asked, and whether a unit defines its name, if anyone wants to know.
+    questions: Option<RefCell<Vec<(Question, bool)>>>,
     redeclared: Option<&'db Redeclared>,
     /// Whether no query keeps what is found, so that no edit need reach the reader.
     is_transient: bool,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Question {
+    name: Name,
+    /// Whether it is about the declarations of the definers, and not only their number and kind.
+    declarations: bool,
+}
+
+/// A question about other units, with the kind and perhaps the declaration of each definer.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Lookup(Question, Vec<(UnitKind, Option<Extra>)>);
 
 /// The declarations that phases have changed or added in one file; `None` for a removed one.
 pub(crate) type Redeclared = FxHashMap<Name, Option<Extra>>;
@@ -47,7 +58,7 @@ impl<'db> Env<'db> {
     pub(crate) fn new(db: &'db dyn Db, reader: Unit) -> Self {
         let shared = reader.shared(db);
         let recent = Default::default();
-        Self { db, reader, shared, recent, lookups: None, redeclared: None, is_transient: false }
+        Self { db, reader, shared, recent, questions: None, redeclared: None, is_transient: false }
     }
 
     pub(crate) fn transient(db: &'db dyn Db, reader: Unit) -> Self {
@@ -55,16 +66,36 @@ impl<'db> Env<'db> {
     }
 
     pub(crate) fn recording(db: &'db dyn Db, reader: Unit) -> Self {
-        Self { lookups: Some(RefCell::default()), ..Self::new(db, reader) }
+        Self { questions: Some(RefCell::default()), ..Self::new(db, reader) }
     }
 
     /// The names that a recording environment was asked for, unless a unit defines any of them.
-    pub(crate) fn absent_names(self) -> Option<Vec<Name>> {
-        self.lookups?
-            .into_inner()
-            .into_iter()
-            .map(|(name, is_defined)| (!is_defined).then_some(name))
+    pub(crate) fn absent_names(&self) -> Option<Vec<Name>> {
+        let questions = self.questions.as_ref()?.borrow();
+        questions
+            .iter()
+            .map(|(question, is_defined)| (!is_defined).then_some(question.name))
             .collect()
+    }
+
+    /// All that a recording environment has told of other units.
+    pub(crate) fn lookups(&self) -> Vec<Lookup> {
+        let asked = self.questions.iter().flat_map(RefCell::take).map(|(question, _)| question);
+        let distinct: FxHashSet<Question> = asked.collect();
+        distinct.into_iter().map(|question| self.look_up(question)).collect()
+    }
+
+    /// Whether the question of `lookup` still has that answer.
+    pub(crate) fn finds_again(&self, lookup: &Lookup) -> bool {
+        self.look_up(lookup.0) == *lookup
+    }
+
+    fn look_up(&self, question: Question) -> Lookup {
+        let (db, Question { name, declarations }) = (self.db, question);
+        let answer = |&(_, unit): &Definer| {
+            (unit.kind(db), declarations.then(|| unit.declaration(db).clone()))
+        };
+        Lookup(question, self.definers(name, declarations).iter().map(answer).collect())
     }
 
     pub(crate) fn is_declared(&self, name: Name) -> bool {
@@ -90,8 +121,8 @@ impl<'db> Env<'db> {
             }
         };
         let definers = definers_of(bucket, name);
-        if let Some(lookups) = &self.lookups {
-            lookups.borrow_mut().push((name, !definers.is_empty()));
+        if let Some(questions) = &self.questions {
+            questions.borrow_mut().push((Question { name, declarations }, !definers.is_empty()));
         }
         definers
     }

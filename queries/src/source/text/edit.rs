@@ -93,6 +93,8 @@ pub(crate) fn set_format(
     }
     drop(layout);
     shared.formats.push(format);
+    // A reading may be of an earlier text, which `is_affected` has not seen.
+    shared.readings.clear();
     let added = shared.added.iter().filter(|added| is_affected(added.key().1.as_str().as_bytes()));
     let added: Vec<Unit> = added.map(|added| *added.value()).collect();
     update.stale.iter().chain(&added).for_each(|unit| unit.note_new_format(db));

@@ -11,7 +11,7 @@ use super::recipes::Recipes;
 use super::{Fallible, Parser};
 use crate::formats::shortcuts;
 use crate::ir::{Block, Op, Region, Shape, Traits, Type};
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, LARGE_UNIT, Span};
 
 thread_local! {
     static RECIPES: RefCell<Recipes> = RefCell::default();
@@ -40,6 +40,11 @@ impl<'a> Parser<'a, '_> {
         self.unit.place_op(op, Span::new(start, self.last_end));
         if has_header {
             self.report_undefined();
+        }
+        let is_alone = self.layout.names.len() == 1 && self.token.kind == Kind::End;
+        let is_usual = !self.has_wrapped_values && !self.layout.has_new_floats;
+        if self.bytes.len() >= LARGE_UNIT && is_alone && is_usual {
+            self.unit.allow_patching();
         }
         if std::mem::take(&mut self.has_wrapped_values) {
             // Phases count on each operand being defined before its use.
@@ -138,14 +143,18 @@ impl<'a> Parser<'a, '_> {
         if is_scanned && let Some(op) = self.follow_recipe(recipes, block) {
             return Some(block).filter(|_| !self.unit.body.shape(op).has(Traits::TERMINATOR));
         }
-        let mut name = None;
+        let open = self.open_statement(block);
+        if let Some(op) = self.unit.body.last_op(block).filter(|_| is_scanned) {
+            self.learn_recipe(recipes, op, first);
+        }
+        open
+    }
+
+    /// Parses an instruction into `block`. Returns that, unless it now has its terminator.
+    pub(super) fn open_statement(&mut self, block: Block) -> Option<Block> {
+        let (first, mut name) = (self.token, None);
         match self.instruction(block, &mut name) {
-            Ok(is_terminator) => {
-                if let Some(op) = self.unit.body.last_op(block).filter(|_| is_scanned) {
-                    self.learn_recipe(recipes, op, first);
-                }
-                (!is_terminator).then_some(block)
-            }
+            Ok(is_terminator) => (!is_terminator).then_some(block),
             Err(error) => {
                 self.recover(*error, first);
                 self.broken_op("broken", block, name, first.start);
@@ -217,7 +226,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Reports `error`, and goes on after the statement that starts with `first`.
     fn recover(&mut self, error: Diagnostic, first: Token) {
-        self.unit.report(error);
+        self.add_diagnostic(error);
         self.is_damaged = true;
         self.jump_to(first.start);
         self.bump();

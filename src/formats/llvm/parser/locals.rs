@@ -7,13 +7,25 @@ use rustc_hash::FxHashMap;
 use super::super::lexer::{Token, canonical_name, number};
 use super::Parser;
 use crate::ir::{Block, Type, Value};
-use crate::source::{Diagnostic, Span, near_miss};
+use crate::source::{Diagnostic, Outsider, Span, near_miss};
 
 /// A name without its sigil.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key<'a> {
     Number(u32),
     Text(Cow<'a, str>),
+}
+
+impl<'a> Key<'a> {
+    /// The key of a name in its one spelling.
+    fn spelled(name: &'a str) -> Self {
+        number(name.as_bytes()).map_or(Self::Text(Cow::Borrowed(name)), Self::Number)
+    }
+}
+
+/// By how many edits a suggestion may differ from the misspelt `name`.
+pub(super) fn edits_to_suggest(name: &str) -> usize {
+    (name.len() / 3).min(2)
 }
 
 impl std::fmt::Display for Key<'_> {
@@ -54,6 +66,19 @@ impl<'a> Locals<'a> {
         let (numbered, early_uses) =
             (vec![Local::Unused; size / 40], Vec::with_capacity(size / 128));
         Self { dense_limit: size, numbered, early_uses, ..Self::default() }
+    }
+
+    /// The names of a patch, whose first result with a number has `next_number`.
+    pub(super) fn of_patch(next_number: u32) -> Self {
+        Self { dense_limit: 1, next_number, ..Self::default() }
+    }
+
+    pub(super) fn recall_value(&mut self, value: Outsider<'a, Value>) {
+        *self.at(&Key::spelled(value.name)) = Local::Value(value.entity);
+    }
+
+    pub(super) fn recall_block(&mut self, block: Outsider<'a, Block>) {
+        *self.at(&Key::spelled(block.name)) = Local::Block(block.entity);
     }
 
     #[inline]
@@ -188,6 +213,19 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// Defines a value that follows a patch. `None` if the patch has defined its name too.
+    pub(super) fn recall_later_value(&mut self, value: Outsider<'a, Value>) -> Option<()> {
+        let local = self.locals.at(&Key::spelled(value.name));
+        match std::mem::replace(local, Local::Value(value.entity)) {
+            Local::ComingValue(placeholder) => {
+                self.unit.body.replace_uses(placeholder, value.entity)
+            }
+            Local::Value(_) | Local::Block(_) => return None,
+            Local::Unused | Local::ComingBlock(_) => {}
+        }
+        Some(())
+    }
+
     /// Defines a block, as [`Parser::define_value`] does a value.
     pub(super) fn define_block(&mut self, written: Option<Key<'a>>, span: Span) -> Block {
         let place = if written.is_some() { span } else { Span::default() };
@@ -281,6 +319,6 @@ impl<'a> Parser<'a, '_> {
             | (Local::ComingBlock(_), (Key::Text(known), Local::Block(_))) => Some(known),
             _ => None,
         });
-        near_miss(name, known, (name.len() / 3).min(2)).map(|meant| format!("%{meant}"))
+        near_miss(name, known, edits_to_suggest(name)).map(|meant| format!("%{meant}"))
     }
 }

@@ -23,6 +23,7 @@ mod lines;
 mod locals;
 mod metadata;
 mod nodes;
+pub(super) mod patch;
 mod phis;
 mod recipes;
 mod rules;
@@ -60,6 +61,8 @@ pub(super) struct Layout {
     pub(super) phi_orders: PhiOrders,
     /// Whether the unit has a floating-point literal that only LLVM 23 and later read.
     pub(super) has_new_floats: bool,
+    /// Whether a rule has looked at the instruction that defines an operand.
+    reads_producers: bool,
 }
 
 /// A syntax error that has not been reported yet.

@@ -11,7 +11,7 @@ use super::{Fallible, Parser};
 use crate::ir::{Block, Edge, Origin, Region, Value};
 use crate::source::Span;
 
-const CODE: &str = "invalid-phi";
+pub(super) const CODE: &str = "invalid-phi";
 
 /// The order in which each phi listed its blocks. It means nothing, but LLVM keeps it, and so do we.
 #[derive(Debug, Default, PartialEq, Eq)]

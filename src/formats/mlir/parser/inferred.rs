@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
         self.region.names.as_ref().is_some_and(|names| names.contains(name))
     }
 
-    fn names_in_region(&mut self) -> FxHashSet<&'a str> {
+    pub(crate) fn names_in_region(&mut self) -> FxHashSet<&'a str> {
         let (outliner, mut names) = (self.outliner(), FxHashSet::default());
         let text = outliner.text;
         let mut at = next_token(text, self.region.start);

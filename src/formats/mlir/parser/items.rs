@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Mark};
+use super::patch::Resumption;
 use super::reader::Reader;
 use super::text::Writer;
 use crate::formats::mlir::dialects::Dialects;
@@ -16,7 +17,7 @@ use crate::formats::mlir::state::{State, alias_name};
 use crate::formats::mlir::types::cursor::{Cursor, Read};
 use crate::formats::mlir::{Written, kinds, lex, note, symbols, types};
 use crate::ir::{Body, Const, Hole, Name, Op, Origin, Template, Traits, Type, Value};
-use crate::source::{Env, Extra, Parsed, Span, UnitText};
+use crate::source::{Env, Extra, LARGE_UNIT, Parsed, Span, UnitText};
 
 /// A typical number of bytes for each op, by which room is reserved.
 const BYTES_PER_OP: usize = 80;
@@ -90,7 +91,7 @@ impl Declaration {
 }
 
 /// The text with a question mark for each byte that is not UTF-8, so that offsets stay as they are.
-fn readable(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
         let chunks = bytes
             .utf8_chunks()
@@ -104,6 +105,7 @@ pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
     reader.unit.reserve(text.len() / BYTES_PER_OP);
     reader.values.reserve(text.len() / BYTES_PER_OP);
+    reader.resumption = (text.len() >= LARGE_UNIT).then(Resumption::default);
     let content = reader.read_outermost(state);
     reader.read_regions();
     for (dialect, span) in std::mem::take(&mut reader.inferred) {
@@ -113,12 +115,19 @@ pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     let indentation = &text[start - lex::indentation(unit.bytes, start).unwrap_or(0)..start];
     let body = &mut reader.unit.body;
     let has_branches = || body.all_regions().any(|region| body.has_many_blocks(region));
-    if reader.uses_foreign_value || reader.may_hide_a_use && has_branches() {
+    let is_off_limits = reader.uses_foreign_value || reader.may_hide_a_use && has_branches();
+    if is_off_limits {
         keep_phases_off(body);
     }
     let is_flat = body.all_regions().len() <= 2;
+    // What a symbol means depends on which of the unit's own have been read by then.
+    let can_resume = !is_off_limits && reader.unit.map().definitions().len() <= 1;
+    let resumption = reader.resumption.filter(|_| can_resume).map(|resumption| {
+        reader.unit.allow_patching();
+        Box::new(Resumption { symbols: reader.symbols, ..resumption })
+    });
     let (indentation, shadows) = (indentation.to_owned(), reader.shadows);
-    let written = Written { indentation, is_flat, shadows, state: unit.state };
+    let written = Written { indentation, is_flat, shadows, state: unit.state, resumption };
     reader.unit.finish(content, Extra::new(written))
 }
 

@@ -20,6 +20,12 @@ pub(crate) struct Label {
     is_defined: bool,
 }
 
+impl Label {
+    pub(crate) fn defined(block: Block, span: Span) -> Self {
+        Self { block, span, is_defined: true }
+    }
+}
+
 impl<'a> Reader<'a> {
     /// The block that takes the next op.
     #[inline]
@@ -70,7 +76,7 @@ impl<'a> Reader<'a> {
             let error = Diagnostic::error(span, format!("`^{name}` is defined more than once"));
             self.unit.report(error.with_note(Some(first), "first defined here"));
         } else {
-            self.region.labels.insert(name, Label { block, span, is_defined: true });
+            self.region.labels.insert(name, Label::defined(block, span));
         }
         self.enter(block);
         self.unit.name_block(block, name, span);

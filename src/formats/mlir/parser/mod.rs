@@ -13,6 +13,7 @@ pub(super) mod locals;
 pub(super) mod meaning;
 pub(super) mod operands;
 pub(super) mod ops;
+pub(super) mod patch;
 pub(super) mod reader;
 pub(super) mod reuse;
 pub(super) mod scopes;

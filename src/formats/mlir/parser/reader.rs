@@ -11,6 +11,7 @@ use super::draft::Argument;
 use super::items::Declaration;
 use super::lines::Lines;
 use super::locals::Label;
+use super::patch::Resumption;
 use super::scopes::{Symbols, Values};
 use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::split::outline::{Closing, Outline, Outliner};
@@ -24,7 +25,7 @@ use crate::source::{Diagnostic, Env, Span, UnitBuilder};
 const DEPTH_LIMIT: u32 = 16_384;
 
 /// What the op that holds a region says about it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Context {
     pub(crate) depth: u32,
     /// Values of regions that are less deep than this may be hidden by new ones.
@@ -125,7 +126,9 @@ pub(crate) struct Reader<'a> {
     /// Whether what was taken for an argument of an inferred op could be a use of a later value.
     pub(crate) may_hide_a_use: bool,
     /// The offset of each `{`, and the end of its `}` or else zero.
-    braces: Option<Vec<(u32, u32)>>,
+    pub(crate) braces: Option<Vec<(u32, u32)>>,
+    /// What a large unit keeps for later edits.
+    pub(crate) resumption: Option<Resumption>,
 }
 
 impl<'a> Reader<'a> {
@@ -158,6 +161,7 @@ impl<'a> Reader<'a> {
             uses_foreign_value: false,
             may_hide_a_use: false,
             braces: None,
+            resumption: None,
         }
     }
 
@@ -312,6 +316,7 @@ impl<'a> Reader<'a> {
             ..Current::default()
         };
         self.symbols.current = context.symbols;
+        self.keep_context(region, context);
         let holder = self.unit.body.parent_op(region).map(|op| self.unit.body.shape(op));
         if !arguments.is_empty() {
             // An inferred op's argument may belong to another region, so this one may hide it.
@@ -330,6 +335,15 @@ impl<'a> Reader<'a> {
         }
         if let Some(kind) = context.implicit_terminator {
             self.end_block(region, kind);
+        }
+    }
+
+    fn keep_context(&mut self, region: Region, context: Context) {
+        let body = &self.unit.body;
+        if let Some((resumption, holder)) = self.resumption.as_mut().zip(body.parent_op(region)) {
+            // The regions of an op are created together.
+            let position = region.index() - body.regions(holder)[0].index();
+            resumption.contexts.insert((Origin::new(holder.index()), position), context);
         }
     }
 
@@ -359,7 +373,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn read_item(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) {
+    pub(crate) fn read_item(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) {
         let start = cursor.at;
         let result = match cursor.peek() {
             b'^' if !self.is_at_top() => {
@@ -399,7 +413,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn pair_braces(text: &[u8]) -> Vec<(u32, u32)> {
+pub(crate) fn pair_braces(text: &[u8]) -> Vec<(u32, u32)> {
     let (mut pairs, mut open) = (Vec::new(), Vec::new());
     for at in lex::braces(text, 0) {
         if text[at] == b'{' {

@@ -116,6 +116,7 @@ impl<'a> Values<'a> {
 }
 
 /// An op within a unit that has, or may have, symbols of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Table {
     scope: Atom,
     /// If the op may be no symbol table, the table in which names that it lacks are looked up.
@@ -124,6 +125,7 @@ struct Table {
 }
 
 /// The symbol tables of a unit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Symbols {
     tables: Vec<Table>,
     /// The table of the region that is being read.

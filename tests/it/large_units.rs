@@ -1,0 +1,267 @@
+//! An edit within a large function reads only the ops that it touches, and gives what a cold run gives.
+
+use std::fmt::Write;
+
+use nestdb::Database;
+use nestdb::analysis::Checker;
+use nestdb::ir::{Body, Value, ValueDef};
+use nestdb::phase::PhaseMan;
+use nestdb::source::{Db, File, Unit};
+use nestdb_queries::source::Target;
+use rand::prelude::*;
+
+use crate::support::{result, setting};
+
+/// A comment that makes its function large, and costs little to read.
+fn padding(sigil: &str) -> String {
+    format!("{sigil} {}", "-".repeat(33_000))
+}
+
+fn llvm() -> String {
+    let mut text = format!(
+        "%pair = type {{ i32, i64 }}\ndeclare i32 @g(i32)\ndeclare i32 @h(i32)\n{}\n\
+         define i32 @f(i32 %0, ptr %p) {{\n  br label %head0\n",
+        padding(";")
+    );
+    for n in 0..4 {
+        let (first, from) = (2 + 3 * n, if n == 0 { "1".into() } else { format!("body{}", n - 1) });
+        let passed = if n == 0 { 0 } else { first - 1 };
+        write!(
+            text,
+            "\nhead{n}: ; a label\n  %{first} = phi i32 [ %{passed}, %{from} ], [ %sum{n}, %head{n} ]\n  \
+             %sum{n} = add nsw i32 %{first}, {n}, !note !0\n  \
+             %less{n} = icmp slt i32 %sum{n}, 100 ; the limit\n  \
+             br i1 %less{n}, label %head{n}, label %body{n}\n\nbody{n}:\n  \
+             %field{n} = getelementptr %pair, ptr %p, i32 0, i32 0\n  \
+             %{} = load i32, ptr %field{n}, align 4\n  store i32 %sum{n}, ptr %p\n  \
+             %{} = call i32 @g(i32 %{})\n  %unused{n} = call i32 @h(i32 7)\n  br label %head{}\n",
+            first + 1,
+            first + 2,
+            first + 1,
+            n + 1
+        )
+        .unwrap();
+    }
+    text + "\nhead4:\n  ret i32 %13\n}\n!0 = !{}\n"
+}
+
+fn mlir_blocks() -> String {
+    let mut text = format!(
+        "!word = i32\nfunc.func private @g(i32) -> (i32, i32)\n{}\n\
+         func.func @f(%x: i32) -> i32 {{\n  cf.br ^bb0(%x : i32)\n",
+        padding("//")
+    );
+    for n in 0..4 {
+        write!(
+            text,
+            "^bb{n}(%a{n}: i32): // a label\n  %c{n} = arith.constant {n} : i32\n  \
+             %{n} = arith.addi %a{n}, %c{n} : !word loc(#here)\n  \
+             %r{n}:2 = func.call @g(%{n}) : (i32) -> (i32, i32)\n  toy.log %r{n}#1, %x : i32\n  \
+             %less{n} = arith.cmpi slt, %r{n}#0, %x {{note = 1}} : i32\n  \
+             cf.cond_br %less{n}, ^bb{n}(%{n} : i32), ^bb{}(%r{n}#1 : i32)\n",
+            n + 1
+        )
+        .unwrap();
+    }
+    text + "^bb4(%z: i32):\n  return %z : i32\n}\n#here = loc(\"a.c\":1:1)\n"
+}
+
+fn mlir_regions() -> String {
+    let mut text = format!(
+        "{}\nfunc.func @f(%v0: f32, %m: memref<8xf32>, %n: index) -> f32 {{\n",
+        padding("//")
+    );
+    for n in 0..3 {
+        write!(
+            text,
+            "  %one{n} = arith.constant 1 : index\n  scf.for %i = %one{n} to %n step %one{n} {{\n    \
+             %0 = memref.load %m[%i] : memref<8xf32>\n    %1 = arith.addf %0, %v{n} : f32\n    \
+             memref.store %1, %m[%i] : memref<8xf32>\n  }}\n  \
+             %less{n} = arith.cmpf olt, %v{n}, %v0 : f32\n  %v{} = scf.if %less{n} -> f32 {{\n    \
+             %0 = arith.mulf %v{n}, %v{n} : f32\n    scf.yield %0 : f32\n  }} else {{\n    \
+             scf.yield %v0 : f32\n  }}\n",
+            n + 1
+        )
+        .unwrap();
+    }
+    text + "  return %v3 : f32\n}\n"
+}
+
+/// In the body of a circuit, uses may precede definitions.
+fn mlir_circuit() -> String {
+    let mut text = format!("{}\nhw.module @f(in %w0: i8) {{\n", padding("//"));
+    for n in 0..12 {
+        writeln!(text, "  %w{} = comb.add %w{n}, %w{} : i8", n + 1, (n + 5) % 12).unwrap();
+    }
+    text + "  hw.output %w12 : i8\n}\n"
+}
+
+fn samples() -> [(&'static str, String); 4] {
+    [
+        ("a.ll", llvm()),
+        ("blocks.mlir", mlir_blocks()),
+        ("regions.mlir", mlir_regions()),
+        ("circuit.mlir", mlir_circuit()),
+    ]
+}
+
+/// All that was read from `unit`, with each origin replaced by what it stands for.
+fn reading(db: &dyn Db, unit: Unit) -> Vec<String> {
+    let (body, map, spelling): (&Body, _, _) =
+        (unit.body(db), unit.source_map(db), unit.spelling(db));
+    let value = |value: Value| match body.def(value) {
+        ValueDef::Const(nestdb::ir::Const::Slot(slot)) => unit.slots(db)[slot.index()].to_string(),
+        def => {
+            let origin = body.value_origin(value);
+            format!("{def:?} {} {:?}", spelling.value(origin), map.value(origin))
+        }
+    };
+    let ops = body.all_ops().map(|op| {
+        let origin = body.op_origin(op);
+        let values: Vec<_> = body.results(op).chain(body.inputs(op)).map(value).collect();
+        let targets: Vec<_> = body.edges(op).map(|edge| body.target(edge)).collect();
+        let (name, location) = (body.shape(op).name(), spelling.op_location(origin));
+        format!("{name} {:?} {location} {values:?} {targets:?}", map.op(origin))
+    });
+    let mentions = map.mentions().iter().map(|mention| match mention.target {
+        Target::Value(origin) => format!("{:?} {:?}", mention.span, map.value(Some(origin))),
+        Target::Block(origin) => format!("{:?} {:?}", mention.span, map.block(Some(origin))),
+        Target::Name(index) => {
+            format!("{:?} {}", mention.span, unit.references(db)[index as usize])
+        }
+        _ => unreachable!(),
+    });
+    ops.chain(mentions).chain([format!("{:?} {:?}", map.content(), map.definitions())]).collect()
+}
+
+struct Editor {
+    path: &'static str,
+    text: String,
+    db: Database,
+    file: File,
+    checker: Checker,
+    phases: PhaseMan,
+}
+
+impl Editor {
+    fn open(path: &'static str, text: &str) -> Self {
+        let db = Database::new();
+        let file = db.load(path, text.to_owned()).unwrap();
+        let phases = PhaseMan::parse(&db, "local").unwrap().reprint(true);
+        let mut checker = Checker::new(&db, file);
+        checker.check(&db);
+        Self { path, text: text.to_owned(), db, file, checker, phases }
+    }
+
+    /// Makes an edit, holds the result to a cold run, and tells whether it was read as a patch.
+    fn edit(&mut self, range: std::ops::Range<usize>, new: &str) -> bool {
+        self.text.replace_range(range.clone(), new);
+        self.db.edit(self.file, range, new).unwrap();
+        let mut found = Vec::new();
+        let log = self.db.record(|db| found = self.checker.check(db));
+        let mut cold = Self::open(self.path, &self.text);
+        let shown = self.text.replace(&"-".repeat(33_000), "");
+        assert_eq!(found, cold.checker.check(&cold.db), "{shown}");
+        for (&warm, &fresh) in self.file.units(&self.db).iter().zip(cold.file.units(&cold.db)) {
+            let (own, expected) = (reading(&self.db, warm), reading(&cold.db, fresh));
+            own.iter()
+                .zip(&expected)
+                .for_each(|(own, expected)| assert_eq!(own, expected, "{shown}"));
+            assert_eq!(own.len(), expected.len(), "{shown}");
+        }
+        if !found.iter().any(|found| found.is_error()) {
+            assert_eq!(self.names(), cold.names(), "{shown}");
+            assert_eq!(self.output(), cold.output(), "{shown}");
+        }
+        log.counters().get("parse").is_some_and(|counters| counters.contains_key("patched"))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let names =
+            |unit: &Unit| format!("{:?} {:?}", unit.slots(&self.db), unit.references(&self.db));
+        self.file.units(&self.db).iter().map(names).collect()
+    }
+
+    fn output(&mut self) -> String {
+        result(&mut self.db, &mut self.phases, self.file)
+    }
+
+    fn replace(&mut self, old: &str, new: &str) -> bool {
+        let start = self.text.find(old).unwrap();
+        self.edit(start..start + old.len(), new)
+    }
+
+    /// Types `line` before the first `place`, and gives the share of the keystrokes that were patches.
+    fn type_before(&mut self, place: &str, line: &str) -> f64 {
+        let start = self.text.find(place).unwrap();
+        self.edit(start..start, "\n  ");
+        let keys = (0..line.len()).filter(|&at| self.edit(start + at..start + at, &line[at..=at]));
+        keys.count() as f64 / line.len() as f64
+    }
+}
+
+#[test]
+fn everyday_keystrokes_are_patches() {
+    let mut editor = Editor::open("a.ll", &llvm());
+    assert!(editor.replace("%sum1, 100", "%sum1, 101"));
+    assert!(editor.replace("store i32 %sum2", "store i32 %sun2"));
+    assert!(editor.replace("%sun2", "%sum2"));
+    assert!(editor.replace("i1 %less2", "i1 %less1"));
+    assert!(editor.type_before("store i32 %sum1", "%new = mul i32 %sum1, %6") > 0.9);
+
+    let mut editor = Editor::open("a.mlir", &mlir_blocks());
+    assert!(editor.replace("constant 2", "constant 25"));
+    assert!(editor.replace("cond_br %less2", "cond_br %nothing"));
+    assert!(editor.replace("%nothing", "%less2"));
+    assert!(editor.type_before("%less2 =", "%new = arith.muli %2, %x : i32") > 0.9);
+
+    assert!(Editor::open("a.mlir", &mlir_regions()).replace("addf %0, %v1", "addf %0, %v0"));
+    assert!(Editor::open("a.mlir", &mlir_circuit()).replace("add %w5,", "xor %w9,"));
+}
+
+#[test]
+fn a_change_to_what_the_unit_has_read_of_another_is_no_patch() {
+    let mut editor = Editor::open("a.mlir", &mlir_blocks());
+    let text =
+        editor.text.replace("!word = i32", "!word = i64").replace("constant 2", "constant 3");
+    assert!(!editor.edit(0..editor.text.len(), &text));
+}
+
+#[test]
+fn any_keystrokes_give_what_a_cold_run_gives() {
+    let (mut patches, mut edits) = (0, 0);
+    for seed in 0..setting("NESTDB_SEEDS", 12) {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let (path, text) = &samples()[seed as usize % 4];
+        let mut editor = Editor::open(path, text);
+        let first = text.rfind("---").unwrap() + 4;
+        let words: Vec<&str> = text[first..].split_inclusive([' ', ',', '\n']).collect();
+        let lines: Vec<&str> = text[first..].split_inclusive('\n').collect();
+        for _ in 0..40 {
+            let start = random.random_range(first..editor.text.len());
+            let line_start = editor.text[..start].rfind('\n').unwrap() + 1;
+            let rest = &editor.text[start..];
+            let up_to = |ends: &[char]| start + rest.find(ends).map_or(0, |end| end + 1);
+            let (range, new) = match random.random_range(0..6) {
+                0 => (start..start + 1, ""),
+                1 => (start..start + 1, *["0", "1", "2", "a"].choose(random).unwrap()),
+                2 => (
+                    start..start,
+                    *["%", " ", "\n", "{", "}", "\"", ",", ":", "(", ";", "//"]
+                        .choose(random)
+                        .unwrap(),
+                ),
+                3 => (start..up_to(&[' ', ',']), *words.choose(random).unwrap()),
+                4 => (line_start..line_start, *lines.choose(random).unwrap()),
+                _ => (line_start..up_to(&['\n']), ""),
+            };
+            let old = editor.text[range.clone()].to_owned();
+            patches += usize::from(editor.edit(range.clone(), new));
+            edits += 1;
+            if editor.checker.check(&editor.db).iter().any(|found| found.is_error()) {
+                editor.edit(range.start..range.start + new.len(), &old);
+            }
+        }
+    }
+    assert!(patches * 4 > edits, "only {patches} of {edits} edits were patches");
+}
