@@ -14,6 +14,12 @@ pub(super) struct Bytes(i8x16, i8x16);
 pub(super) struct Members(i8x16);
 
 impl Bytes {
+    /// The sixteen bytes of `text` from `at` on, for a class that does not look at those before.
+    #[inline(always)]
+    pub(super) fn at(text: &[u8], at: usize) -> Self {
+        Self(u8x16::from(&text[at..at + 16]).cast_signed(), i8x16::ZERO)
+    }
+
     /// The byte before each of these, which at the start of the text is zero.
     #[inline(always)]
     pub(super) fn before(self) -> Self {
@@ -22,12 +28,17 @@ impl Bytes {
 
     #[inline(always)]
     pub(super) fn other_than(self, byte: u8) -> Members {
-        Members(!self.any_of(&[byte]).0)
+        self.any_of(&[byte]).others()
     }
 
     #[inline(always)]
     pub(super) fn digits(self) -> Members {
-        self.up_to(b'9').without(self.up_to(b'0' - 1))
+        self.between(b'0', b'9')
+    }
+
+    #[inline(always)]
+    pub(super) fn between(self, first: u8, last: u8) -> Members {
+        self.up_to(last).without(self.up_to(first - 1))
     }
 
     #[inline(always)]
@@ -44,6 +55,17 @@ impl Bytes {
 }
 
 impl Members {
+    /// A bit for each member.
+    #[inline(always)]
+    pub(super) fn bits(self) -> u32 {
+        self.0.to_bitmask()
+    }
+
+    #[inline(always)]
+    pub(super) fn others(self) -> Self {
+        Self(!self.0)
+    }
+
     #[inline(always)]
     pub(super) fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -69,7 +91,7 @@ impl<F: Fn(Bytes) -> Members + Copy> Class for F {}
 #[inline(always)]
 fn classify(window: &[u8; WINDOW + 1], class: impl Class) -> u32 {
     let load = |at: usize| u8x16::from(&window[at..at + 16]).cast_signed();
-    let half = |at: usize| class(Bytes(load(at + 1), load(at))).0.to_bitmask();
+    let half = |at: usize| class(Bytes(load(at + 1), load(at))).bits();
     half(0) | half(16) << 16
 }
 

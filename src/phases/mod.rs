@@ -40,9 +40,10 @@ pub fn built_in_phases() -> Registry {
     registry.add_phase(fold::phase());
     // `cse` comes early, where it finds the dominators that the verifier has asked for.
     registry.add_pipeline("local", "fix(cfg-cleanup,cse,sccp,simplify-cfg,dce)");
+    // `seo` costs as much as all the other local phases, so it waits until they are done.
     registry.add_pipeline(
         "full",
-        "fix(ipsccp,inline,cleanup,fix(cfg-cleanup,seo,sccp,cse,dce,simplify-cfg))",
+        "fix(ipsccp,inline,cleanup,fix(fix(cfg-cleanup,cse,sccp,simplify-cfg,dce),seo))",
     );
     registry
 }

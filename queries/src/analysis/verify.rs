@@ -179,7 +179,7 @@ impl Verifier<'_, '_, '_> {
                 debug_assert!(!is_evident || self.problems.len() == known, "{op} only seems valid");
             }
             match body.next_op(op) {
-                Some(next) if body.regions(op).is_empty() => op = next,
+                Some(next) if !body.has_regions(op) => op = next,
                 _ => break,
             }
         }

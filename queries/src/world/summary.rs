@@ -2,10 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashSet;
-
 use super::{Input, Units, Work};
-use crate::ir::{Atom, Body, Const, Name, Op, Role, Shape, Slot, Traits, ValueDef};
+use crate::ir::{Atom, Body, Const, Name, Op, Role, Shape, Slot, Traits};
 use crate::source::{
     Db, Definition, Inlining, Linkage, Literal, Root, Symbol, Unit, UnitEnv, UnitKind, Version,
 };
@@ -208,7 +206,6 @@ struct Walk<'a> {
     names: &'a [Name],
     linkage: Option<&'a dyn Linkage>,
     usages: Vec<Usage>,
-    shapes: FxHashSet<Shape>,
 }
 
 impl<'a> Walk<'a> {
@@ -216,7 +213,7 @@ impl<'a> Walk<'a> {
     fn usages(body: &'a Body, env: &UnitEnv<'a>, linkage: Option<&'a dyn Linkage>) -> Vec<Usage> {
         let usages = vec![Usage::default(); env.slots().len()];
         let mut walk =
-            Self { body, names: env.slots(), linkage, usages, shapes: FxHashSet::default() };
+            Self { body, names: env.slots(), linkage, usages };
         let function = body.function();
         for op in body.all_ops() {
             walk.shape(body.shape(op));
@@ -241,30 +238,29 @@ impl<'a> Walk<'a> {
         slots.into_iter().for_each(|slot| self.usages[slot.index()].kinds |= UseKinds::OTHER);
     }
 
+    #[inline]
     fn shape(&mut self, shape: Shape) {
-        if !self.shapes.insert(shape) {
+        self.escape(shape.parts().effect_slots.iter().copied());
+        if shape.slots().is_empty() {
             return;
         }
-        let parts = shape.parts();
-        let types = parts.results.iter().chain(&parts.operands).map(|ty| ty.spelling());
-        let attributes = parts.attributes.iter().chain(&parts.hints).map(|found| &found.value);
         let defined = self.linkage.and_then(|linkage| linkage.defined_slot(shape));
-        let defined =
-            defined.filter(|&own| parts.syntax.slots().filter(|&slot| slot == own).count() <= 1);
-        let slots = types.chain(attributes).chain([&parts.syntax]).flat_map(|text| text.slots());
-        self.escape(slots.filter(|&slot| Some(slot) != defined));
-        self.escape(parts.effect_slots.iter().copied());
+        let is_named_once = |&own: &Slot| shape.parts().syntax.slots().filter(|&it| it == own).count() <= 1;
+        let defined = defined.filter(is_named_once);
+        self.escape(shape.slots().iter().copied().filter(|&slot| Some(slot) != defined));
     }
 
+    #[inline]
     fn inputs(&mut self, op: Op) {
-        let body = self.body;
-        for (position, value) in body.inputs(op).enumerate() {
-            if let Some(slot) = body.as_symbol(value) {
-                self.symbol(op, position, slot);
-            } else if let ValueDef::Const(Const::Text(text)) = body.def(value) {
-                self.escape(text.slots());
+        let (body, mut position) = (self.body, 0);
+        body.for_each_input(op, |value| {
+            match body.as_const(value) {
+                Some(&Const::Slot(slot)) => self.symbol(op, position, slot),
+                Some(Const::Text(text)) if body.producer(value).is_none() => self.escape(text.slots()),
+                _ => {}
             }
-        }
+            position += 1;
+        });
     }
 
     fn symbol(&mut self, op: Op, position: usize, slot: Slot) {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::io::{self, Write};
 use std::sync::Once;
 
+use libmimalloc_sys::{mi_malloc, mi_realloc};
 use mimalloc::MiMalloc;
 
 #[global_allocator]
@@ -17,12 +18,18 @@ thread_local! {
 
 struct Allocator;
 
+/// Every block has this alignment, and asking for none takes half the instructions.
+const WORD: usize = size_of::<usize>();
+
 #[allow(unsafe_code)]
 // SAFETY: Each method hands its arguments on to an allocator with the same contract.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { MiMalloc.alloc(layout) })
+        checked(match layout.align() {
+            ..=WORD => unsafe { mi_malloc(layout.size()) }.cast(),
+            _ => unsafe { MiMalloc.alloc(layout) },
+        })
     }
 
     #[inline]
@@ -32,7 +39,10 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        checked(unsafe { MiMalloc.realloc(old, layout, size) })
+        checked(match layout.align() {
+            ..=WORD => unsafe { mi_realloc(old.cast(), size) }.cast(),
+            _ => unsafe { MiMalloc.realloc(old, layout, size) },
+        })
     }
 
     #[inline]

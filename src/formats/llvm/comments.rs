@@ -31,6 +31,16 @@ fn is_generated(text: &[u8], span: Span) -> bool {
     let is_on_uses = comment.starts_with(b"; <")
         && comment.ends_with(b"]")
         && memchr::memmem::find(comment, b" [#uses=").is_some();
-    ((is_on_edges || is_on_uses) && !starts_line(text, span))
+    ((is_on_edges || is_on_uses) && follows_code(text, span))
         || comment.starts_with(b"; Function Attrs: ")
+}
+
+fn follows_code(text: &[u8], comment: Span) -> bool {
+    // A label is padded with blanks up to its comment, and its line is quicker to find than its end.
+    const LABEL_WIDTH: usize = 50;
+    let before = text[..comment.start as usize].last_chunk::<{ LABEL_WIDTH + 1 }>();
+    let is_label = |line: &[u8]| {
+        line[0].is_ascii_graphic() && memchr::memchr2(b'\n', b'\r', line).is_none()
+    };
+    matches!(before, Some([b'\n', line @ ..]) if is_label(line)) || !starts_line(text, comment)
 }

@@ -66,6 +66,15 @@ pub(super) const IS_NAME_BYTE: [bool; 256] = {
     table
 };
 
+/// Where the bytes of a name end that go on from `start`.
+#[inline]
+pub(super) fn name_end(text: &[u8], start: usize) -> usize {
+    scan::find(text, start, |bytes| {
+        let letters = bytes.between(b'a', b'z').or(bytes.between(b'A', b'Z'));
+        letters.or(bytes.digits()).or(bytes.any_of(b"-$._")).others()
+    })
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Lexer<'a> {
     bytes: &'a [u8],
@@ -113,6 +122,7 @@ impl<'a> Lexer<'a> {
         let (kind, end) = match self.bytes.get(self.position..).and_then(<[u8]>::first_chunk) {
             Some([b'\n', b' ', b' ', b'%', b'0'..=b'9', _]) => self.name(Kind::Local, start),
             Some(b"\n  br ") => (Kind::Word, start + 2),
+            Some(b"\n  sto") if self.bytes[start..].starts_with(b"store ") => (Kind::Word, start + 5),
             _ => return self.next(),
         };
         self.position = end;
@@ -208,7 +218,7 @@ impl<'a> Lexer<'a> {
         match self.byte(sigil + 1) {
             b'0'..=b'9' => (kind, self.skip(sigil + 2, |byte| byte.is_ascii_digit())),
             b'"' => self.string(kind, sigil + 1),
-            first if IS_NAME_BYTE[first as usize] => (kind, self.name_end(sigil + 2)),
+            first if IS_NAME_BYTE[first as usize] => (kind, name_end(self.bytes, sigil + 2)),
             _ => (Kind::Invalid, sigil + 1),
         }
     }

@@ -21,11 +21,25 @@ pub(super) fn module_name(token: &[u8]) -> Name {
         (sigil, Some(number)) => {
             Name::numbered(Atom::new(char::from(sigil).encode_utf8(&mut [0; 4])), number)
         }
+        (_, None) if let Some(inner) = needlessly_quoted(token) => {
+            Name::new(&[as_ascii(&token[..1]), inner].concat())
+        }
         (sigil, None) if token.ends_with(b"\"") => {
             Name::new(&format!("{}{}", char::from(sigil), canonical_name(&token[1..])))
         }
         _ => Name::new(as_ascii(token)),
     }
+}
+
+/// The text of a quoted name that needs no quotes, as most of Rust's do not.
+fn needlessly_quoted(token: &[u8]) -> Option<&str> {
+    let [_, b'"', inner @ .., b'"'] = token else { return None };
+    // Without branches, the compiler tests many bytes at once.
+    let is_plain = |byte: u8| {
+        byte.is_ascii_alphanumeric() | (byte == b'$') | (byte == b'.') | (byte == b'_') | (byte == b'-')
+    };
+    let is_name = inner.iter().fold(true, |all, &byte| all & is_plain(byte));
+    (is_name && !inner.first()?.is_ascii_digit()).then(|| as_ascii(inner))
 }
 
 /// `text` as a string literal.

@@ -6,8 +6,9 @@
 use super::declaration::data_layout;
 use super::lexer::{Kind, Lexer, Token, node_number};
 use super::names::{
-    Feature, RUN_LENGTH, address_takers, block_addresses, has_new_floats, module_name,
+    Feature, RUN_LENGTH, address_takers, block_addresses, has_new_floats, metadata_name, module_name,
 };
+use crate::formats::scan;
 use crate::source::{Split, UnitKind};
 
 pub(super) fn split(text: &[u8]) -> Split {
@@ -80,25 +81,30 @@ impl Cutter<'_> {
 
     fn metadata_run(&mut self, mut node: Token) -> usize {
         self.split.kind = UnitKind::Metadata;
+        self.define(node);
         loop {
-            self.define(node);
-            let end = self.end_of_plain_line(node).unwrap_or_else(|| self.end_of(node, false));
-            let mut lexer = Lexer::new(self.text, end);
-            node = lexer.next();
-            if number_of_node(self.text, node).is_none_or(|number| number % RUN_LENGTH == 0) {
-                return end;
+            let (end, next) = self.plain_line(node).unwrap_or_else(|| {
+                let end = self.end_of(node, false);
+                (end, Lexer::new(self.text, end).next())
+            });
+            match number_of_node(self.text, next) {
+                Some(number) if number % RUN_LENGTH != 0 => self.split.defines.push(metadata_name(number)),
+                _ => return end,
             }
+            node = next;
         }
     }
 
-    /// The end of a node that has a line to itself before another, found without reading its tokens.
-    fn end_of_plain_line(&self, node: Token) -> Option<usize> {
-        let rest = self.text[node.end..].strip_prefix(b" = ")?;
-        let length =
-            memchr::memchr3(b'\n', b'=', b'*', rest).filter(|&length| rest[length] == b'\n')?;
-        let next = rest[length + 1..].strip_prefix(b"!")?;
+    /// The end of a node that has a line to itself before another, and the name of that other. They are
+    /// found without reading tokens.
+    #[inline]
+    fn plain_line(&self, node: Token) -> Option<(usize, Token)> {
+        self.text[node.end..].strip_prefix(b" = ")?;
+        let start = scan::find(self.text, node.end + 3, |bytes| bytes.any_of(b"\n=*")) + 1;
+        let next = self.text[start - 1..].strip_prefix(b"\n!")?;
         let digits = next.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (digits > 0 && next[digits..].starts_with(b" = ")).then_some(node.end + 3 + length + 1)
+        let name = Token { start, end: start + 1 + digits, ..node };
+        (digits > 0 && next[digits..].starts_with(b" = ")).then_some((start, name))
     }
 
     fn end_of(&mut self, first: Token, mut may_skip_body: bool) -> usize {
@@ -166,24 +172,27 @@ impl Cutter<'_> {
 
 /// The line feeds from `start` on, leaving out many that an ordinary instruction follows.
 fn unusual_line_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
-    const CHUNK: usize = 32;
-    // Without branches, the compiler tests a whole chunk at once.
-    let is_ordinary = |chunk: &[u8; CHUNK + 3]| {
-        (0..CHUNK).fold(true, |all, at| {
-            let is_indented = (chunk[at + 1] == b' ') & (chunk[at + 2] == b' ');
-            let opens_instruction = (chunk[at + 3] == b'%')
-                | (chunk[at + 3] == b'b')
-                | (chunk[at + 3] == b's')
-                | (chunk[at + 3] == b'c');
-            let is_blank_or_number =
-                (chunk[at + 1] == b'\n') | (chunk[at + 1].wrapping_sub(b'0') < 10);
-            all & ((chunk[at] != b'\n') | (is_indented & opens_instruction) | is_blank_or_number)
+    const CHUNK: usize = 64;
+    /// A bit for each such line feed among the first bytes of `chunk`.
+    #[inline(always)]
+    fn unusual(chunk: &[u8; CHUNK + 8]) -> u64 {
+        (0..CHUNK).step_by(16).fold(0, |found, at| {
+            let [feed, first, second, third] = [0, 1, 2, 3].map(|ahead| scan::Bytes::at(chunk, at + ahead));
+            let is_indented = first.any_of(b" ").and(second.any_of(b" "));
+            let opens_instruction = third.any_of(b"%").or(third.between(b'a', b'z')).without(third.any_of(b"d"));
+            let is_ordinary = is_indented.and(opens_instruction).or(first.any_of(b"\n;")).or(first.digits());
+            found | u64::from(feed.any_of(b"\n").without(is_ordinary).bits()) << at
         })
-    };
-    let chunks = (start..text.len())
-        .step_by(CHUNK)
-        .filter(move |&at| !text[at..].first_chunk().is_some_and(is_ordinary));
-    chunks.flat_map(move |at| (at..text.len().min(at + CHUNK)).filter(move |&at| text[at] == b'\n'))
+    }
+    (start..text.len()).step_by(CHUNK).flat_map(move |at| {
+        let mut found = text[at..].first_chunk().map_or(u64::MAX, unusual);
+        let places = std::iter::from_fn(move || {
+            let place = (found != 0).then(|| at + found.trailing_zeros() as usize);
+            found &= found.wrapping_sub(1);
+            place
+        });
+        places.filter(move |&at| text.get(at) == Some(&b'\n'))
+    })
 }
 
 fn function_name(mut lexer: Lexer<'_>) -> Option<Token> {

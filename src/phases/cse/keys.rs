@@ -76,7 +76,7 @@ pub(super) struct Keys {
 
 impl Keys {
     /// The key of `op`, if it may be reused. That of a store is the key of the load that it answers.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(
         &mut self,
         body: &Body,

@@ -2,14 +2,14 @@
 //!
 //! Memory has a *generation*, which every write ends. A read is reused only within its generation.
 
+mod available;
 mod chains;
 mod keys;
 
-use std::collections::hash_map::Entry;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use self::keys::{Context, Generation, Key, Keys};
+use self::available::Available;
+use self::keys::{Context, Generation, Keys};
 use crate::dialect::Conventions;
 use crate::graph::{Graph, reverse_post_order};
 use crate::ir::{Block, Body, Effects, Op, Region, Role, Table};
@@ -34,10 +34,7 @@ impl Phase for Cse {
         let body = rewriter.input();
         let mut walk = Walk {
             body,
-            available: FxHashMap::with_capacity_and_hasher(
-                body.all_ops().len(),
-                Default::default(),
-            ),
+            available: Available::new(body.all_ops().len()),
             keys: Keys::default(),
             is_open: Table::new(body.all_blocks().len(), false),
             starts: Table::new(body.all_blocks().len(), None),
@@ -82,7 +79,7 @@ enum Step {
 struct Walk<'a> {
     body: &'a Body,
     /// The op that last computed each key. It dominates the current op if its block is open.
-    available: FxHashMap<Key, Op>,
+    available: Available,
     keys: Keys,
     is_open: Table<Block, bool>,
     starts: Table<Block, Option<Generation>>,
@@ -119,7 +116,7 @@ impl Walk<'_> {
             if effects.contains(Effects::WRITE) || !is_ordered {
                 context.memory = Generation::After(op);
             }
-            if body.regions(op).is_empty() {
+            if !body.has_regions(op) {
                 self.visit(rewriter, op, effects, context);
             } else {
                 self.steps.extend(next.map(|next| Step::Resume(next, context)));
@@ -199,18 +196,12 @@ impl Walk<'_> {
     #[inline]
     fn visit(&mut self, rewriter: &mut Rewriter<'_>, op: Op, effects: Effects, context: Context) {
         let Some(key) = self.keys.of(rewriter.body(), op, effects, context) else { return };
-        match self.available.entry(key) {
-            Entry::Occupied(mut known) => {
-                let earlier = *known.get();
-                let dominates =
-                    self.body.block_of(earlier).is_some_and(|block| self.is_open[block]);
-                if dominates && reuse(rewriter, op, earlier) {
-                    self.may_have_decided |= may_decide(self.body, rewriter.body(), op);
-                } else {
-                    known.insert(op);
-                }
-            }
-            Entry::Vacant(place) => drop(place.insert(op)),
+        let Some(earlier) = self.available.find_or_add(key, op) else { return };
+        let dominates = self.body.block_of(*earlier).is_some_and(|block| self.is_open[block]);
+        if dominates && reuse(rewriter, op, *earlier) {
+            self.may_have_decided |= may_decide(self.body, rewriter.body(), op);
+        } else {
+            *earlier = op;
         }
     }
 }

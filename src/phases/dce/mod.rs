@@ -124,7 +124,7 @@ impl<'a> Needed<'a> {
         if std::mem::replace(&mut self.ops[op], true) {
             return;
         }
-        if body.regions(op).is_empty() && !body.shape(op).has(Traits::SEALED) {
+        if !body.has_regions(op) && !body.shape(op).has(Traits::SEALED) {
             body.operands(op).for_each(|value| self.mark_value(value));
         } else {
             self.mark_unusual_op(op);

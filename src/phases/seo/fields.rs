@@ -3,8 +3,10 @@
 //! Each field gets a slot of its own, for which the analysis of whole slots then runs. Those slots have
 //! the wrong types, so the result counts only if every one of them is gone.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::PrivateSlot;
-use crate::ir::{Body, Op, Role};
+use crate::ir::{Body, Op, Role, Table, Value};
 use crate::phase::Rewriter;
 
 /// Runs `promote` with the slots of the input split. Tells whether that has given the result.
@@ -13,7 +15,7 @@ pub(super) fn promote_split(
     promote: impl FnOnce(&mut Rewriter<'_>),
 ) -> bool {
     let input = rewriter.input();
-    if !input.all_ops().any(|op| steps_into_slot(input, op)) {
+    if !may_have_private_fields(input) {
         return false;
     }
     let mut slots = rewriter.private_slots();
@@ -31,6 +33,30 @@ pub(super) fn promote_split(
         rewriter.set_body(body);
     }
     is_done
+}
+
+/// Whether some slot has a field, and its address does not plainly escape. Most do, and one pass shows it.
+fn may_have_private_fields(body: &Body) -> bool {
+    let Some(first) = body.all_ops().find(|&op| body.role(op) == Role::Alloca) else { return false };
+    let mut slot_of: Table<Value, Option<Op>> = Table::new(body.all_values().len(), None);
+    let (mut with_fields, mut escaping) = (Vec::new(), FxHashSet::default());
+    for op in body.all_ops().skip(first.index()) {
+        let role = body.role(op);
+        if role == Role::Alloca {
+            body.results(op).for_each(|address| slot_of[address] = Some(op));
+        }
+        body.for_each_input(op, |value| {
+            let Some(slot) = slot_of[value] else { return };
+            if body.base_address(op) == Some(value) && body.stored_value(op) != Some(value) {
+                with_fields.extend(steps_into_slot(body, op).then_some(slot));
+                let offset = body.result(op).filter(|_| role == Role::Offset);
+                offset.into_iter().for_each(|address| slot_of[address] = Some(slot));
+            } else if !matches!(role, Role::Lifetime | Role::Debug) {
+                escaping.insert(slot);
+            }
+        });
+    }
+    with_fields.iter().any(|slot| !escaping.contains(slot))
 }
 
 /// Whether `op` goes from the start of a stack slot to somewhere within.

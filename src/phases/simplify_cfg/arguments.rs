@@ -59,7 +59,7 @@ impl Simplifier<'_, '_> {
         if blocks.is_empty() {
             return false;
         }
-        let mut counts = self.use_counts();
+        let mut counts = self.body().use_counts();
         if blocks
             .iter()
             .flat_map(|&block| self.body().arguments(block))

@@ -77,7 +77,7 @@ impl Simplifier<'_, '_> {
         if arguments.is_empty() {
             return true;
         }
-        let counts = lookups.use_counts.get_or_insert_with(|| self.use_counts());
+        let counts = lookups.use_counts.get_or_insert_with(|| body.use_counts());
         let all: u32 = arguments.iter().map(|&argument| counts[argument]).sum();
         let inputs = body.ops(block).flat_map(|op| body.inputs(op));
         inputs.filter(|&value| body.defining_block(value) == Some(block)).count() == all as usize

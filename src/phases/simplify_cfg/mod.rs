@@ -14,7 +14,7 @@ use super::cfg_cleanup::remove_unreachable;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
 use crate::dialect::Conventions;
 use crate::graph::{DepthFirst, Graph, Visit};
-use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Value};
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table};
 use crate::phase::{Phase, Rewriter};
 
 pub(super) struct SimplifyCfg;
@@ -110,16 +110,6 @@ impl Simplifier<'_, '_> {
     fn jump(&self, block: Block) -> Option<Edge> {
         let op = self.body().last_op(block).filter(|&op| self.body().role(op) == Role::Jump)?;
         self.body().edges(op).next()
-    }
-
-    /// How often each value is used.
-    fn use_counts(&self) -> Table<Value, u32> {
-        let body = self.body();
-        let mut counts = Table::new(body.all_values().len(), 0);
-        for block in body.all_blocks().filter(|&block| body.region_of(block).is_some()) {
-            body.ops(block).for_each(|op| body.for_each_input(op, |value| counts[value] += 1));
-        }
-        counts
     }
 }
 

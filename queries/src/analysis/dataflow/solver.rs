@@ -151,10 +151,10 @@ struct Solver<'a, A: Analysis> {
 
 impl<'a, A: Analysis> Solver<'a, A> {
     fn new(analysis: &'a A, body: &'a Body) -> Self {
-        let is_computed =
-            |value| matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_));
-        let initial = |value| (!is_computed(value)).then(|| analysis.initial(body, value));
-        let facts = body.all_values().map(initial).collect();
+        let mut facts: Table<Value, _> = body.all_values().map(|_| None).collect();
+        for value in body.free_values() {
+            facts[value] = Some(analysis.initial(body, value));
+        }
         let mut is_followed = Table::new(body.all_regions().len(), false);
         for region in body.all_regions().filter(|_| A::FOLLOWS_HANDOVERS) {
             let Some(op) = body.parent_op(region) else { continue };

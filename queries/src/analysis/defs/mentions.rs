@@ -28,7 +28,8 @@ impl Body {
     pub fn mention_graph(&self) -> Digraph {
         let mut edges: Vec<(Node, Node)> = Vec::with_capacity(self.all_blocks().len() * 2);
         for block in self.all_blocks() {
-            for op in self.ops(block) {
+            let may_mention = |&op: &Op| self.has_edges_or_regions(op) || self.has_labels();
+            for op in self.ops(block).filter(may_mention) {
                 self.mentions(op).for_each(|target| edges.push((block.as_u32(), target.as_u32())));
             }
             if self.out_edges(block).next().is_none()

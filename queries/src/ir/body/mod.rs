@@ -124,7 +124,7 @@ impl PackedDef {
         self.0 & 7 == 4
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(self) -> Def {
         let index = (self.0 >> 3) as usize;
         match self.0 & 7 {
@@ -455,6 +455,12 @@ impl Body {
         &self.region_pool[self.links_of(op).regions.range()]
     }
 
+    /// Whether the op holds any region.
+    #[inline]
+    pub fn has_regions(&self, op: Op) -> bool {
+        self.ops[op].links != 0 && self.links_of(op).regions.len > 0
+    }
+
     /// The edges to the op's successors.
     #[inline]
     pub fn edges(&self, op: Op) -> impl ExactSizeIterator<Item = Edge> + Clone + use<> {
@@ -535,6 +541,12 @@ impl Body {
             Def::Label(block) => ValueDef::Label(block),
             Def::Alias(_) | Def::Missing => ValueDef::Missing,
         }
+    }
+
+    /// The values of a compact body that no op or block defines, such as its constants.
+    pub(crate) fn free_values(&self) -> impl Iterator<Item = Value> {
+        let is_free = |data: &ValueData| !matches!(data.def.get(), Def::Result(_) | Def::Argument(_));
+        self.values.iter().filter(move |(_, data)| is_free(data)).map(|(value, _)| value)
     }
 
     /// The op whose result the value is.

@@ -1,8 +1,9 @@
 //! Which ops use each value, and which edges enter each block. A body keeps no such lists, so they
 //! are built when needed, and do not follow later edits.
 
+use super::List;
 use crate::graph::Csr;
-use crate::ir::{Block, Body, Edge, Op, Value};
+use crate::ir::{Block, Body, Edge, Op, Table, Value};
 
 /// The users of every value of a compact body.
 #[derive(Clone, Debug)]
@@ -22,6 +23,29 @@ impl Uses {
     }
 }
 
+impl Body {
+    /// How often the ops of blocks that are in a region use each value.
+    pub fn use_counts(&self) -> Table<Value, u32> {
+        let mut counts = Table::new(self.values.len(), 0);
+        let mut count = |list: List| self.value_pool[list.range()].iter().for_each(|&it| counts[it] += 1);
+        let is_placed = |block: Block| self.blocks[block].region.is_some();
+        for op in self.ops.values().filter(|op| op.block.expand().is_some_and(is_placed)) {
+            count(op.operands);
+            if op.links != 0 {
+                let edges = &self.edges[self.links[op.links as usize].edges.range()];
+                edges.iter().for_each(|edge| count(edge.arguments));
+            }
+        }
+        // Few values have been replaced, so that is seen to once for each and not at each use.
+        for (value, data) in self.values.iter().take_while(|_| self.has_aliases) {
+            if data.def.is_alias() {
+                counts[self.resolve(value)] += std::mem::take(&mut counts[value]);
+            }
+        }
+        counts
+    }
+}
+
 /// The edges that enter each block of a body.
 #[derive(Clone, Debug)]
 pub struct Incoming(Csr<Edge>);
@@ -34,7 +58,7 @@ impl Incoming {
 
     /// Like [`Incoming::new`], but faster for leaving out the edges to blocks without arguments.
     pub fn with_arguments(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
-        Self::entering(body, blocks, |target| !body.arguments(target).is_empty())
+        Self::entering(body, blocks, |target| body.blocks[target].arguments.len > 0)
     }
 
     fn entering(
@@ -43,13 +67,13 @@ impl Incoming {
         is_wanted: impl Fn(Block) -> bool,
     ) -> Self {
         let mut edges = Vec::with_capacity(body.all_blocks().len());
-        blocks.for_each(|block| {
-            let wanted = body
-                .successors(block)
-                .zip(body.out_edges(block))
-                .filter(|&(target, _)| is_wanted(target));
-            wanted.for_each(|(target, edge)| edges.push((target.as_u32(), edge)));
-        });
+        for op in blocks.filter_map(|block| body.last_op(block)) {
+            for (index, edge) in (0..).zip(&body.edges[body.links_of(op).edges.range()]) {
+                if is_wanted(edge.target) {
+                    edges.push((edge.target.as_u32(), Edge { op, index }));
+                }
+            }
+        }
         Self(Csr::new(body.all_blocks().len(), || edges.iter().copied()))
     }
 

@@ -77,6 +77,7 @@ impl ShapeBuilder {
             parts: self,
             bare: OnceLock::new(),
             pieces: OnceLock::new(),
+            slots: OnceLock::new(),
         }))
     }
 }
@@ -87,6 +88,8 @@ struct ShapeData {
     bare: OnceLock<Shape>,
     /// Remembers [`Shape::pieces`].
     pieces: OnceLock<Vec<Piece<'static>>>,
+    /// Remembers [`Shape::slots`].
+    slots: OnceLock<Box<[Slot]>>,
 }
 
 impl PartialEq for ShapeData {
@@ -142,6 +145,17 @@ impl Shape {
     #[doc(hidden)]
     pub fn pieces(self) -> &'static [Piece<'static>] {
         self.0.pieces.get_or_init(|| self.parts().syntax.pieces().collect())
+    }
+
+    /// The slots in its types, attributes, hints and syntax, each as often as it stands there.
+    #[inline]
+    pub(crate) fn slots(self) -> &'static [Slot] {
+        self.0.slots.get_or_init(|| {
+            let parts = self.parts();
+            let types = parts.results.iter().chain(&parts.operands).map(|ty| ty.spelling());
+            let attributes = parts.attributes.iter().chain(&parts.hints).map(|found| &found.value);
+            types.chain(attributes).chain([&parts.syntax]).flat_map(Template::slots).collect()
+        })
     }
 
     /// The name of the op's kind.

@@ -93,7 +93,7 @@ impl PrintedLines {
     pub fn op(&mut self, body: &Body, op: Op, at: usize) {
         let source = body.op_origin(op).map(|origin| match body.role(op) {
             Role::Constant => LineSource::Constant(origin),
-            _ if body.regions(op).is_empty() => LineSource::Op(origin),
+            _ if !body.has_regions(op) => LineSource::Op(origin),
             _ => LineSource::Holder(origin),
         });
         self.add(at, source);

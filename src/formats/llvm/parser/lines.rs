@@ -1,7 +1,7 @@
 //! A line as its pattern, which many lines share, and the names and numbers that fill it in.
 
-use super::super::lexer::{IS_NAME_BYTE, Kind};
-use crate::formats::scan::{Bytes, Members, Scan};
+use super::super::lexer::{IS_NAME_BYTE, Kind, name_end};
+use crate::formats::scan::{Bytes, Members, Scan, find};
 use crate::source::Span;
 
 /// Longer lines, and those with longer patterns, are left to the parser.
@@ -141,16 +141,14 @@ fn name(text: &[u8], start: usize) -> Option<(usize, Option<u32>)> {
         b'0'..=b'9' => Some(digits(text, start)),
         b'"' => Some((plain_string(text, start + 1)?, None)),
         _ => {
-            let length =
-                text[start..].iter().take_while(|&&byte| IS_NAME_BYTE[byte as usize]).count();
-            (length > 0).then_some((start + length, None))
+            let end = name_end(text, start);
+            (end > start).then_some((end, None))
         }
     }
 }
 
 /// Where a string of nothing but printable ASCII ends.
 fn plain_string(text: &[u8], start: usize) -> Option<usize> {
-    let length =
-        text[start..].iter().position(|&byte| byte == b'"' || !(b' '..=b'~').contains(&byte))?;
-    (text[start + length] == b'"').then_some(start + length + 1)
+    let end = find(text, start, |bytes| bytes.up_to(0x1f).or(bytes.any_of(b"\"\x7f")));
+    (*text.get(end)? == b'"').then_some(end + 1)
 }

@@ -45,7 +45,7 @@ impl<'a> Names<'a> {
         let written = spelling.extra().get::<Written>();
         // Only an op with regions may have lost all results of a group but one.
         body.all_ops()
-            .filter(|&op| body.results(op).len() > 1 || !body.regions(op).is_empty())
+            .filter(|&op| body.results(op).len() > 1 || body.has_regions(op))
             .for_each(|op| drop_broken_groups(body, op, &mut values));
         body.all_ops().for_each(|op| split_subscripted_groups(body, op, &mut values));
         // A phase may have dissolved the regions that kept equal names apart.
