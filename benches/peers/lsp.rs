@@ -221,3 +221,50 @@ pub fn workspace() {
     let size = (crate::projects::FILES * FILE_SIZE) as f64 / f64::from(1 << 20);
     report_share("A workspace of 200 MB: peak memory, beside its text", peak, size, "MiB");
 }
+
+/// Each row sets a keystroke in a file that is one function of 10 MB beside opening that file.
+pub fn huge_function() {
+    const SIZE: usize = 10_000_000;
+    let llvm = |n: usize| {
+        format!(
+            "b{n}:\n  %a{n} = mul nsw i32 %v{n}, {n}\n  %s{n} = xor i32 %a{n}, %v{n}\n  \
+             store i32 %s{n}, ptr %p\n  %v{0} = add i32 %s{n}, %v0\n  br label %b{0}\n",
+            n + 1
+        )
+    };
+    let mlir = |n: usize| {
+        format!(
+            "  %a{n} = arith.mulf %v{n}, %v0 : f32\n  %v{} = arith.addf %a{n}, %v{n} : f32\n",
+            n + 1
+        )
+    };
+    let function = |header: &str, step: &dyn Fn(usize) -> String, end: &dyn Fn(usize) -> String| {
+        let (mut text, mut steps) = (header.to_owned(), 0);
+        while text.len() < SIZE {
+            (text, steps) = (text + &step(steps), steps + 1);
+        }
+        text + &end(steps)
+    };
+    let files = [
+        (
+            "huge.ll",
+            function("define i32 @f(i32 %v0, ptr %p) {\n", &llvm, &|n| {
+                format!("b{n}:\n  ret i32 %v{n}\n}}\n")
+            }),
+        ),
+        (
+            "huge.mlir",
+            function("func.func @f(%v0: f32) -> f32 {\n", &mlir, &|n| {
+                format!("  return %v{n} : f32\n}}\n")
+            }),
+        ),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (name, source) in files {
+        let path = folder.path().join(name);
+        std::fs::write(&path, source).unwrap();
+        let (mut editor, open) = Editor::open_in(&[NESTDB, "lsp"], &path, None);
+        let work = format!("{name}, one function of 10 MB: a keystroke, beside opening");
+        report_share(&work, editor.edits(20) * 1e3, open * 1e3, "ms");
+    }
+}

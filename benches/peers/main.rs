@@ -60,6 +60,8 @@ const GROUPS: &[(&str, fn())] = &[
     #[cfg(feature = "lsp")]
     ("lsp-latency", lsp::latency),
     #[cfg(feature = "lsp")]
+    ("lsp-huge", lsp::huge_function),
+    #[cfg(feature = "lsp")]
     ("lsp-memory", lsp::memory),
     #[cfg(feature = "lsp")]
     ("lsp-workspace", lsp::workspace),

@@ -13,7 +13,7 @@ pub fn near_miss<T: AsRef<str>>(
     edits: usize,
 ) -> Option<T> {
     // A slip adds at most one character and takes one away, which rules most names out quickly.
-    let characters = |name: &str| name.chars().fold(0_u128, |set, it| set | 1 << (it as u32 % 128));
+    let characters = |name: &str| name.chars().fold(0_u64, |set, it| set | 1 << (it as u32 % 64));
     let own = characters(name);
     let alike = known.into_iter().filter(|known| {
         known.as_ref().len().abs_diff(name.len()) <= edits

@@ -212,8 +212,7 @@ impl<'a> Walk<'a> {
     /// The usage of each slot. Calls count as inlinable only if there is a `linkage` to say so.
     fn usages(body: &'a Body, env: &UnitEnv<'a>, linkage: Option<&'a dyn Linkage>) -> Vec<Usage> {
         let usages = vec![Usage::default(); env.slots().len()];
-        let mut walk =
-            Self { body, names: env.slots(), linkage, usages };
+        let mut walk = Self { body, names: env.slots(), linkage, usages };
         let function = body.function();
         for op in body.all_ops() {
             walk.shape(body.shape(op));
@@ -245,7 +244,8 @@ impl<'a> Walk<'a> {
             return;
         }
         let defined = self.linkage.and_then(|linkage| linkage.defined_slot(shape));
-        let is_named_once = |&own: &Slot| shape.parts().syntax.slots().filter(|&it| it == own).count() <= 1;
+        let is_named_once =
+            |&own: &Slot| shape.parts().syntax.slots().filter(|&it| it == own).count() <= 1;
         let defined = defined.filter(is_named_once);
         self.escape(shape.slots().iter().copied().filter(|&slot| Some(slot) != defined));
     }
@@ -256,7 +256,9 @@ impl<'a> Walk<'a> {
         body.for_each_input(op, |value| {
             match body.as_const(value) {
                 Some(&Const::Slot(slot)) => self.symbol(op, position, slot),
-                Some(Const::Text(text)) if body.producer(value).is_none() => self.escape(text.slots()),
+                Some(Const::Text(text)) if body.producer(value).is_none() => {
+                    self.escape(text.slots())
+                }
                 _ => {}
             }
             position += 1;

@@ -39,8 +39,7 @@ fn follows_code(text: &[u8], comment: Span) -> bool {
     // A label is padded with blanks up to its comment, and its line is quicker to find than its end.
     const LABEL_WIDTH: usize = 50;
     let before = text[..comment.start as usize].last_chunk::<{ LABEL_WIDTH + 1 }>();
-    let is_label = |line: &[u8]| {
-        line[0].is_ascii_graphic() && memchr::memchr2(b'\n', b'\r', line).is_none()
-    };
+    let is_label =
+        |line: &[u8]| line[0].is_ascii_graphic() && memchr::memchr2(b'\n', b'\r', line).is_none();
     matches!(before, Some([b'\n', line @ ..]) if is_label(line)) || !starts_line(text, comment)
 }

@@ -122,7 +122,9 @@ impl<'a> Lexer<'a> {
         let (kind, end) = match self.bytes.get(self.position..).and_then(<[u8]>::first_chunk) {
             Some([b'\n', b' ', b' ', b'%', b'0'..=b'9', _]) => self.name(Kind::Local, start),
             Some(b"\n  br ") => (Kind::Word, start + 2),
-            Some(b"\n  sto") if self.bytes[start..].starts_with(b"store ") => (Kind::Word, start + 5),
+            Some(b"\n  sto") if self.bytes[start..].starts_with(b"store ") => {
+                (Kind::Word, start + 5)
+            }
             _ => return self.next(),
         };
         self.position = end;

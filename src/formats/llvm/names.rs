@@ -36,7 +36,11 @@ fn needlessly_quoted(token: &[u8]) -> Option<&str> {
     let [_, b'"', inner @ .., b'"'] = token else { return None };
     // Without branches, the compiler tests many bytes at once.
     let is_plain = |byte: u8| {
-        byte.is_ascii_alphanumeric() | (byte == b'$') | (byte == b'.') | (byte == b'_') | (byte == b'-')
+        byte.is_ascii_alphanumeric()
+            | (byte == b'$')
+            | (byte == b'.')
+            | (byte == b'_')
+            | (byte == b'-')
     };
     let is_name = inner.iter().fold(true, |all, &byte| all & is_plain(byte));
     (is_name && !inner.first()?.is_ascii_digit()).then(|| as_ascii(inner))

@@ -88,7 +88,9 @@ impl Cutter<'_> {
                 (end, Lexer::new(self.text, end).next())
             });
             match number_of_node(self.text, next) {
-                Some(number) if number % RUN_LENGTH != 0 => self.split.defines.push(metadata_name(number)),
+                Some(number) if number % RUN_LENGTH != 0 => {
+                    self.split.defines.push(metadata_name(number))
+                }
                 _ => return end,
             }
             node = next;
@@ -177,10 +179,13 @@ fn unusual_line_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
     #[inline(always)]
     fn unusual(chunk: &[u8; CHUNK + 8]) -> u64 {
         (0..CHUNK).step_by(16).fold(0, |found, at| {
-            let [feed, first, second, third] = [0, 1, 2, 3].map(|ahead| scan::Bytes::at(chunk, at + ahead));
+            let [feed, first, second, third] =
+                [0, 1, 2, 3].map(|ahead| scan::Bytes::at(chunk, at + ahead));
             let is_indented = first.any_of(b" ").and(second.any_of(b" "));
-            let opens_instruction = third.any_of(b"%").or(third.between(b'a', b'z')).without(third.any_of(b"d"));
-            let is_ordinary = is_indented.and(opens_instruction).or(first.any_of(b"\n;")).or(first.digits());
+            let opens_instruction =
+                third.any_of(b"%").or(third.between(b'a', b'z')).without(third.any_of(b"d"));
+            let is_ordinary =
+                is_indented.and(opens_instruction).or(first.any_of(b"\n;")).or(first.digits());
             found | u64::from(feed.any_of(b"\n").without(is_ordinary).bits()) << at
         })
     }

@@ -37,7 +37,9 @@ pub(super) fn promote_split(
 
 /// Whether some slot has a field, and its address does not plainly escape. Most do, and one pass shows it.
 fn may_have_private_fields(body: &Body) -> bool {
-    let Some(first) = body.all_ops().find(|&op| body.role(op) == Role::Alloca) else { return false };
+    let Some(first) = body.all_ops().find(|&op| body.role(op) == Role::Alloca) else {
+        return false;
+    };
     let mut slot_of: Table<Value, Option<Op>> = Table::new(body.all_values().len(), None);
     let (mut with_fields, mut escaping) = (Vec::new(), FxHashSet::default());
     for op in body.all_ops().skip(first.index()) {

@@ -545,7 +545,8 @@ impl Body {
 
     /// The values of a compact body that no op or block defines, such as its constants.
     pub(crate) fn free_values(&self) -> impl Iterator<Item = Value> {
-        let is_free = |data: &ValueData| !matches!(data.def.get(), Def::Result(_) | Def::Argument(_));
+        let is_free =
+            |data: &ValueData| !matches!(data.def.get(), Def::Result(_) | Def::Argument(_));
         self.values.iter().filter(move |(_, data)| is_free(data)).map(|(value, _)| value)
     }
 

@@ -27,7 +27,8 @@ impl Body {
     /// How often the ops of blocks that are in a region use each value.
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = Table::new(self.values.len(), 0);
-        let mut count = |list: List| self.value_pool[list.range()].iter().for_each(|&it| counts[it] += 1);
+        let mut count =
+            |list: List| self.value_pool[list.range()].iter().for_each(|&it| counts[it] += 1);
         let is_placed = |block: Block| self.blocks[block].region.is_some();
         for op in self.ops.values().filter(|op| op.block.expand().is_some_and(is_placed)) {
             count(op.operands);

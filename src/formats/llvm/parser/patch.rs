@@ -62,21 +62,16 @@ impl<'a> Parser<'a, '_> {
         let defined: Vec<_> =
             tokens.windows(2).filter(is_definition).map(|pair| spelled(&pair[0])).collect();
         let wanted: FxHashSet<&str> = written.iter().map(String::as_str).collect();
-        let mut values: Vec<_> =
-            patch.other_values().filter(|it| wanted.contains(it.name)).collect();
-        let mut blocks: Vec<_> = patch.blocks().filter(|it| wanted.contains(it.name)).collect();
+        let mut values: Vec<_> = patch.other_values(|name| wanted.contains(name)).collect();
+        let mut blocks: Vec<_> = patch.blocks(|name| wanted.contains(name)).collect();
 
         let known = values.iter().map(|it| it.name).chain(blocks.iter().map(|it| it.name));
         let known: FxHashSet<&str> = known.chain(defined.iter().map(String::as_str)).collect();
         let is_text = |name: &str| !name.starts_with(|first: char| first.is_ascii_digit());
         for &name in wanted.difference(&known).filter(|name| is_text(name)) {
             let edits = edits_to_suggest(name);
-            values.extend(near_miss(
-                name,
-                patch.other_values().filter(|it| is_text(it.name)),
-                edits,
-            ));
-            blocks.extend(near_miss(name, patch.blocks().filter(|it| is_text(it.name)), edits));
+            values.extend(near_miss(name, patch.other_values(is_text), edits));
+            blocks.extend(near_miss(name, patch.blocks(is_text), edits));
         }
         values.sort_by_key(|value| value.entity);
         values.dedup_by_key(|value| value.entity);

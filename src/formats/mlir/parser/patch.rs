@@ -98,19 +98,17 @@ impl<'a> Reader<'a> {
     fn recall_names(&mut self, patch: &Patch<'a>, landing: usize) -> Option<()> {
         let (body, span) = (patch.body(), Span { end: landing as u32, ..patch.span() });
         let labels: FxHashSet<&str> = names_in(self.text, span, b'^').collect();
-        let blocks = patch.blocks().take_while(|_| !labels.is_empty());
-        for block in blocks.filter(|block| labels.contains(block.name)) {
+        for block in patch.blocks(|name| labels.contains(name)) {
             self.region.labels.insert(block.name, Label::defined(block.entity, block.span));
         }
         let own: FxHashSet<&str> = patch.results().map(|(_, name, _)| group_of(name)).collect();
         let wanted: FxHashSet<&str> = names_in(self.text, span, b'%').chain(own.clone()).collect();
         let depths = depths(body, self.region.id?);
-        for value in patch.other_values() {
-            // Within a group, the first stands for all.
-            let name = value.name.strip_suffix("#0").unwrap_or(value.name);
-            if !wanted.contains(name) {
-                continue;
-            }
+        // Within a group, the first stands for all.
+        for value in
+            patch.other_values(|name| wanted.contains(name.strip_suffix("#0").unwrap_or(name)))
+        {
+            let name = group_of(value.name);
             let region = body.region_of(body.defining_block(value.entity)?)?;
             let Some(&depth) = depths.get(&region) else { continue };
             let producer = body.producer(value.entity);

@@ -146,27 +146,40 @@ impl<'a> Patch<'a> {
         })
     }
 
-    /// The values with a name that no op of the patch defines.
-    pub fn other_values(&self) -> impl Iterator<Item = Outsider<'a, Value>> {
+    /// The values that no op of the patch defines, and whose names are `wanted`.
+    pub fn other_values(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = Outsider<'a, Value>> {
         let Parsed { body, map, spelling, .. } = self.base;
         let own = self.results().next().map_or(0, |(first, ..)| first.index());
         let own = own..own + self.results().count();
-        let others = body.all_values().filter(move |value| !own.contains(&value.index()));
-        others.filter_map(|entity| {
-            let origin = Some(body.value_origin(entity)?);
-            let (name, span) = (spelling.value(origin), self.moved(map.value(origin)));
-            (!name.is_empty()).then_some(Outsider { entity, name, span })
+        body.all_values().filter_map(move |entity| {
+            let origin = body.value_origin(entity);
+            let name = spelling.value(origin);
+            (!name.is_empty() && wanted(name) && !own.contains(&entity.index())).then(|| Outsider {
+                entity,
+                name,
+                span: self.moved(map.value(origin)),
+            })
         })
     }
 
-    /// The blocks with a name in the region of the patch.
-    pub fn blocks(&self) -> impl Iterator<Item = Outsider<'a, Block>> {
+    /// The blocks of the patch's region whose names are `wanted`.
+    pub fn blocks(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = Outsider<'a, Block>> {
         let Parsed { body, map, spelling, .. } = self.base;
         let blocks = body.region_of(self.block).into_iter().flat_map(|region| body.blocks(region));
-        blocks.filter_map(|entity| {
+        blocks.filter_map(move |entity| {
             let origin = body.block_origin(entity);
-            let (name, span) = (spelling.block(origin), self.moved(map.block(origin)));
-            (!name.is_empty()).then_some(Outsider { entity, name, span })
+            let name = spelling.block(origin);
+            (!name.is_empty() && wanted(name)).then(|| Outsider {
+                entity,
+                name,
+                span: self.moved(map.block(origin)),
+            })
         })
     }
 
@@ -195,9 +208,12 @@ impl<'a> Patch<'a> {
 fn first_op_at(base: &Parsed, text: &[u8], offset: u32) -> Option<Op> {
     let line = memchr::memrchr(b'\n', &text[..offset as usize]).map_or(0, |end| end + 1);
     let reach = offset.max((text.len() - text[line..].trim_ascii_start().len()) as u32);
-    let start = |op: Op| base.map.op(base.body.op_origin(op)).start;
-    let last_up_to = |limit: u32| {
-        base.body.all_ops().filter(|&op| start(op) <= limit).max_by_key(|&op| start(op))
-    };
-    last_up_to(reach).filter(|&op| start(op) == reach || start(op) <= offset)
+    let mut last = (0, None);
+    for op in base.body.all_ops() {
+        let start = base.map.op(base.body.op_origin(op)).start;
+        if (last.0..=reach).contains(&start) {
+            last = (start, Some(op));
+        }
+    }
+    last.1.filter(|_| last.0 == reach || last.0 <= offset)
 }
