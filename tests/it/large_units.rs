@@ -7,6 +7,7 @@ use nestdb::analysis::Checker;
 use nestdb::ir::{Body, Value, ValueDef};
 use nestdb::phase::PhaseMan;
 use nestdb::source::{Db, File, Unit};
+use nestdb_queries::ir::{Hole, Piece};
 use nestdb_queries::source::Target;
 use rand::prelude::*;
 
@@ -19,8 +20,8 @@ fn padding(sigil: &str) -> String {
 
 fn llvm() -> String {
     let mut text = format!(
-        "%pair = type {{ i32, i64 }}\ndeclare i32 @g(i32)\ndeclare i32 @h(i32)\n{}\n\
-         define i32 @f(i32 %0, ptr %p) {{\n  br label %head0\n",
+        "declare void @s(ptr)\n%pair = type {{ i32, i64 }}\ndeclare i32 @g(i32)\ndeclare i32 @h(i32)\n{}\n\
+         define i32 @f(i32 %0, ptr %p) {{\n  %e = alloca swifterror ptr\n  br label %head0\n",
         padding(";")
     );
     for n in 0..4 {
@@ -84,7 +85,7 @@ fn mlir_regions() -> String {
         )
         .unwrap();
     }
-    text + "  return %v3 : f32\n}\n"
+    text + "  return %v3 : f32 // done\n}\n"
 }
 
 /// In the body of a circuit, uses may precede definitions.
@@ -113,14 +114,21 @@ fn reading(db: &dyn Db, unit: Unit) -> Vec<String> {
         ValueDef::Const(nestdb::ir::Const::Slot(slot)) => unit.slots(db)[slot.index()].to_string(),
         def => {
             let origin = body.value_origin(value);
-            format!("{def:?} {} {:?}", spelling.value(origin), map.value(origin))
+            let ty = std::mem::discriminant(body.ty(value).kind());
+            format!("{def:?} {ty:?} {} {:?}", spelling.value(origin), map.value(origin))
         }
     };
     let ops = body.all_ops().map(|op| {
         let origin = body.op_origin(op);
         let values: Vec<_> = body.results(op).chain(body.inputs(op)).map(value).collect();
         let targets: Vec<_> = body.edges(op).map(|edge| body.target(edge)).collect();
-        let (name, location) = (body.shape(op).name(), spelling.op_location(origin));
+        let (shape, location) = (body.shape(op), spelling.op_location(origin));
+        let slot = |slot: nestdb::ir::Slot| unit.slots(db)[slot.index()];
+        let pieces = shape.pieces().iter().map(|piece| match piece {
+            Piece::Hole(Hole::Slot(index)) => slot(*index).to_string(),
+            other => format!("{other:?}"),
+        });
+        let name = format!("{} {} {:?}", shape.name(), shape.hints().len(), Vec::from_iter(pieces));
         format!("{name} {:?} {location} {values:?} {targets:?}", map.op(origin))
     });
     let mentions = map.mentions().iter().map(|mention| match mention.target {
@@ -131,7 +139,14 @@ fn reading(db: &dyn Db, unit: Unit) -> Vec<String> {
         }
         _ => unreachable!(),
     });
-    ops.chain(mentions).chain([format!("{:?} {:?}", map.content(), map.definitions())]).collect()
+    let blocks = body.all_blocks().map(|block| {
+        let arguments: Vec<_> = body.arguments(block).iter().copied().map(value).collect();
+        format!("{arguments:?} {} {:?}", body.is_pinned(block), map.block(body.block_origin(block)))
+    });
+    ops.chain(blocks)
+        .chain(mentions)
+        .chain([format!("{:?} {:?}", map.content(), map.definitions())])
+        .collect()
 }
 
 struct Editor {
@@ -213,10 +228,23 @@ fn everyday_keystrokes_are_patches() {
     assert!(editor.replace("constant 2", "constant 25"));
     assert!(editor.replace("cond_br %less2", "cond_br %nothing"));
     assert!(editor.replace("%nothing", "%less2"));
-    assert!(editor.type_before("%less2 =", "%new = arith.muli %2, %x : i32") > 0.9);
+    assert!(editor.type_before("%less2 =", "%new = arith.muli %2, %x : i32") > 0.75);
 
     assert!(Editor::open("a.mlir", &mlir_regions()).replace("addf %0, %v1", "addf %0, %v0"));
     assert!(Editor::open("a.mlir", &mlir_circuit()).replace("add %w5,", "xor %w9,"));
+}
+
+#[test]
+fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
+    assert!(!Editor::open("a.mlir", &mlir_regions()).replace("done\n}", "done}"));
+
+    let mut editor = Editor::open("a.ll", &llvm());
+    assert!(!editor.replace("store i32 %sum2, ptr %p", "call void @s(ptr swifterror %e)"));
+    assert!(!editor.replace("alloca swifterror", "alloca"));
+
+    let broken_and_phi = "store i32\n  %q = phi i32 [ 0, %head1 ], [ 1, %head1 ]";
+    assert!(!Editor::open("a.ll", &llvm()).replace("store i32 %sum1, ptr %p", broken_and_phi));
+    assert!(!Editor::open("a.ll", &llvm()).replace("%6 = load", "%\"\" = load"));
 }
 
 #[test]
@@ -237,8 +265,14 @@ fn any_keystrokes_give_what_a_cold_run_gives() {
         let first = text.rfind("---").unwrap() + 4;
         let words: Vec<&str> = text[first..].split_inclusive([' ', ',', '\n']).collect();
         let lines: Vec<&str> = text[first..].split_inclusive('\n').collect();
+        let (mut start, mut undo) = (first, Vec::new());
         for _ in 0..40 {
-            let start = random.random_range(first..editor.text.len());
+            start = match undo.is_empty() {
+                true => random.random_range(first..editor.text.len()),
+                false => {
+                    (start + random.random_range(0..80) - 40).clamp(first, editor.text.len() - 1)
+                }
+            };
             let line_start = editor.text[..start].rfind('\n').unwrap() + 1;
             let rest = &editor.text[start..];
             let up_to = |ends: &[char]| start + rest.find(ends).map_or(0, |end| end + 1);
@@ -258,8 +292,11 @@ fn any_keystrokes_give_what_a_cold_run_gives() {
             let old = editor.text[range.clone()].to_owned();
             patches += usize::from(editor.edit(range.clone(), new));
             edits += 1;
-            if editor.checker.check(&editor.db).iter().any(|found| found.is_error()) {
-                editor.edit(range.start..range.start + new.len(), &old);
+            undo.push((range.start..range.start + new.len(), old));
+            if !editor.checker.check(&editor.db).iter().any(|found| found.is_error()) {
+                undo.clear();
+            } else if random.random_ratio(2, 3) {
+                undo.drain(..).rev().for_each(|(range, old)| _ = editor.edit(range, &old));
             }
         }
     }

@@ -115,8 +115,10 @@ fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
     let folders = folders.map(|folder| folder.unwrap().path()).filter(|path| path.is_dir());
     let files = folders.flat_map(|folder| folder.read_dir().unwrap()).map(|it| it.unwrap().path());
-    let mut compared = 0;
-    for path in files.filter(|path| path.extension().is_some_and(|it| it == "ll" || it == "mlir")) {
+    let mut transient = 0;
+    for path in files.filter(|path| {
+        path.extension().is_some_and(|it| it == "ll" || it == "mlir" || it == "spvasm")
+    }) {
         for (pipeline, reprint) in [("local", false), ("", true), ("seo", false)] {
             let mut db = nestdb::Database::new();
             let file = db.load(&path, std::fs::read(&path).unwrap()).unwrap();
@@ -127,22 +129,13 @@ fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
             let (mut own, mut expected) = (Vec::new(), Vec::new());
             let once = first.run_once(&mut db, file);
             once.write(&db, &mut own).unwrap();
+            let log = db.record(|db| drop(second.run(db, file)));
+            transient += usize::from(log.units_parsed() == file.units(&db).len());
             let kept = second.run(&mut db, file);
             kept.write(&db, &mut expected).unwrap();
             assert_eq!(once.diagnostics(), kept.diagnostics(), "{path:?} {pipeline}");
             assert!(own == expected, "{path:?} {pipeline}");
-            compared += 1;
         }
     }
-    assert!(compared > 100);
-}
-
-#[test]
-fn running_once_keeps_no_reading_of_a_unit() {
-    let mut db = nestdb::Database::new();
-    let text = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n";
-    let file = db.load("a.ll", text).unwrap();
-    let mut phases = nestdb::phase::PhaseMan::parse(&db, "local").unwrap();
-    phases.run_once(&mut db, file);
-    db.record(|db| drop(file.units(db)[0].diagnostics(db))).assert_ran("parse", "f");
+    assert!(transient > 200, "only {transient} runs kept no query");
 }

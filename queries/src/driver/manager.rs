@@ -119,6 +119,9 @@ impl PhaseMan {
 
     /// Gives the output and the diagnostics that [`PhaseMan::run`] does, for a file that will not be
     /// edited. Local phases then keep nothing of a unit but its result, which saves time and memory.
+    ///
+    /// If a phase asks for a [`Version`] or its Defs, adds a unit, reports or fails, that attempt is
+    /// dropped and an ordinary run follows. So a phase may be called twice for a few units.
     pub fn run_once(&mut self, db: &mut dyn Db, file: File) -> Finished<'_> {
         if let Some((output, diagnostics)) = self.run_transient(db, file) {
             self.transient = output;

@@ -1,8 +1,8 @@
 //! Phases, and pipelines of them.
 //!
 //! A [`Phase`] rewrites one body into the next, through a [`Rewriter`]. A [`ModulePhase`] sees a whole
-//! [`World`], and makes a comparable [`Decision`] for each unit. Both do their work in salsa queries
-//! on the members of a World.
+//! [`World`], and makes a comparable [`Decision`] for each unit. Unless a pipeline runs only once, both do
+//! their work in salsa queries on the members of a World.
 
 mod calls;
 mod constant_ops;

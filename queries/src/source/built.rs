@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::format::reread::{Marks, reread};
+use super::format::host_spans::{Marks, with_host_spans};
 use super::text::edit;
 use super::{
     Db, Diagnostic, Env, Extra, File, Format, Parsed, SourceError, Span, Unit, UnitBuilder,
@@ -86,7 +86,7 @@ impl BuiltUnit {
             Source::Body(built) => completed(built, format),
             Source::Text(spelled) => {
                 let text = self.unit_text(spelled.text.as_bytes());
-                let mut parsed = reread(format.parse(text, &env), Marks(&spelled.marks));
+                let mut parsed = with_host_spans(format.parse(text, &env), Marks(&spelled.marks));
                 parsed.diagnostics.extend_from_slice(&spelled.diagnostics);
                 return parsed;
             }
@@ -99,7 +99,8 @@ impl BuiltUnit {
         }
         let printed = format.print(&built.body, &UnitEnv::of_reading(Env::new(db, unit), &built));
         let marks = printed.marks(&built.map);
-        let mut parsed = reread(format.parse(self.unit_text(&printed.bytes), &env), Marks(&marks));
+        let mut parsed =
+            with_host_spans(format.parse(self.unit_text(&printed.bytes), &env), Marks(&marks));
         parsed.diagnostics.extend(built.diagnostics);
         parsed
     }

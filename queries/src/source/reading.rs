@@ -4,8 +4,7 @@ use bytes::Bytes;
 
 use super::index::env::Lookup;
 use super::unit::Head;
-use super::{Db, Env, Parsed, Patch, Unit, UnitText};
-use crate::ir::Name;
+use super::{Db, Env, Format, Parsed, Patch, Unit, UnitText};
 
 /// How a unit was read. Keeping it only ever saves time.
 #[derive(Clone)]
@@ -13,62 +12,60 @@ pub(crate) struct Reading {
     pub(crate) text: Bytes,
     head: Head,
     pub(crate) parsed: Parsed,
-    /// The names that the reader looked up, if no unit defined any of them.
-    pub(crate) absent: Option<Vec<Name>>,
-    /// All that it found of other units, if it may be patched.
+    /// What the reader found of other units, if a shortcut depends on that.
     lookups: Vec<Lookup>,
 }
 
 /// What parsing the text of `unit` gives.
 pub(super) fn read(db: &dyn Db, unit: Unit, earlier: Option<Reading>) -> Parsed {
     let shortcut = earlier.as_ref().and_then(|earlier| {
-        let mut shortcuts = [Reading::renamed, Reading::patched].into_iter();
-        shortcuts.find_map(|shortcut| {
-            let env = Env::recording(db, unit);
-            Some((shortcut(earlier, db, unit, &env)?, env))
-        })
+        let env = Env::recording(db, unit);
+        Some((earlier.read_again(db, unit, &env)?, env))
     });
-    let (parsed, env) = shortcut.unwrap_or_else(|| {
+    let (mut parsed, env) = shortcut.unwrap_or_else(|| {
         let env = Env::recording(db, unit);
         (unit.format(db).parse(unit.source(db), &env), env)
     });
-    let absent = env.absent_names().filter(|_| parsed.is_renumberable);
-    let kept = if absent.is_some() || parsed.memo.is_some() || parsed.is_patchable {
-        let lookups = if parsed.is_patchable { env.lookups() } else { Vec::new() };
+    // What it has found would be under other names after renumbering.
+    parsed.is_renumberable &= env.has_found_nothing();
+    let needs_lookups = parsed.is_renumberable || parsed.resumption.is_some();
+    let kept = if needs_lookups || parsed.memo.is_some() {
+        let lookups = if needs_lookups { env.lookups() } else { Vec::new() };
         let (text, head) = (unit.bytes(db).clone(), unit.head(db));
-        Some(Reading { text, head, parsed: parsed.clone(), absent, lookups })
+        Some(Reading { text, head, parsed: parsed.clone(), lookups })
     } else {
         // While a line is being typed, each keystroke is a patch of the last text without errors.
-        earlier.filter(|earlier| earlier.parsed.is_patchable)
+        earlier.filter(|earlier| earlier.parsed.resumption.is_some())
     };
     kept.into_iter().for_each(|reading| drop(unit.shared(db).readings.insert(unit, reading)));
     parsed
 }
 
 impl Reading {
-    /// The reading of a text that differs only in its numbers.
-    fn renamed(&self, db: &dyn Db, unit: Unit, env: &Env<'_>) -> Option<Parsed> {
+    /// What parsing the present text of `unit` gives, if some shortcut finds it.
+    fn read_again(&self, db: &dyn Db, unit: Unit, env: &Env<'_>) -> Option<Parsed> {
+        let (format, source) = (unit.format(db), unit.source(db));
         if self.parsed.memo.is_some() {
             let old = UnitText { bytes: &self.text, kind: self.head.kind, state: self.head.state };
-            return unit.format(db).reread(&self.parsed, old, unit.source(db), env);
+            return format.reread(&self.parsed, old, source, env);
         }
-        (self.head == unit.head(db)).then(|| self.renumbered(unit.text(db), env))?
+        if self.head != unit.head(db) || !self.lookups.iter().all(|it| env.finds_again(it)) {
+            return None;
+        }
+        self.renumbered(source.bytes).or_else(|| {
+            let parsed = self.patched(format, source, env)?;
+            db.recorder().count("parse".into(), "patched", 1);
+            Some(parsed)
+        })
     }
 
     /// The reading of a text that differs only within a few ops.
-    fn patched(&self, db: &dyn Db, unit: Unit, env: &Env<'_>) -> Option<Parsed> {
-        if !self.parsed.is_patchable || self.head != unit.head(db) {
-            return None;
+    fn patched(&self, format: &dyn Format, source: UnitText<'_>, env: &Env<'_>) -> Option<Parsed> {
+        self.parsed.resumption.as_ref()?;
+        if self.text == source.bytes {
+            return Some(self.parsed.clone());
         }
-        self.lookups.iter().all(|lookup| env.finds_again(lookup)).then_some(())?;
-        let (format, source) = (unit.format(db), unit.source(db));
-        let parsed = if self.text == source.bytes {
-            self.parsed.clone()
-        } else {
-            let patch = Patch::find(&self.parsed, &self.text, source.bytes)?;
-            patch.finish(format.patch(&patch, source, env)?, format, env)?
-        };
-        db.recorder().count("parse".into(), "patched", 1);
-        Some(parsed)
+        let patch = Patch::find(&self.parsed, &self.text, source.bytes)?;
+        patch.finish(format.patch(&patch, source, env)?, format, env)
     }
 }

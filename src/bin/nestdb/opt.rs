@@ -102,8 +102,7 @@ impl Arguments {
     /// Whether all that is wanted of a binary file is its text.
     fn only_disassembles(&self) -> bool {
         let needs_ir = self.reprint || self.watch || self.verify_each || self.certify;
-        let reports = self.stats || self.explain || self.trace.is_some();
-        self.pipeline.is_empty() && !needs_ir && !reports
+        self.pipeline.is_empty() && !needs_ir && !self.records_queries()
     }
 
     /// Whether `output` is meant to replace the source: it names that itself, and no link to it.

@@ -6,7 +6,8 @@
 use super::declaration::data_layout;
 use super::lexer::{Kind, Lexer, Token, node_number};
 use super::names::{
-    Feature, RUN_LENGTH, address_takers, block_addresses, has_new_floats, metadata_name, module_name,
+    Feature, RUN_LENGTH, address_takers, block_addresses, has_new_floats, metadata_name,
+    module_name,
 };
 use crate::formats::scan;
 use crate::source::{Split, UnitKind};

@@ -71,8 +71,6 @@ struct Written {
     shadows: FxHashSet<[Origin; 2]>,
     /// Where it stands in the file, as a [`state::State`].
     state: Atom,
-    /// It is no concern of the printer, but goes with the origins of the ops.
-    resumption: Option<Box<parser::patch::Resumption>>,
 }
 
 impl Format for Mlir {

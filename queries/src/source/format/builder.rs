@@ -31,8 +31,8 @@ pub struct Parsed {
     pub(crate) map: Arc<SourceMap>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) is_renumberable: bool,
-    /// Whether a later edit may be read as a [patch](super::patch) of this.
-    pub(crate) is_patchable: bool,
+    /// If a later edit may be read as a [patch](super::patch) of this, what the format needs for that.
+    pub(crate) resumption: Option<Extra>,
     pub(crate) memo: Extra,
 }
 
@@ -48,7 +48,7 @@ pub struct UnitBuilder {
     pub(super) spelling: Spelling,
     pub(super) map: SourceMap,
     pub(super) diagnostics: Vec<Diagnostic>,
-    allows_patching: bool,
+    resumption: Option<Extra>,
     allows_renumbering: bool,
     has_unspelled_slots: bool,
     memo: Extra,
@@ -199,10 +199,10 @@ impl UnitBuilder {
     }
 
     /// Asks that the format be offered a [patch](crate::source::Format::patch) after the next edit,
-    /// unless the unit has errors.
+    /// unless the unit has errors. The patch hands `resumption` back.
     #[doc(hidden)]
-    pub fn allow_patching(&mut self) {
-        self.allows_patching = true;
+    pub fn allow_patching(&mut self, resumption: Extra) {
+        self.resumption = Some(resumption);
     }
 
     /// The diagnostics so far.
@@ -273,8 +273,9 @@ impl UnitBuilder {
             names: Arc::new(Names { references: self.slots, slot_count, defined }),
             spelling: Arc::new(self.spelling),
             map: Arc::new(self.map),
-            is_patchable: self.allows_patching
-                && !self.diagnostics.iter().any(Diagnostic::is_error),
+            resumption: self
+                .resumption
+                .filter(|_| !self.diagnostics.iter().any(Diagnostic::is_error)),
             memo: if self.diagnostics.is_empty() { self.memo } else { Extra::default() },
             diagnostics: self.diagnostics,
             is_renumberable,

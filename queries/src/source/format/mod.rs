@@ -4,6 +4,7 @@ pub(super) mod builder;
 pub(super) mod comments;
 pub(super) mod external;
 pub(super) mod extra;
+pub(super) mod host_spans;
 pub(super) mod linkage;
 pub(super) mod map;
 pub(super) mod memory;
@@ -11,7 +12,6 @@ pub(super) mod patch;
 pub(super) mod printed;
 pub(super) mod rename;
 pub(super) mod renumber;
-pub(super) mod reread;
 pub(super) mod spelling;
 
 use std::io;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::builder::Names;
 use crate::ir::Name;
 use crate::source::reading::Reading;
-use crate::source::{Env, Parsed, SourceMap, Span, Target};
+use crate::source::{Parsed, SourceMap, Span, Target};
 
 /// From each old position on, how much the text has grown.
 #[derive(Default)]
@@ -18,14 +18,12 @@ struct Growth(Vec<(u32, i32)>);
 
 impl Reading {
     /// What reading `text` gives, if it is the old text with its references renumbered one to one.
-    pub(crate) fn renumbered(&self, text: &[u8], env: &Env<'_>) -> Option<Parsed> {
-        let absent = self.absent.as_ref()?;
+    pub(crate) fn renumbered(&self, text: &[u8]) -> Option<Parsed> {
+        self.parsed.is_renumberable.then_some(())?;
         let (references, growth) = self.compare(text)?;
         let mut distinct =
             FxHashSet::with_capacity_and_hasher(references.len(), Default::default());
-        if !references.iter().all(|name| distinct.insert(name))
-            || absent.iter().any(|&name| env.is_declared(name))
-        {
+        if !references.iter().all(|name| distinct.insert(name)) {
             return None;
         }
         let old = &self.parsed;

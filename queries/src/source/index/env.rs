@@ -69,13 +69,9 @@ impl<'db> Env<'db> {
         Self { questions: Some(RefCell::default()), ..Self::new(db, reader) }
     }
 
-    /// The names that a recording environment was asked for, unless a unit defines any of them.
-    pub(crate) fn absent_names(&self) -> Option<Vec<Name>> {
-        let questions = self.questions.as_ref()?.borrow();
-        questions
-            .iter()
-            .map(|(question, is_defined)| (!is_defined).then_some(question.name))
-            .collect()
+    /// Whether no unit defines any name that a recording environment was asked for.
+    pub(crate) fn has_found_nothing(&self) -> bool {
+        self.questions.iter().all(|asked| asked.borrow().iter().all(|&(_, is_defined)| !is_defined))
     }
 
     /// All that a recording environment has told of other units.
@@ -96,10 +92,6 @@ impl<'db> Env<'db> {
             (unit.kind(db), declarations.then(|| unit.declaration(db).clone()))
         };
         Lookup(question, self.definers(name, declarations).iter().map(answer).collect())
-    }
-
-    pub(crate) fn is_declared(&self, name: Name) -> bool {
-        !self.definers(name, true).is_empty()
     }
 
     #[inline]

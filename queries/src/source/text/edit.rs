@@ -13,7 +13,7 @@ use salsa::Setter;
 
 use super::entry::Entry;
 use super::layout::Layout;
-use super::split::{Cut, STRETCH, cut};
+use super::split::{Piece, STRETCH, split};
 use crate::ir::{Atom, Name};
 use crate::source::built::FRAME;
 use crate::source::file::Shared;
@@ -26,12 +26,12 @@ use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
 pub(crate) fn load(db: &dyn Db, shared: &Arc<Shared>, text: &Bytes) {
     let _span = tracing::info_span!("split").entered();
     let mut rebinding = Rebinding::default();
-    let (cuts, _) = cut(&**shared.format(), text, Atom::default(), text.len());
-    let entries = cuts.into_iter().map(|cut| {
-        let text = text.slice(cut.range.clone());
-        let unit = Unit::new(db, shared, cut.head, text.clone());
-        rebinding.add(unit, &cut.defines);
-        cut.into_entry(unit, text)
+    let (pieces, _) = split(&**shared.format(), text, Atom::default(), text.len());
+    let entries = pieces.into_iter().map(|piece| {
+        let text = text.slice(piece.range.clone());
+        let unit = Unit::new(db, shared, piece.head, text.clone());
+        rebinding.add(unit, &piece.defines);
+        piece.into_entry(unit, text)
     });
     let entries: Vec<Entry> = entries.collect();
     shared.index.fill(db, rebinding);
@@ -55,7 +55,7 @@ pub(crate) fn edit(db: &mut dyn Db, file: File, range: Range<usize>, text: &[u8]
     let shared = file.shared(db).clone();
     let layout = shared.layout.read();
     let damaged = layout.index_at(range.start)..layout.index_at(range.end) + 1;
-    let recut = Recut::find(&**shared.format(), &layout, damaged, |window| {
+    let resplit = Resplit::find(&**shared.format(), &layout, damaged, |window| {
         let mut edited = Vec::with_capacity(window.len() + text.len());
         layout.copy(window.start..range.start, &mut edited);
         edited.extend(text);
@@ -63,18 +63,18 @@ pub(crate) fn edit(db: &mut dyn Db, file: File, range: Range<usize>, text: &[u8]
         Cow::Owned(edited)
     });
     drop(layout);
-    recut.commit(db, file, &shared);
+    resplit.commit(db, file, &shared);
 }
 
 pub(crate) fn replace(db: &mut dyn Db, file: File, text: &[u8]) {
     let shared = file.shared(db).clone();
     let layout = shared.layout.read();
     let Some(damaged) = differing_units(&layout, text) else { return };
-    let recut = Recut::find(&**shared.format(), &layout, damaged, |window| {
+    let resplit = Resplit::find(&**shared.format(), &layout, damaged, |window| {
         Cow::Borrowed(&text[window.start..text.len() - (layout.size() - window.end)])
     });
     drop(layout);
-    recut.commit(db, file, &shared);
+    resplit.commit(db, file, &shared);
 }
 
 pub(crate) fn set_format(
@@ -104,9 +104,9 @@ pub(crate) fn set_format(
     let text = file.text(db, 0..file.size(db));
     let layout = shared.layout.read();
     let all = 0..layout.entry_count();
-    let recut = Recut::find(&**shared.format(), &layout, all, |_| Cow::Borrowed(&text));
+    let resplit = Resplit::find(&**shared.format(), &layout, all, |_| Cow::Borrowed(&text));
     drop(layout);
-    recut.commit(db, file, &shared);
+    resplit.commit(db, file, &shared);
 }
 
 /// Makes `built` the source of the built unit `old`, or else of a new one.
@@ -120,7 +120,7 @@ pub(crate) fn commit_built(
     db.trigger_cancellation();
     let mut update = Update::new(&shared);
     let head = Head { kind: built.kind, name: built.name(), state: Atom::default() };
-    let cut = Cut {
+    let piece = Piece {
         range: 0..0,
         head,
         defines: built.defines().to_vec(),
@@ -132,11 +132,11 @@ pub(crate) fn commit_built(
             update.remember_declaration(db, &entry);
             update.stale.insert(entry.unit);
             let changed = (entry.head != head).then(|| entry.text.clone());
-            update.revise(db, &entry, cut, changed).unit
+            update.revise(db, &entry, piece, changed).unit
         }
         None => {
             let mut layout = shared.layout.write();
-            let unit = update.add(db, layout.spare.pop(), cut, Bytes::from_static(FRAME)).unit;
+            let unit = update.add(db, layout.spare.pop(), piece, Bytes::from_static(FRAME)).unit;
             layout.built_mut().push(unit);
             file.note_new_units(db);
             unit
@@ -203,14 +203,14 @@ fn differing_units(layout: &Layout, text: &[u8]) -> Option<Range<usize>> {
 }
 
 /// The units that take the place of a stretch of old ones.
-struct Recut<'a> {
+struct Resplit<'a> {
     window: Range<usize>,
     text: Cow<'a, [u8]>,
-    cuts: Vec<Cut>,
+    pieces: Vec<Piece>,
 }
 
-impl<'a> Recut<'a> {
-    /// Cuts from just before the `damaged` units, until the cuts fall in step with the old ones.
+impl<'a> Resplit<'a> {
+    /// Splits from just before the `damaged` units, until the borders fall in step with the old ones.
     /// `new_text` gives what replaces a range of old bytes that includes all the damage.
     fn find(
         format: &dyn Format,
@@ -226,35 +226,35 @@ impl<'a> Recut<'a> {
         }
         let state = layout.get(window.start).map(|entry| entry.head.state).unwrap_or_default();
         loop {
-            // The unit after the window is in view, since a cut may depend on it.
+            // The unit after the window is in view, since a border may depend on it.
             let next = layout.get(window.end);
             let in_view = next.map_or(0, |entry| entry.text.len());
             let text = new_text(layout.start(window.start)..layout.start(window.end) + in_view);
             let until = text.len() - in_view;
-            let (cuts, next_state) = cut(format, &text, state, until);
+            let (pieces, next_state) = split(format, &text, state, until);
             let is_in_step = |next: &Entry| {
-                cuts.last().map_or(0, |cut| cut.range.end) == until
+                pieces.last().map_or(0, |piece| piece.range.end) == until
                     && next_state == next.head.state
-                    && !cuts.iter().any(|cut| cut.looked_far)
+                    && !pieces.iter().any(|piece| piece.looked_far)
             };
             if next.is_none_or(is_in_step) {
-                return Self { window, text, cuts };
+                return Self { window, text, pieces };
             }
             window.end = count.min(window.end + window.len());
         }
     }
 
-    /// A copy of the text of each cut, unless its old entry is just the same.
+    /// A copy of the text of each piece, unless its old entry is just the same.
     fn changed_texts(&self, matches: &[Option<&Entry>]) -> Vec<Option<Bytes>> {
-        let changed = |(cut, old): (&Cut, &Option<&Entry>)| {
-            let text = &self.text[cut.range.clone()];
-            old.is_none_or(|old| old.text != text || old.head != cut.head)
+        let changed = |(piece, old): (&Piece, &Option<&Entry>)| {
+            let text = &self.text[piece.range.clone()];
+            old.is_none_or(|old| old.text != text || old.head != piece.head)
                 .then(|| Bytes::copy_from_slice(text))
         };
         if self.text.len() > 2 * STRETCH {
-            self.cuts.par_iter().zip(matches).map(changed).collect()
+            self.pieces.par_iter().zip(matches).map(changed).collect()
         } else {
-            self.cuts.iter().zip(matches).map(changed).collect()
+            self.pieces.iter().zip(matches).map(changed).collect()
         }
     }
 
@@ -265,7 +265,7 @@ impl<'a> Recut<'a> {
         let mut spare = std::mem::take(&mut layout.spare);
         let old: Vec<&Entry> =
             layout.entries_from(self.window.start).take(self.window.len()).collect();
-        let (matches, unmatched) = match_units(&**shared.format(), &old, &self.cuts, &self.text);
+        let (matches, unmatched) = match_units(&**shared.format(), &old, &self.pieces, &self.text);
 
         let texts = self.changed_texts(&matches);
 
@@ -278,9 +278,9 @@ impl<'a> Recut<'a> {
             spare.push(entry.unit);
         }
         let new =
-            self.cuts.into_iter().zip(matches).zip(texts).map(|((cut, old), text)| match old {
-                Some(old) => update.revise(db, old, cut, text),
-                None => update.add(db, spare.pop(), cut, text.unwrap_or_default()),
+            self.pieces.into_iter().zip(matches).zip(texts).map(|((piece, old), text)| match old {
+                Some(old) => update.revise(db, old, piece, text),
+                None => update.add(db, spare.pop(), piece, text.unwrap_or_default()),
             });
         let new: Vec<Entry> = new.collect();
 
@@ -296,23 +296,25 @@ impl<'a> Recut<'a> {
     }
 }
 
-/// For each cut, the old entry that it continues; and the old entries that are left over.
+/// For each piece, the old entry that it continues; and the old entries that are left over.
 fn match_units<'e>(
     format: &dyn Format,
     old: &[&'e Entry],
-    cuts: &[Cut],
+    pieces: &[Piece],
     text: &[u8],
 ) -> (Vec<Option<&'e Entry>>, Vec<&'e Entry>) {
     let key = |head: Head| Some((head.name, head.kind));
     let old_names = || old.iter().map(|entry| key(entry.head));
-    let new_names = || cuts.iter().map(|cut| key(cut.head));
-    let mut matching =
-        Matching { left: old.iter().copied().map(Some).collect(), matches: vec![None; cuts.len()] };
+    let new_names = || pieces.iter().map(|piece| key(piece.head));
+    let mut matching = Matching {
+        left: old.iter().copied().map(Some).collect(),
+        matches: vec![None; pieces.len()],
+    };
     if !old.is_empty() && !old_names().eq(new_names()) {
         let source = |bytes, head: Head| UnitText { bytes, kind: head.kind, state: head.state };
         let before: Vec<_> = old.iter().map(|entry| source(&*entry.text, entry.head)).collect();
         let after: Vec<_> =
-            cuts.iter().map(|cut| source(&text[cut.range.clone()], cut.head)).collect();
+            pieces.iter().map(|piece| source(&text[piece.range.clone()], piece.head)).collect();
         matching.pair(format.fingerprints(&before), format.fingerprints(&after));
     }
     matching.pair(old_names(), new_names());
@@ -325,7 +327,7 @@ struct Matching<'e> {
 }
 
 impl Matching<'_> {
-    /// Pairs, in order, the entries and cuts that have no match yet and have equal keys.
+    /// Pairs, in order, the entries and pieces that have no match yet and have equal keys.
     fn pair<K: Eq + Hash>(
         &mut self,
         old_keys: impl IntoIterator<Item = Option<K>>,
@@ -381,27 +383,33 @@ impl<'a> Update<'a> {
         self.shared.index.add_readers(&entry.defines, &mut self.stale);
     }
 
-    fn revise(&mut self, db: &mut dyn Db, old: &Entry, cut: Cut, changed: Option<Bytes>) -> Entry {
-        if old.defines != cut.defines {
+    fn revise(
+        &mut self,
+        db: &mut dyn Db,
+        old: &Entry,
+        piece: Piece,
+        changed: Option<Bytes>,
+    ) -> Entry {
+        if old.defines != piece.defines {
             self.rebinding.remove(old.unit, &old.defines);
-            self.rebinding.add(old.unit, &cut.defines);
+            self.rebinding.add(old.unit, &piece.defines);
         }
-        let Some(text) = changed else { return cut.into_entry(old.unit, old.text.clone()) };
-        self.set(db, old.unit, cut.head, text.clone());
-        cut.into_entry(old.unit, text)
+        let Some(text) = changed else { return piece.into_entry(old.unit, old.text.clone()) };
+        self.set(db, old.unit, piece.head, text.clone());
+        piece.into_entry(old.unit, text)
     }
 
-    fn add(&mut self, db: &mut dyn Db, spare: Option<Unit>, cut: Cut, text: Bytes) -> Entry {
+    fn add(&mut self, db: &mut dyn Db, spare: Option<Unit>, piece: Piece, text: Bytes) -> Entry {
         let unit = match spare {
             Some(unit) => {
-                self.set(db, unit, cut.head, text.clone());
+                self.set(db, unit, piece.head, text.clone());
                 unit
             }
-            None => Unit::new(db, self.shared, cut.head, text.clone()),
+            None => Unit::new(db, self.shared, piece.head, text.clone()),
         };
         self.stale.insert(unit);
-        self.rebinding.add(unit, &cut.defines);
-        cut.into_entry(unit, text)
+        self.rebinding.add(unit, &piece.defines);
+        piece.into_entry(unit, text)
     }
 
     fn finish(mut self, db: &mut dyn Db) {

@@ -1,4 +1,4 @@
-//! Cutting text into units, on several threads if there is much of it.
+//! Splitting text into units, on several threads if there is much of it.
 
 use std::ops::Range;
 
@@ -13,8 +13,8 @@ use crate::source::{Format, Unit};
 /// Threads take stretches of about this many bytes.
 pub(crate) const STRETCH: usize = 1 << 20;
 
-/// A unit that has been cut but has no input yet.
-pub(crate) struct Cut {
+/// A unit that has been split but has no input yet.
+pub(crate) struct Piece {
     pub(crate) range: Range<usize>,
     pub(crate) head: Head,
     pub(crate) defines: Vec<Name>,
@@ -23,7 +23,7 @@ pub(crate) struct Cut {
     pub(crate) line_feeds: usize,
 }
 
-impl Cut {
+impl Piece {
     pub(crate) fn into_entry(self, unit: Unit, text: Bytes) -> Entry {
         let Self { head, defines, looked_far, line_feeds, .. } = self;
         Entry { unit, head, text, defines, looked_far, line_feeds, line_index: Default::default() }
@@ -32,14 +32,14 @@ impl Cut {
 
 /// Consecutive units, and where and in which state the next starts.
 struct Run {
-    cuts: Vec<Cut>,
+    pieces: Vec<Piece>,
     end: usize,
     state: Atom,
 }
 
 impl Run {
     fn at(start: usize, state: Atom) -> Self {
-        Self { cuts: Vec::new(), end: start, state }
+        Self { pieces: Vec::new(), end: start, state }
     }
 
     /// Goes on until a unit ends at or after `until`.
@@ -50,7 +50,7 @@ impl Run {
             let head =
                 Head { kind: split.kind, name: split.defines.first().copied(), state: self.state };
             (self.end, self.state) = (range.end, split.next_state);
-            self.cuts.push(Cut {
+            self.pieces.push(Piece {
                 line_feeds: line_feeds(&text[range.clone()]).count(),
                 range,
                 head,
@@ -61,11 +61,16 @@ impl Run {
     }
 }
 
-/// Cuts units off `text` until one ends at or after `until`. Also gives the state that follows.
+/// Splits units off `text` until one ends at or after `until`. Also gives the state that follows.
 ///
-/// Later stretches are cut from a guessed border and state. A stretch counts only if the one before
-/// it ends just there and so; else it is cut again.
-pub(crate) fn cut(format: &dyn Format, text: &[u8], state: Atom, until: usize) -> (Vec<Cut>, Atom) {
+/// Later stretches are split from a guessed border and state. A stretch counts only if the one before
+/// it ends just there and so; else it is split again.
+pub(crate) fn split(
+    format: &dyn Format,
+    text: &[u8],
+    state: Atom,
+    until: usize,
+) -> (Vec<Piece>, Atom) {
     let mut run = Run::at(0, state);
     run.extend(format, text, until.min(STRETCH));
     if run.end < until && rayon::current_num_threads() > 1 {
@@ -83,11 +88,11 @@ pub(crate) fn cut(format: &dyn Format, text: &[u8], state: Atom, until: usize) -
         for (start, stretch) in stretches.collect::<Vec<_>>() {
             run.extend(format, text, start);
             if (run.end, run.state) == (start, guessed_state) {
-                run.cuts.extend(stretch.cuts);
+                run.pieces.extend(stretch.pieces);
                 (run.end, run.state) = (stretch.end, stretch.state);
             }
         }
     }
     run.extend(format, text, until);
-    (run.cuts, run.state)
+    (run.pieces, run.state)
 }

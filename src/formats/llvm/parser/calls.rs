@@ -178,7 +178,7 @@ impl<'a> Parser<'a, '_> {
     /// An `alloca` that the last operand passes as `inalloca` or `swifterror` must say so itself.
     #[cold]
     fn check_slot_argument(&mut self, attributes: Attributes, span: Span) {
-        (self.draft.stands_alone, self.layout.reads_producers) = (false, true);
+        (self.draft.stands_alone, self.reads_producers) = (false, true);
         let keyword = (attributes & (Attributes::INALLOCA | Attributes::SWIFTERROR)).keyword();
         let body = &self.unit.body;
         let producer = self.draft.operands.last().and_then(|&value| body.producer(value));

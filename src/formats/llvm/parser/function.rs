@@ -7,11 +7,12 @@ use super::super::lexer::{Kind, Token};
 use super::super::names::address_takers;
 use super::super::ops::{self, Grammar};
 use super::locals::{Key, Locals};
+use super::patch::Resumption;
 use super::recipes::Recipes;
 use super::{Fallible, Parser};
 use crate::formats::shortcuts;
 use crate::ir::{Block, Op, Region, Shape, Traits, Type};
-use crate::source::{Diagnostic, LARGE_UNIT, Span};
+use crate::source::{Diagnostic, Extra, LARGE_UNIT, Span};
 
 thread_local! {
     static RECIPES: RefCell<Recipes> = RefCell::default();
@@ -44,7 +45,8 @@ impl<'a> Parser<'a, '_> {
         let is_alone = self.layout.names.len() == 1 && self.token.kind == Kind::End;
         let is_usual = !self.has_wrapped_values && !self.layout.has_new_floats;
         if self.bytes.len() >= LARGE_UNIT && is_alone && is_usual {
-            self.unit.allow_patching();
+            self.unit
+                .allow_patching(Extra::new(Resumption { reads_producers: self.reads_producers }));
         }
         if std::mem::take(&mut self.has_wrapped_values) {
             // Phases count on each operand being defined before its use.

@@ -193,7 +193,7 @@ impl Parser<'_, '_> {
 
     /// Whether `argument` is an `alloca`, or may be a cast of one.
     fn may_be_slot(&mut self, argument: &Parameter) -> bool {
-        self.layout.reads_producers = true;
+        self.reads_producers = true;
         let body = &self.unit.body;
         argument.value.is_none_or(|value| {
             match body.producer(value).map(|op| body.shape(op).name()) {

@@ -33,8 +33,6 @@ mod suggestions;
 mod tokens;
 mod types;
 
-use std::borrow::Cow;
-
 pub(super) use phis::PhiOrders;
 
 use self::locals::Locals;
@@ -49,6 +47,7 @@ use super::lexer::{Lexer, Token};
 use super::names::block_addresses;
 use super::types::MAX_NESTING;
 use super::types::{COMMON, Common};
+use crate::formats::text::as_text;
 use crate::ir::{Name, Type};
 use crate::source::{Diagnostic, Env, Extra, Parsed, Span, UnitBuilder};
 use crate::source::{UnitKind, UnitText};
@@ -61,8 +60,6 @@ pub(super) struct Layout {
     pub(super) phi_orders: PhiOrders,
     /// Whether the unit has a floating-point literal that only LLVM 23 and later read.
     pub(super) has_new_floats: bool,
-    /// Whether a rule has looked at the instruction that defines an operand.
-    reads_producers: bool,
 }
 
 /// A syntax error that has not been reported yet.
@@ -104,20 +101,12 @@ struct Parser<'a, 'db> {
     is_damaged: bool,
     /// Whether a call that is no debug op takes a local value as metadata, which need not dominate it.
     has_wrapped_values: bool,
+    /// Whether a rule has looked at the instruction that defines an operand.
+    reads_producers: bool,
     /// Whether numbered nodes are being read, whose references to each other stay text.
     is_in_run: bool,
     /// Whether any have been.
     has_numbers_in_body: bool,
-}
-
-/// The text with its offsets unchanged. Strings, where the bytes matter, are read from the original.
-pub(super) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        bytes
-            .utf8_chunks()
-            .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()))
-            .collect()
-    })
 }
 
 pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
@@ -219,6 +208,7 @@ impl<'a, 'db> Parser<'a, 'db> {
             suggestions_left: suggestions::MAX_PER_UNIT,
             is_damaged: false,
             has_wrapped_values: false,
+            reads_producers: false,
             is_in_run: false,
             has_numbers_in_body: false,
         }

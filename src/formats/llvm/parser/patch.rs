@@ -3,17 +3,25 @@
 use rustc_hash::FxHashSet;
 
 use super::super::lexer::{Kind, Lexer, Token, number};
+use super::Parser;
 use super::locals::{Key, Locals, edits_to_suggest};
-use super::{Layout, Parser, as_text, phis};
+use crate::formats::text::as_text;
 use crate::ir::{Body, Op, Origin, Traits, Value};
-use crate::source::{Env, Outsider, Patch, UnitBuilder, near_miss};
+use crate::source::{Diagnostic, Env, Outsider, Patch, UnitBuilder, near_miss};
+
+/// What a large function keeps for later edits.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Resumption {
+    /// Whether a rule has looked at the instruction that defines an operand.
+    pub(super) reads_producers: bool,
+}
 
 pub(in crate::formats::llvm) fn read(
     patch: &Patch<'_>,
     bytes: &[u8],
     env: &Env<'_>,
 ) -> Option<UnitBuilder> {
-    let (text, layout) = (as_text(bytes), patch.spelling().extra().get::<Layout>()?);
+    let (text, earlier) = (as_text(bytes), patch.resumption::<Resumption>()?);
     let landing = patch.landing(|text, end| Lexer::new(text, end).next().start)?;
     let mut parser = Parser::new(bytes, &text, Some(env));
     parser.unit = patch.builder();
@@ -25,17 +33,16 @@ pub(in crate::formats::llvm) fn read(
     parser.instructions_up_to(patch, landing)?;
     later.into_iter().try_for_each(|value| parser.recall_later_value(value))?;
     parser.report_undefined();
-    let stands_alone = !parser.has_wrapped_values
-        && !parser.layout.has_new_floats
-        && parser.exception_type.is_none()
-        && !parser
-            .unit
-            .diagnostics()
-            .iter()
-            .any(|it| [phis::CODE, "redefinition"].contains(&it.code))
+    let is_redefinition = |found: &Diagnostic| found.code == "redefinition";
+    let is_acceptable = !parser.affects_function()
+        && !parser.unit.diagnostics().iter().any(is_redefinition)
         && parser.keeps_numbers(patch)
-        && (!layout.reads_producers || parser.keeps_producers(patch));
-    stands_alone.then(|| parser.replace_terminator(patch))??;
+        && if earlier.reads_producers {
+            parser.keeps_producers(patch)
+        } else {
+            !parser.reads_producers
+        };
+    is_acceptable.then(|| parser.replace_terminator(patch))??;
     Some(parser.unit)
 }
 
@@ -101,6 +108,14 @@ impl<'a> Parser<'a, '_> {
         (self.token.start == landing).then_some(())
     }
 
+    /// Whether what was read has a bearing on the rest of the function.
+    fn affects_function(&self) -> bool {
+        self.has_wrapped_values
+            || self.layout.has_new_floats
+            || self.exception_type.is_some()
+            || self.phis.has_started
+    }
+
     /// The results of the new instructions, each with its name.
     fn new_results(&self, patch: &Patch<'_>) -> impl Iterator<Item = (Value, &str)> {
         let results = patch.new_ops(&self.unit).filter_map(|op| self.unit.body.result(op));
@@ -109,8 +124,10 @@ impl<'a> Parser<'a, '_> {
 
     /// Whether the same numbers are defined, all in writing. Those that follow depend on them.
     fn keeps_numbers(&self, patch: &Patch<'_>) -> bool {
-        let is_written =
-            |value: Value| !self.unit.map().value(Some(Origin::new(value.index()))).is_empty();
+        let is_written = |value: Value| {
+            let span = self.unit.map().value(Some(Origin::new(value.index())));
+            !matches!(&self.text[span.range()], "" | "%\"\"")
+        };
         let old = patch.results().filter_map(|(_, name, _)| number(name.as_bytes()));
         patch.results().all(|(.., is_written)| is_written)
             && self.new_results(patch).all(|(value, _)| is_written(value))

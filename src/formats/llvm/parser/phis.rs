@@ -11,7 +11,7 @@ use super::{Fallible, Parser};
 use crate::ir::{Block, Edge, Origin, Region, Value};
 use crate::source::Span;
 
-pub(super) const CODE: &str = "invalid-phi";
+const CODE: &str = "invalid-phi";
 
 /// The order in which each phi listed its blocks. It means nothing, but LLVM keeps it, and so do we.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub(super) struct Phis {
     entries: Vec<PhiEntry>,
     /// Where the entries of the phi that is being read start.
     first_entry: usize,
+    /// Whether reading any has started.
+    pub(super) has_started: bool,
 }
 
 /// An edge with the block that it enters and the block that it leaves.
@@ -57,6 +59,7 @@ type Incoming = (Block, Block, Edge);
 
 impl Parser<'_, '_> {
     pub(super) fn phi(&mut self) -> Fallible {
+        self.phis.has_started = true;
         self.flags();
         let start = self.token.start;
         let ty = self.ty()?;

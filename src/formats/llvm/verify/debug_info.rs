@@ -13,7 +13,7 @@ use crate::formats::llvm::declaration::nodes::{Kinds, Node, NodeTable, Operand, 
 use crate::formats::llvm::families::family;
 use crate::formats::llvm::lexer::{node_number, tokens};
 use crate::formats::llvm::names::Feature;
-use crate::formats::llvm::parser::as_text;
+use crate::formats::text::as_text;
 
 pub(super) const CODE: &str = "invalid-debug-info";
 

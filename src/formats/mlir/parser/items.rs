@@ -1,8 +1,6 @@
 //! Reading whole units, and the parts of a file that are not ops: aliases, resources, and the two
 //! ends of a module. Each of those becomes an op that only knows how to print itself.
 
-use std::borrow::Cow;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Mark};
@@ -16,6 +14,7 @@ use crate::formats::mlir::split::{ModuleStart, module_start};
 use crate::formats::mlir::state::{State, alias_name};
 use crate::formats::mlir::types::cursor::{Cursor, Read};
 use crate::formats::mlir::{Written, kinds, lex, note, symbols, types};
+use crate::formats::text::as_text;
 use crate::ir::{Body, Const, Hole, Name, Op, Origin, Template, Traits, Type, Value};
 use crate::source::{Env, Extra, LARGE_UNIT, Parsed, Span, UnitText};
 
@@ -90,18 +89,8 @@ impl Declaration {
     }
 }
 
-/// The text with a question mark for each byte that is not UTF-8, so that offsets stay as they are.
-pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        let chunks = bytes
-            .utf8_chunks()
-            .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()));
-        Cow::Owned(chunks.collect())
-    })
-}
-
 pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> Parsed {
-    let (text, state) = (readable(unit.bytes), State::read(unit.state));
+    let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
     reader.unit.reserve(text.len() / BYTES_PER_OP);
     reader.values.reserve(text.len() / BYTES_PER_OP);
@@ -122,12 +111,13 @@ pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     let is_flat = body.all_regions().len() <= 2;
     // What a symbol means depends on which of the unit's own have been read by then.
     let can_resume = !is_off_limits && reader.unit.map().definitions().len() <= 1;
-    let resumption = reader.resumption.filter(|_| can_resume).map(|resumption| {
-        reader.unit.allow_patching();
-        Box::new(Resumption { symbols: reader.symbols, ..resumption })
-    });
+    if let Some(resumption) = reader.resumption.filter(|_| can_resume) {
+        reader
+            .unit
+            .allow_patching(Extra::new(Resumption { symbols: reader.symbols, ..resumption }));
+    }
     let (indentation, shadows) = (indentation.to_owned(), reader.shadows);
-    let written = Written { indentation, is_flat, shadows, state: unit.state, resumption };
+    let written = Written { indentation, is_flat, shadows, state: unit.state };
     reader.unit.finish(content, Extra::new(written))
 }
 
@@ -147,7 +137,7 @@ fn is_worth_sharing(attribute: &[u8]) -> bool {
 }
 
 pub(crate) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
-    let (text, state) = (readable(unit.bytes), State::read(unit.state));
+    let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, None);
     reader.read_outermost(state);
     let (body, mut declaration) =

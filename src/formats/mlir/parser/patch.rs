@@ -2,16 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::items::readable;
 use super::lines::Lines;
 use super::locals::Label;
 use super::reader::{Context, Current, Reader, pair_braces};
 use super::scopes::{Binding, Symbols};
 use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::lex::{self, group_of};
+use crate::formats::mlir::note;
 use crate::formats::mlir::state::State;
 use crate::formats::mlir::types::cursor::Cursor;
-use crate::formats::mlir::{Written, note};
+use crate::formats::text::as_text;
 use crate::ir::{Body, Op, Origin, Region, Traits, Value};
 use crate::source::{Env, Patch, Span, UnitBuilder, UnitText};
 
@@ -29,25 +29,25 @@ pub(crate) fn read(
     dialects: &Dialects,
     env: &Env<'_>,
 ) -> Option<UnitBuilder> {
-    let resumption = patch.spelling().extra().get::<Written>()?.resumption.as_ref()?;
+    let resumption = patch.resumption::<Resumption>()?;
     let landing = patch.landing(lex::next_token)?;
     let ((old_text, old), new) = (patch.replaced(), patch.span());
     balanced_braces(old_text, old)?;
-    let (text, state) = (readable(unit.bytes), State::read(unit.state));
+    let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
     (reader.unit, reader.symbols) = (patch.builder(), resumption.symbols.clone());
     reader.braces = Some(balanced_braces(unit.bytes, new)?);
     reader.resume(patch, resumption, landing)?;
     reader.recall_names(patch, landing)?;
     reader.read_up_to(landing)?;
-    let stands_alone = !reader.uses_foreign_value
+    let is_acceptable = !reader.uses_foreign_value
         && reader.shadows.is_empty()
         && reader.region.inner.is_empty()
         && reader.unit.map().definitions().is_empty()
         && reader.keeps_ending(patch)
-        && reader.keeps_notes(patch)
         && reader.has_only_unseen_names(patch);
-    stands_alone.then_some(reader.unit)
+    is_acceptable.then(|| reader.note_inferred_dialects(patch))??;
+    Some(reader.unit)
 }
 
 /// The pairs of the braces within `span`, if each has its partner there.
@@ -140,7 +140,8 @@ impl<'a> Reader<'a> {
             (cursor.peek() != b'^').then_some(())?;
             self.read_item(&mut cursor, &mut lines);
         }
-        (cursor.at == landing).then(|| self.resolve_forward_uses())
+        // The cursor's text may end at the landing, and then a comment over that would seem to.
+        (lex::next_token(self.bytes, cursor.last) == landing).then(|| self.resolve_forward_uses())
     }
 
     /// Whether the block needs a terminator added, and has to stay, just as before.
@@ -162,21 +163,25 @@ impl<'a> Reader<'a> {
             && (!body.is_pinned(patch.block()) || keeps_kinds())
     }
 
-    /// Whether each dialect that was inferred has its note at an op that is read earlier.
-    fn keeps_notes(&self, patch: &Patch<'_>) -> bool {
+    /// Adds the note for each dialect that only the new ops infer. `None` if an earlier note may have to move.
+    fn note_inferred_dialects(&mut self, patch: &Patch<'_>) -> Option<()> {
         let body = patch.body();
-        self.inferred.keys().all(|dialect| {
-            let message = note::inferred(&[dialect], Span::default()).message;
-            let note = patch.notes().iter().find(|note| note.message == message);
-            let is_inferred = |&op: &Op| {
+        // Nested regions are read after what follows them.
+        let is_in_order = body.all_regions().len() <= 2;
+        for (dialect, span) in std::mem::take(&mut self.inferred) {
+            let own = note::inferred(&[dialect], span);
+            let Some(note) = patch.notes().iter().find(|note| note.message == own.message) else {
+                self.unit.report(own);
+                continue;
+            };
+            let was_inferred = |&op: &Op| {
                 let shape = body.shape(op);
                 shape.has(Traits::SEALED) && shape.name().split('.').next() == Some(dialect)
             };
-            // Nested regions are read after what follows them.
-            let is_in_order = body.all_regions().len() <= 2;
-            note.is_some_and(|note| is_in_order && note.span.end <= patch.span().start)
-                || note.is_some() && patch.ops().iter().any(is_inferred)
-        })
+            let is_earlier = is_in_order && note.span.end <= patch.span().start;
+            (is_earlier || patch.ops().iter().any(was_inferred)).then_some(())?;
+        }
+        Some(())
     }
 
     /// Whether no other text has a name that only the new ops define. It might now mean something else.

@@ -93,7 +93,12 @@ impl<'a> Patch<'a> {
         &self.base.body
     }
 
-    /// Its names, and what the format kept for its printer.
+    /// What the format [kept](UnitBuilder::allow_patching), if that is a `T`.
+    pub fn resumption<T: std::any::Any>(&self) -> Option<&'a T> {
+        self.base.resumption.as_ref()?.get()
+    }
+
+    /// Its local names.
     pub fn spelling(&self) -> &'a Spelling {
         &self.base.spelling
     }

@@ -55,6 +55,8 @@ impl Patch<'_> {
         if !has_order && !is_broken {
             return None;
         }
+        let resumption =
+            base.resumption.clone().filter(|_| !is_broken && read.diagnostics.is_empty());
         let moved = |note: &Diagnostic| Diagnostic { span: self.moved(note.span), ..note.clone() };
         let notes = base.diagnostics.iter().map(moved);
         Some(Parsed {
@@ -64,7 +66,7 @@ impl Patch<'_> {
             map: Arc::new(map),
             diagnostics: read.diagnostics.into_iter().chain(notes).collect(),
             is_renumberable: false,
-            is_patchable: !is_broken,
+            resumption,
             memo: Default::default(),
         })
     }
@@ -96,13 +98,16 @@ impl Splice<'_> {
     }
 
     /// Has each new result stand in for the old one of its name. Returns the origins of the old ones
-    /// that are gone. `None` if a type has changed, which may change how its users are read.
+    /// that are gone. `None` if a name is defined twice or a type has changed, either of which may
+    /// change how its users are read.
     fn replace_values(&mut self) -> Option<FxHashSet<Origin>> {
         let named = self.patch.results().filter(|(_, name, _)| !name.is_empty());
         let mut old: FxHashMap<&str, Value> = named.map(|(value, name, _)| (name, value)).collect();
         let results = self.new_ops.iter().flat_map(|&op| self.read.body.results(op));
+        let mut defined = FxHashSet::default();
         for value in results.collect::<Vec<_>>() {
             let name = self.read.spelling.value(as_read(value.index()));
+            (name.is_empty() || defined.insert(name)).then_some(())?;
             let origin = match old.remove(name) {
                 Some(before) => {
                     let ty = self.read.body.ty(value);

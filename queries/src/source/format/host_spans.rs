@@ -16,7 +16,7 @@ impl Marks<'_> {
     }
 }
 
-pub(in crate::source) fn reread(mut parsed: Parsed, marks: Marks<'_>) -> Parsed {
+pub(in crate::source) fn with_host_spans(mut parsed: Parsed, marks: Marks<'_>) -> Parsed {
     let map = Arc::make_mut(&mut parsed.map);
     let entities = map.ops.iter_mut().chain(&mut map.blocks).chain(&mut map.values);
     let names = map
@@ -32,7 +32,7 @@ pub(in crate::source) fn reread(mut parsed: Parsed, marks: Marks<'_>) -> Parsed 
         notes.chain([&mut diagnostic.span]).for_each(|span| marks.translate(span));
         diagnostic.fix = None;
     }
-    Parsed { is_renumberable: false, is_patchable: false, memo: Extra::default(), ..parsed }
+    Parsed { is_renumberable: false, resumption: None, memo: Extra::default(), ..parsed }
 }
 
 impl Printed {
