@@ -58,10 +58,10 @@ pub mod source {
     pub(crate) use nestdb_queries::source::*;
     pub use nestdb_queries::source::{
         Anchor, BuiltUnit, CallRules, Changes, Db, Definition, Diagnostic, Displacement, Execution,
-        ExternalSymbol, ExternalType, File, Fix, Index, InlineContext, Inlining, Kept, Linkage,
-        Literal, Log, MAX_FILE_SIZE, MemoryLayout, Note, QuerySpan, Recorder, Root, Severity,
-        SourceError, SourceMap, Span, Spelling, Symbol, Unit, UnitBuilder, UnitEnv, UnitKind,
-        Version,
+        ExternalSymbol, ExternalType, File, Fix, Index, InlineContext, Inlining, Kept, Length,
+        Linkage, Literal, Log, MAX_FILE_SIZE, MemoryLayout, Note, QuerySpan, Recorder, Root,
+        Severity, SourceError, SourceMap, Span, Spelling, Subscript, Symbol, Unit, UnitBuilder,
+        UnitEnv, UnitKind, Version,
     };
     pub use nestdb_queries::world::{LinkError, Project, ProjectSymbol};
 }

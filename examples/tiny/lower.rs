@@ -1,7 +1,5 @@
 //! From the syntax of one item to a unit of nestdb. Every value of Tiny is a 32-bit integer.
 
-use std::collections::HashMap;
-
 use nestdb::build::{
     Comparison, Function, Global, Operand, Place, Scalar, Signature, Target, Visibility,
 };
@@ -19,8 +17,8 @@ pub enum Declared {
     Global(Global),
 }
 
-/// The items of a file, by name.
-pub type Scope = HashMap<String, Declared>;
+/// Looks up an item of the file by its name.
+pub type Scope<'a> = &'a mut dyn FnMut(&str) -> Option<Declared>;
 
 pub fn declare(item: &Item) -> (String, Declared) {
     match item {
@@ -35,7 +33,7 @@ pub fn declare(item: &Item) -> (String, Declared) {
     }
 }
 
-pub fn lower(item: &Item, scope: &Scope) -> BuiltUnit {
+pub fn lower(item: &Item, scope: Scope<'_>) -> BuiltUnit {
     match (item, declare(item).1) {
         (Item::Global { name, initial, .. }, Declared::Global(global)) => {
             Target::Llvm.global(&global, Visibility::Private, *initial, name.span)
@@ -57,7 +55,7 @@ pub fn lower(item: &Item, scope: &Scope) -> BuiltUnit {
 
 struct Lowering<'a> {
     function: Function,
-    scope: &'a Scope,
+    scope: Scope<'a>,
     /// The variables in scope, the innermost last.
     locals: Vec<(&'a str, Place)>,
 }
@@ -125,10 +123,12 @@ impl<'a> Lowering<'a> {
             return None;
         };
         let local = self.locals.iter().rfind(|(own, _)| *own == name.text);
-        let whole = match (local, self.scope.get(&name.text)) {
-            (Some((_, slot)), _) => slot.clone(),
-            (_, Some(Declared::Global(global))) => self.function.global(global, name.span),
-            _ => {
+        let whole = match local {
+            Some((_, slot)) => slot.clone(),
+            None if let Some(Declared::Global(global)) = (self.scope)(&name.text) => {
+                self.function.global(&global, name.span)
+            }
+            None => {
                 self.function.error(format!("there is no variable `{}`", name.text), name.span);
                 return None;
             }
@@ -147,11 +147,11 @@ impl<'a> Lowering<'a> {
             }
             Kind::Call(name, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|it| self.value(it)).collect();
-                let Some(Declared::Function(callee)) = self.scope.get(&name.text) else {
+                let Some(Declared::Function(callee)) = (self.scope)(&name.text) else {
                     self.function.error(format!("there is no function `{}`", name.text), name.span);
                     return None;
                 };
-                self.function.call(callee, &arguments, span)
+                self.function.call(&callee, &arguments, span)
             }
             Kind::Binary(operator, a, b) => {
                 let (a, b) = (self.value(a), self.value(b));

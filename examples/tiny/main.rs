@@ -53,8 +53,8 @@ fn build(folder: &Path, paths: &[String]) -> Result<()> {
     let mut phases = PhaseMan::parse(&db, "full")?;
     for (path, source) in paths.iter().zip(&sources) {
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let module = llvm_with_lines(path, source, documents[path].units(&db))
-            .ok_or("a unit is no LLVM IR")?;
+        let module =
+            llvm_with_lines(path, source, documents[path].units()).ok_or("a unit is no LLVM IR")?;
         let output =
             folder.join(Path::new(path).file_name().unwrap_or_default()).with_extension("ll");
         let file = db.load(&output, module)?;

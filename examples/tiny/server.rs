@@ -1,10 +1,10 @@
 //! Tiny's language server, on standard input and output.
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use nestdb::build::Position;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::document::Position;
 use crate::workspace::{Finding, Workspace};
 
 const INCREMENTAL_SYNC: u8 = 2;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use nestdb::Database;
+use nestdb::build::{ItemId, Position};
 use nestdb::ir::{IntOp, Role};
 use nestdb::lints::{Linted, Lints};
 use nestdb::phase::Pipeline;
 use nestdb::source::{Diagnostic, Project, Span};
 
-use crate::document::{Document, Position};
+use crate::document::Document;
 
 /// A diagnostic in the positions of Tiny's source, with those of its notes.
 pub struct Finding {
@@ -66,32 +67,25 @@ impl Workspace {
             .check(db, &self.lints, file)
             .into_iter()
             .chain(self.project.link_diagnostics(db, file));
-        let placed = found.filter_map(|found| Some((document.piece_of(found.built_unit?)?, found)));
-        let position = document.positions(db);
-        let finding = |(piece, diagnostic): (usize, Diagnostic)| {
-            let range = |span: Span| [position(piece, span.start), position(piece, span.end)];
-            let notes = diagnostic
-                .notes
-                .iter()
-                .filter_map(|note| Some((range(note.span?), note.message.clone())));
+        let placed = found.filter_map(|found| Some((document.item_of(found.built_unit?)?, found)));
+        let finding = |(item, diagnostic): (ItemId, Diagnostic)| {
+            let range =
+                |span: Span| [span.start, span.end].map(|it| document.items.position(item, it));
+            // The spans of a note in another file count from an item of that file.
+            let notes = diagnostic.notes.iter().filter(|note| note.file.is_none());
+            let notes = notes.filter_map(|note| Some((range(note.span?), note.message.clone())));
             Finding { range: range(diagnostic.span), notes: notes.collect(), diagnostic }
         };
-        document.errors(db).into_iter().chain(placed).map(finding).collect()
+        let mut findings: Vec<_> = document.errors().chain(placed).map(finding).collect();
+        findings.sort_by_key(|finding| finding.range[0]);
+        findings
     }
 
     /// The end of each variable or call on these `lines` that always has one value, and that value.
-    pub fn hints(&self, document: &Document, lines: [usize; 2]) -> Vec<(Position, String)> {
-        let (db, position, mut hints) = (&self.db, document.positions(&self.db), Vec::new());
-        let units = document
-            .file
-            .units(db)
-            .iter()
-            .filter_map(|&unit| Some((unit, document.piece_of(unit.name(db)?)?)));
-        let units: Vec<_> = units.collect();
-        let starting_by = |line| units.partition_point(|&(_, piece)| position(piece, 0).0 <= line);
-        for &(unit, piece) in
-            &units[starting_by(lines[0]).saturating_sub(1)..starting_by(lines[1].max(lines[0]))]
-        {
+    pub fn hints(&self, document: &Document, [first, last]: [usize; 2]) -> Vec<(Position, String)> {
+        let (db, mut hints) = (&self.db, Vec::new());
+        for item in document.items.on_lines(first..=last) {
+            let Some(&(unit, _)) = document.unit_of(item) else { continue };
             let (body, map) = (unit.body(db), unit.source_map(db));
             for (value, constant) in self.project.constants(db, unit).iter() {
                 let op = body
@@ -99,7 +93,7 @@ impl Workspace {
                     .filter(|&op| matches!(body.role(op), Role::Load { .. } | Role::Call));
                 let hint = op.zip(constant.as_int());
                 hints.extend(hint.map(|(op, int)| {
-                    (position(piece, map.op(body.op_origin(op)).end), int.to_string())
+                    (document.items.position(item, map.op(body.op_origin(op)).end), int.to_string())
                 }));
             }
         }

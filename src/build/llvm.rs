@@ -55,6 +55,14 @@ impl Syntax for Llvm {
         format!("declare {}", prototype(signature, signature.parameters.iter().copied().map(ty)))
     }
 
+    fn global_declaration(&self, global: &Global) -> String {
+        format!(
+            "{} = external global {}",
+            llvm_symbol(&global.name),
+            memory(global.element, global.length)
+        )
+    }
+
     fn global(&self, global: &Global, visibility: Visibility, bits: i64) -> String {
         let element = literal(global.element, bits);
         let contents = match global.length {

@@ -71,6 +71,11 @@ impl Syntax for Mlir {
         )
     }
 
+    fn global_declaration(&self, global: &Global) -> String {
+        let (name, ty) = (mlir_symbol(&global.name), memref(global.element, global.length));
+        format!("memref.global \"private\" {name} : {ty}")
+    }
+
     fn global(&self, global: &Global, visibility: Visibility, bits: i64) -> String {
         let visibility = if visibility == Visibility::Private { "\"private\" " } else { "" };
         let (name, ty) = (mlir_symbol(&global.name), memref(global.element, global.length));

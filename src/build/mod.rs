@@ -2,7 +2,8 @@
 //!
 //! A [`Target`] makes functions, externs and globals. Each part takes a [`Span`] of your own source, which
 //! errors, lints and constants then refer to. Count spans from the start of their function, so that an
-//! edit elsewhere leaves the function equal and nothing is redone for it.
+//! edit elsewhere leaves the function equal and nothing is redone for it. [`Items`] keeps a source in such
+//! pieces under edits.
 //!
 //! ```
 //! use nestdb::Database;
@@ -28,6 +29,7 @@
 mod control;
 mod debug_info;
 mod function;
+mod items;
 mod llvm;
 mod mlir;
 mod ops;
@@ -36,6 +38,7 @@ mod values;
 
 pub use debug_info::llvm_with_lines;
 pub use function::Function;
+pub use items::{ItemId, Items, Position};
 pub use ops::FunctionBuilder;
 use syntax::Syntax;
 pub use values::{Comparison, Global, Operand, Place, Scalar, Signature, Visibility};
@@ -68,6 +71,11 @@ impl Target {
     /// The declaration of a function that is defined in another file, or outside the program.
     pub fn declare(self, signature: &Signature, span: Span) -> BuiltUnit {
         self.line(UnitKind::Function, &signature.name, self.syntax().declaration(signature), span)
+    }
+
+    /// The declaration of a global that is defined in another file, or outside the program.
+    pub fn declare_global(self, global: &Global, span: Span) -> BuiltUnit {
+        self.line(UnitKind::Variable, &global.name, self.syntax().global_declaration(global), span)
     }
 
     /// The definition of a global. Each of its elements starts as the number `initial`.

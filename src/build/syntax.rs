@@ -80,6 +80,8 @@ pub(super) trait Syntax: Sync {
 
     fn declaration(&self, signature: &Signature) -> String;
 
+    fn global_declaration(&self, global: &Global) -> String;
+
     fn global(&self, global: &Global, visibility: Visibility, bits: i64) -> String;
 
     /// The first line of a function, whose parameters are the values from 0 on.

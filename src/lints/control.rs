@@ -7,18 +7,18 @@ use crate::source::Anchor;
 
 pub(super) fn constant_condition(unit: &mut Linted<'_, '_>) {
     let body = unit.body();
-    for op in unit
-        .running(|role| matches!(role, Role::Branch | Role::If | Role::Condition | Role::Switch))
-    {
+    let decides = |role| {
+        use Role::{Branch, Choice, Condition, If, Select, Switch};
+        matches!(role, Branch | If | Condition | Switch | Choice | Select)
+    };
+    for op in unit.running(decides).into_iter().filter(|&op| has_condition(body, op)) {
         // A condition that is spelled as a constant, as in `while (true)`, is meant to be one.
         let Some(condition) = body.operands(op).next().filter(|&it| body.as_const(it).is_none())
         else {
             continue;
         };
-        let range = unit.operand(op, 0).filter(|_| !tests_generated_slot(unit, op));
-        let Some(range) = range.filter(|range| range.as_constant().is_some()) else {
-            continue;
-        };
+        let range = unit.operand(op, 0).filter(|range| range.as_constant().is_some());
+        let Some(range) = range.filter(|_| !tests_generated_slot(unit, op)) else { continue };
         // The condition may be constant here only because an earlier branch has tested it.
         let is_always = unit.ranges().fact(condition) == Some(&Some(range));
         let comparison = body
@@ -32,6 +32,19 @@ pub(super) fn constant_condition(unit: &mut Linted<'_, '_>) {
             format!("this condition is always {range}"),
             Some(reason),
         );
+    }
+}
+
+/// Whether the first operand of `op` is a condition that the source has written.
+fn has_condition(body: &Body, op: Op) -> bool {
+    match body.role(op) {
+        Role::Choice => body.shape(op).name() == "scf.index_switch",
+        // With this, clang has `new[]` fail for a length that is negative or too large.
+        Role::Select => {
+            let [failure, size] = [1, 2].map(|index| body.at(op).operand(index).as_int());
+            !(failure.is_some_and(|it| it.is_all_ones() && it.width() > 1) && size.is_none())
+        }
+        _ => true,
     }
 }
 
@@ -65,7 +78,8 @@ pub(super) fn unreachable_code(unit: &mut Linted<'_, '_>) {
         let entries = body.regions(op).iter().filter_map(|&region| body.entry(region));
         for block in body.edges(op).map(|edge| body.target(edge)).chain(entries) {
             is_entered[block] = true;
-            let is_guard = unit.ranges().runs(op) && !tests_generated_slot(unit, op);
+            let is_dead = body.first_op(block).is_some_and(|first| !unit.ranges().runs(first));
+            let is_guard = is_dead && unit.ranges().runs(op) && !tests_generated_slot(unit, op);
             starts.extend(is_guard.then_some((block, Some(op))));
         }
     }

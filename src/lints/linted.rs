@@ -1,10 +1,12 @@
 //! What a lint works with.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::generated;
 use crate::analysis::{IntRange, Ranges, ReachingStores, ValueFacts};
 use crate::ir::{Body, Name, Op, Role, Value};
 use crate::phase::{AcrossCalls, CallFacts, Known, Rewriter, ValueList};
@@ -16,10 +18,9 @@ pub struct Linted<'a, 'db> {
     ranges: ValueFacts<Option<IntRange>>,
     stores: Arc<ReachingStores>,
     /// The size of each variable that it indexes, in each layout.
-    pub(super) variables: &'a [(Name, Vec<u64>)],
+    pub(super) variables: FxHashMap<Name, &'a [u64]>,
     pub(super) code: &'static str,
-    /// The values that debug ops mention; `None` if there is no such op.
-    described: Option<FxHashSet<Value>>,
+    generated: OnceCell<FxHashSet<Op>>,
 }
 
 impl fmt::Debug for Linted<'_, '_> {
@@ -36,32 +37,20 @@ impl<'a, 'db> Linted<'a, 'db> {
     ) -> Self {
         let ranges =
             AcrossCalls(Ranges).within(unit, &CallFacts::new(unit, known, ValueList::default()));
-        let body = unit.input();
-        let mut debug_ops = body.all_ops().filter(|&op| body.role(op) == Role::Debug).peekable();
-        let described =
-            debug_ops.peek().is_some().then(|| debug_ops.flat_map(|op| body.inputs(op)).collect());
         Self {
             ranges,
             stores: unit.reaching_stores(),
             unit,
-            variables,
+            variables: variables.iter().map(|(name, sizes)| (*name, &sizes[..])).collect(),
             code: Diagnostic::OTHER,
-            described,
+            generated: OnceCell::new(),
         }
     }
 
-    /// Whether the load or store `access` is to a slot that a compiler made for itself: one that debug
-    /// information does not describe, or a flag of one bit, which no variable of C, C++ or Rust is.
+    /// Whether the load or store `access` is to a slot that a compiler made for itself.
     pub(super) fn is_generated(&self, access: Op) -> bool {
-        let body = self.body();
-        let Some(slot) = self.stores.slot(access) else { return false };
-        match &self.described {
-            Some(described) => body.result(slot).is_some_and(|it| !described.contains(&it)),
-            None => {
-                !self.unit.is_built()
-                    && body.shape(slot).element().is_some_and(|it| it.int_width() == Some(1))
-            }
-        }
+        let generated = || self.generated.get_or_init(|| generated::slots(self.unit));
+        self.stores.slot(access).is_some_and(|slot| generated().contains(&slot))
     }
 
     /// The body.

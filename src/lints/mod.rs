@@ -18,6 +18,7 @@
 mod arithmetic;
 mod bounds;
 mod control;
+mod generated;
 mod linted;
 mod stores;
 
@@ -126,8 +127,7 @@ impl ModulePhase for Lints {
         });
         world.for_each((self.clone(), ranges, sizes), |unit, (lints, ranges, sizes)| {
             unit.summary().has_code.then_some(())?;
-            // What is known of a function that nothing calls holds of no run, and would mislead.
-            let known = ranges.entry(**unit).map(|_| ranges.known(**unit)).unwrap_or_default();
+            let known = ranges.known_if_called(**unit);
             let sizes =
                 unit.uses().filter_map(|used| Some((used.name, used.unit.get(*sizes)?.clone())));
             unit.rewrite(

@@ -7,7 +7,7 @@ use crate::source::Anchor;
 pub(super) fn dead_store(unit: &mut Linted<'_, '_>) {
     let body = unit.body();
     for store in unit.running(|role| matches!(role, Role::Store { .. })) {
-        if unit.stores().is_unread(store) && !unit.is_generated(store) && !is_routine(unit, store) {
+        if unit.stores().is_unread(store) && !is_routine(unit, store) && !unit.is_generated(store) {
             let reason = match overwriter(body, store) {
                 Some(next) => Some((Anchor::Op(next), "it is overwritten here".to_owned())),
                 None => unit
@@ -65,11 +65,16 @@ pub(super) fn uninitialized_read(unit: &mut Linted<'_, '_>) {
         let (Some(slot), Some(value)) = (unit.stores().slot(load), body.result(load)) else {
             continue;
         };
+        // The operand of such a slot is no size, but its first value.
+        let operands = body.operands(slot).len();
+        if operands > 0 && !unit.unit().conventions().can_promote(body.ty(value), operands) {
+            continue;
+        }
         let is_whole = body.base_address(load) == body.result(slot);
         let counts = |&user: &Op| match body.role(user) {
-            // Setting a bit field reads its neighbours.
-            Role::Int(IntOp::And) | Role::Freeze | Role::Debug => false,
-            // So does setting one element of a vector.
+            Role::Freeze | Role::Debug => false,
+            Role::Int(IntOp::And) => !sets_bit_field(unit, &uses, slot, user),
+            // Setting one element of a vector reads the others.
             Role::Other if body.result(user).is_some_and(|it| body.ty(it) == body.ty(value)) => {
                 false
             }
@@ -82,4 +87,17 @@ pub(super) fn uninitialized_read(unit: &mut Linted<'_, '_>) {
             unit.warn(load, "this reads memory that was never written", Some(reason));
         }
     }
+}
+
+/// Whether `mask` clears a bit field of `slot`: its result only goes back there, with or without the new
+/// bits. That reads the neighbours, but uses none of them.
+fn sets_bit_field(unit: &Linted<'_, '_>, uses: &Uses, slot: Op, mask: Op) -> bool {
+    let body = unit.body();
+    let users = |op| body.results(op).flat_map(|result| uses.of(result)).copied();
+    let writes_back = |op| unit.stores().slot(op) == Some(slot);
+    let is_integer = body.shape(slot).element().is_some_and(|it| it.int_width().is_some());
+    !is_integer
+        && users(mask).all(|op| {
+            writes_back(op) || body.role(op) == Role::Int(IntOp::Or) && users(op).all(writes_back)
+        })
 }

@@ -31,9 +31,25 @@ fn function(seed: u64) -> String {
         let (step, [yes, no]) =
             (rng.random_range(1..4), [(); 2].map(|()| rng.random_range(0..=blocks)));
         let bound = ["%x", "2", "5", "-3"].choose(&mut rng).unwrap();
+        let branch = |condition| format!("br i1 {condition}, label %b{yes}, label %b{no}");
+        let end = match rng.random_range(0..6) {
+            0 => format!(
+                "switch i4 %v{n}, label %b{no} [ i4 0, label %b{yes} i4 {step}, label %b{} ]",
+                n + 1
+            ),
+            1 => format!(
+                "%m{n} = select i1 %c{n}, i4 %v{n}, i4 {bound}\n  store i4 %m{n}, ptr {to}\n  br label %b{yes}"
+            ),
+            2 => {
+                let arms = [format!("i1 %d{n}, i1 false"), format!("i1 true, i1 %d{n}")];
+                let (arms, end) = (arms.choose(&mut rng).unwrap(), branch(format!("%e{n}")));
+                format!("%d{n} = icmp sgt i4 %l{n}, 0\n  %e{n} = select i1 %c{n}, {arms}\n  {end}")
+            }
+            _ => branch(format!("%c{n}")),
+        };
         text += &format!(
             "b{n}:\n  %l{n} = load i4, ptr {from}\n  %v{n} = {op} i4 %l{n}, {step}\n  store i4 %v{n}, ptr {to}\n  \
-             %c{n} = icmp {relation} i4 %v{n}, {bound}\n  br i1 %c{n}, label %b{yes}, label %b{no}\n"
+             %c{n} = icmp {relation} i4 %v{n}, {bound}\n  {end}\n"
         );
     }
     text + &format!("b{blocks}:\n  %r = load i4, ptr %second\n  ret i4 %r\n}}\n")
@@ -88,10 +104,14 @@ fn interpret(body: &Body, argument: i64, mut see: impl FnMut(Op, &[Option<Int>])
             Role::Load { .. } => result = memory[body.operand(op, 0).index()].clone(),
             Role::Store { .. } => memory[body.operand(op, 1).index()] = operand(0),
             Role::Return => return operand(0),
-            Role::Jump | Role::Branch => {
-                let edge = body
-                    .edges(op)
-                    .nth(usize::from(body.role(op) == Role::Branch && operand(0)?.is_zero()))?;
+            Role::Select => result = operand(1 + usize::from(operand(0)?.is_zero())),
+            Role::Jump | Role::Branch | Role::Switch => {
+                let edge = body.edges(op).nth(match body.role(op) {
+                    Role::Branch => usize::from(operand(0)?.is_zero()),
+                    _ => (1..body.operands(op).len())
+                        .find(|&it| operand(it) == operand(0))
+                        .unwrap_or(0),
+                })?;
                 let passed: Vec<_> =
                     body.edge_arguments(edge).map(|it| values[it.index()].clone()).collect();
                 body.arguments(body.target(edge))
@@ -172,6 +192,54 @@ fn a_store_reaches_the_loads_that_a_path_finds_before_another_store() {
             assert_eq!(found.of(load), Some(stores.collect()), "{text}");
         }
     });
+}
+
+#[test]
+fn a_load_is_followed_unless_a_path_from_an_escape_reaches_it() {
+    let mut early = 0;
+    for seed in 0..200 {
+        let escape =
+            format!("  call void @g(ptr %s)\n  %{}{} =", ["l", "v"][seed % 2], seed / 2 % 2);
+        let text = function(seed as u64).replacen(escape.split_once('\n').unwrap().1, &escape, 1);
+        let db = Database::new();
+        let file = db.load("a.ll", text.clone() + "declare void @g(ptr)\n").unwrap();
+        let version = file.units(&db)[0].version(&db);
+        let (body, found) = (version.body(&db), version.reaching_stores(&db));
+        let (slot, running) =
+            (body.result(first_op(body)), reached(body, vec![first_op(body)], |_| false));
+        let escapes =
+            Vec::from_iter(running.iter().copied().filter(|&op| body.role(op) == Role::Call));
+        let late = reached(body, escapes.clone(), |_| false);
+        for &access in running.iter().filter(|&&op| body.base_address(op) == slot) {
+            if body.stored_value(access).is_some() {
+                assert!(escapes.is_empty() || !found.is_unread(access), "{text}");
+            } else {
+                assert_eq!(found.of(access).is_none(), late.contains(&access), "{text}");
+                early += usize::from(!escapes.is_empty() && !late.contains(&access));
+            }
+        }
+    }
+    assert!(early > 10);
+}
+
+#[test]
+fn seo_promotes_fields_of_the_llvm_dialect_unless_they_need_a_data_layout() {
+    let function = |address: &str| {
+        format!(
+            "llvm.func @f(%x: i32, %y: i32) -> i32 {{\n  %one = llvm.mlir.constant(1 : i32) : i32\n  \
+             %s = llvm.alloca %one x !llvm.struct<(i32, i32)> : (i32) -> !llvm.ptr\n  \
+             %a = llvm.getelementptr %s[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32, i32)>\n  \
+             %b = llvm.getelementptr {address}\n  llvm.store %x, %a : i32, !llvm.ptr\n  \
+             llvm.store %y, %b : i32, !llvm.ptr\n  %r = llvm.load %a : !llvm.ptr -> i32\n  llvm.return %r : i32\n}}\n"
+        )
+    };
+    for (index, result) in [(0, "%x"), (1, "%y")] {
+        let text = function(&format!("%s[{index}] : (!llvm.ptr) -> !llvm.ptr, i32"));
+        let expected = format!("{{\n  llvm.return {result} : i32\n}}\n");
+        assert!(optimised("a.mlir", &text, "seo,dce").ends_with(&expected), "{text}");
+    }
+    let text = function("%s[4] : (!llvm.ptr) -> !llvm.ptr, i8");
+    assert_eq!(optimised("a.mlir", &text, "seo"), text);
 }
 
 #[test]

@@ -188,6 +188,26 @@ fn mistakes_are_errors_at_the_spans_of_the_host() {
 }
 
 #[test]
+fn a_declared_global_is_linked_with_its_definition() {
+    for (target, path) in TARGETS {
+        let global = |element| Global { name: "g".to_owned(), element, length: Some(2) };
+        let (mut db, user) = committed(path, [target.declare_global(&global(INT), at(4))]);
+        let definer = db.load(format!("other-{path}"), "").unwrap();
+        let project = nestdb::source::Project::new(&db, [user, definer]);
+        for (element, expected) in
+            [(INT, None), (Scalar::F64, Some(("link-mismatch", at(4)))), (INT, None)]
+        {
+            definer
+                .commit(&mut db, target.global(&global(element), Visibility::Public, 1, at(0)))
+                .unwrap();
+            assert_eq!(nestdb::analysis::Checker::new(&db, user).check(&db), []);
+            let found = project.link_diagnostics(&db, user);
+            assert_eq!(found.first().map(|it| (it.code, it.span)), expected, "{path}");
+        }
+    }
+}
+
+#[test]
 fn inlined_code_knows_its_spans_and_those_of_its_calls() {
     for (target, path) in TARGETS {
         let [leaf, top] = ["leaf", "top"].map(|name| Signature::new(name, [INT], Some(INT)));

@@ -89,7 +89,7 @@ fn modules_import_only_leftwards() {
     assert_leftwards(
         "src/formats/mlir",
         "lex dialects ide kinds literal understood note comments picky state types split \
-         locations memory symbols rules parser aliases built printer verify linkage conventions",
+         locations switches symbols rules parser aliases memory built printer verify linkage conventions",
     );
     assert_leftwards(
         "src/formats/spirv",

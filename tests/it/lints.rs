@@ -25,29 +25,44 @@ fn lowered(options: &[&str]) -> Option<String> {
     Some(run(tool("clang-22")?, &arguments, C).text())
 }
 
+/// Asserts that each function of `text`, which goes from `start` to `end`, gets the lint in its name.
+fn assert_named_lints(path: &str, text: &str, [start, end]: [&str; 2], skipped: &[&str]) {
+    let (found, mut wrong) = (warnings(path, text, Lints::default()), Vec::new());
+    for (start, _) in text.match_indices(start) {
+        let (header, rest) = text[start + 1..].split_once('\n').unwrap();
+        let name = header.split(['@', '(']).nth(1).unwrap();
+        if !header.ends_with('{') || skipped.contains(&name) {
+            continue;
+        }
+        let within = start..start + header.len() + rest.find(end).unwrap() + 2;
+        let own = found.iter().filter(|it| within.contains(&(it.span.start as usize)));
+        let codes: BTreeSet<_> = own.map(|it| it.code).collect();
+        let is_right = match &*name.rsplit_once('_').unwrap().0.replace('_', "-") {
+            "clean" => codes.is_empty(),
+            kind => kind == "helper" || codes.contains(kind),
+        };
+        wrong.extend((!is_right).then_some((name, codes)));
+    }
+    assert_eq!(wrong, []);
+}
+
 #[test]
 fn each_function_gets_the_lint_that_it_is_named_after() {
     for options in
         [&[][..], &["-g", "-Xclang", "-disable-O0-optnone"], &["--target=i386-linux-gnu"]]
     {
         let Some(text) = lowered(options) else { return };
-        let found = warnings("a.ll", &text, Lints::default());
-        for (start, _) in text.match_indices("\ndefine ") {
-            let name = text[start..].split(['@', '(']).nth(1).unwrap();
-            let within = start..start + text[start..].find("\n}").unwrap();
-            let own = found.iter().filter(|it| within.contains(&(it.span.start as usize)));
-            let codes: BTreeSet<_> = own.map(|it| it.code).collect();
-            match name.rsplit_once('_').unwrap().0.replace('_', "-") {
-                kind if kind == "clean" => {
-                    assert!(codes.is_empty(), "{name} {options:?}: {codes:?}")
-                }
-                kind => assert!(
-                    kind == "helper" || codes.contains(&*kind),
-                    "{name} {options:?}: {codes:?}"
-                ),
-            }
-        }
+        assert_named_lints("a.ll", &text, ["\ndefine ", "\n}"], &[]);
     }
+}
+
+#[test]
+fn the_llvm_dialect_gets_the_same_lints() {
+    let Some((text, translate)) = lowered(&[]).zip(tool("mlir-translate-22")) else { return };
+    let text = run(translate, &["--import-llvm"], text).text();
+    // Two index by bytes, which needs a data layout. The third looks like the clearing of a bit field.
+    let skipped = ["out_of_bounds_5", "out_of_bounds_6", "uninitialized_read_7"];
+    assert_named_lints("a.mlir", &text, ["\n  llvm.func ", "\n  }"], &skipped);
 }
 
 #[test]
@@ -60,17 +75,34 @@ fn the_command_warns_with_the_reason_and_the_line_of_the_source() {
     assert_eq!(nestdb(&["check", "--from=llvm", "-"], &text).err, "");
 }
 
-#[test]
-fn lints_see_through_structured_ops() {
-    let found = warnings("a.mlir", MLIR, Lints::default());
-    let line = |found: &Diagnostic| MLIR[..found.span.start as usize].matches('\n').count();
+/// Asserts that the warnings of `text` are those that its comments name, and returns them.
+fn assert_commented_lints(path: &str, text: &str) -> Vec<Diagnostic> {
+    let found = warnings(path, text, Lints::default());
+    let mark = if path.ends_with(".mlir") { "// " } else { "; " };
+    let line = |found: &Diagnostic| text[..found.span.start as usize].matches('\n').count();
     let expected =
-        MLIR.lines().enumerate().filter_map(|(n, line)| Some((n, line.split_once("// ")?.1)));
+        text.lines().enumerate().filter_map(|(n, line)| Some((n, line.split_once(mark)?.1)));
     assert_eq!(
         Vec::from_iter(found.iter().map(|it| (line(it), it.code))),
         Vec::from_iter(expected)
     );
+    found
+}
+
+#[test]
+fn lints_see_through_structured_ops() {
+    let found = assert_commented_lints("a.mlir", MLIR);
     assert_eq!(found.last().unwrap().notes[1].message, "in the source at a.py:3:4");
+}
+
+#[test]
+fn lints_see_through_switches_selects_and_dynamic_dimensions() {
+    assert_commented_lints("a.mlir", include_str!("../cases/lints/choices.mlir"));
+}
+
+#[test]
+fn lints_see_through_the_calls_and_initialisers_of_a_shader() {
+    assert_commented_lints("a.spvasm", include_str!("../cases/lints/shader.spvasm"));
 }
 
 #[test]
@@ -86,17 +118,21 @@ fn a_condition_that_is_tested_twice_is_constant_only_at_its_second_branch() {
 
 #[test]
 fn what_clang_adds_of_its_own_gets_no_warning() {
-    let source = "struct D { D(); ~D(); int x; }; struct W { W(D); }; void use(int);
-                  D made() { D d; use(1); return d; }
-                  D *maybe(int a) { return a ? new D : nullptr; }
-                  W *wrapped() { return new W(D()); }
-                  void caught() { try { use(1); } catch (...) {} }
-                  int main() { use(1); return 0; }";
-    for debug in ["-g0", "-g"] {
-        let Some(clang) = tool("clang-22") else { return };
-        let text =
-            run(clang, &[debug, "-S", "-emit-llvm", "-x", "c++", "-", "-o", "-"], source).text();
-        assert_eq!(warnings("a.ll", &text, Lints::default()), [], "{debug}");
+    let source = include_str!("../cases/lints/cleanups.cpp");
+    let Some(clang) = tool("clang-22") else { return };
+    for options in [
+        &["-g0"][..],
+        &["-g"],
+        &["-fno-exceptions", "-DNO_EXCEPTIONS"],
+        &["-O1", "-Xclang", "-disable-llvm-passes"],
+    ] {
+        let arguments = [options, &["-S", "-emit-llvm", "-x", "c++", "-", "-o", "-"]].concat();
+        let text = run(&clang, &arguments, source).text();
+        assert!(text.contains("switch i32"));
+        let found = warnings("a.ll", &text, Lints::default());
+        let function = |at: usize| text[..at].rsplit("\ndefine ").next().unwrap().lines().next();
+        let found = found.iter().map(|it| (it.code, function(it.span.start as usize)));
+        assert_eq!(Vec::from_iter(found), [], "{options:?}");
     }
 }
 

@@ -6,6 +6,7 @@ mod support;
 
 mod bitcode;
 mod built;
+mod call_joins;
 mod chains;
 mod cli;
 mod comments;

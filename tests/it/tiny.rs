@@ -2,9 +2,12 @@
 
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use lsp_server::{Message, Notification, Request};
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::support::{run, tool};
@@ -50,27 +53,52 @@ pub fn main() {
 }
 ";
 
-#[test]
-fn the_server_shows_lints_and_hints_in_its_own_source_and_across_files() {
-    let Some(tiny) = tiny() else { return };
-    let mut server = Command::new(tiny)
-        .arg("serve")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-    // Sends a message, and gives the last of that many replies.
-    let mut exchange = |method: &str, params: Value, replies: usize| {
+struct Server {
+    process: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Server {
+    fn start() -> Option<Self> {
+        let mut command = Command::new(tiny()?);
+        let mut process =
+            command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = Self { output: BufReader::new(process.stdout.take()?), process };
+        server.exchange("initialize", json!({"capabilities": {}}), 1);
+        server.exchange("initialized", json!({}), 0);
+        Some(server)
+    }
+
+    /// Sends a message, and gives the last of that many replies.
+    fn exchange(&mut self, method: &str, params: Value, replies: usize) -> Value {
         let message: Message =
             match ["initialize", "textDocument/inlayHint", "shutdown"].contains(&method) {
                 true => Request::new(1.into(), method.to_owned(), params).into(),
                 false => Notification::new(method.to_owned(), params).into(),
             };
-        message.write(&mut input).unwrap();
-        json!((0..replies).map(|_| Message::read(&mut output).unwrap()).last())
-    };
+        message.write(self.process.stdin.as_mut().unwrap()).unwrap();
+        json!((0..replies).map(|_| Message::read(&mut self.output).unwrap()).last())
+    }
+
+    fn stop(mut self) {
+        self.exchange("shutdown", Value::Null, 1);
+        self.exchange("exit", Value::Null, 0);
+        assert!(self.process.wait().unwrap().success());
+    }
+}
+
+fn open(uri: &str, text: &str) -> Value {
+    json!({"textDocument": {"uri": uri, "text": text}})
+}
+
+fn change(range: Value, text: &str) -> Value {
+    json!({"textDocument": {"uri": "a"}, "contentChanges": [{"range": range, "text": text}]})
+}
+
+#[test]
+fn the_server_shows_lints_and_hints_in_its_own_source_and_across_files() {
+    let Some(mut server) = Server::start() else { return };
+    let mut exchange = |method, params, replies| server.exchange(method, params, replies);
     let codes = |published: Value| {
         let found = published["params"]["diagnostics"].as_array().unwrap().iter();
         let start = |it: &Value| {
@@ -81,11 +109,7 @@ fn the_server_shows_lints_and_hints_in_its_own_source_and_across_files() {
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let open = |uri, text| json!({"textDocument": {"uri": uri, "text": text}});
     let range = |line, start, end| json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": end}});
-    let change = |range, text| json!({"textDocument": {"uri": "a"}, "contentChanges": [{"range": range, "text": text}]});
-    exchange("initialize", json!({"capabilities": {}}), 1);
-    exchange("initialized", json!({}), 0);
     exchange("textDocument/didOpen", open("a", "pub fn limit() {\n    return 8;\n}\n"), 1);
     assert_eq!(
         codes(exchange("textDocument/didOpen", open("b", MAIN), 2)),
@@ -106,9 +130,43 @@ fn the_server_shows_lints_and_hints_in_its_own_source_and_across_files() {
     );
     assert!(
         codes(exchange("textDocument/didChange", change(range(0, 13, 13), "x"), 2))
-            .ends_with("0:10 link-mismatch")
+            .starts_with("0:10 link-mismatch")
     );
-    exchange("shutdown", Value::Null, 1);
-    exchange("exit", Value::Null, 0);
-    assert!(server.wait().unwrap().success());
+    server.stop();
+}
+
+/// One line that defines one of a few names, and may use another.
+fn random_item(rng: &mut SmallRng) -> String {
+    let [name, other] = [(); 2].map(|()| ["a", "b", "größe"].choose(rng).unwrap());
+    let (visibility, number) = (["", "pub "].choose(rng).unwrap(), rng.random_range(0..3));
+    match rng.random_range(0..7) {
+        0 => format!("var {} = {number};\n", ["v", "v", "v", name].choose(rng).unwrap()),
+        1 => format!("{visibility}fn {name}(x) {{ return 1 / v; }}\n"),
+        2 | 3 => format!("{visibility}fn {name}(x) {{ return 6 / x + {other}({number}); }}\n"),
+        4 => format!("{visibility}fn {name}(x) {{ return {number}; }}\n"),
+        5 => format!("{visibility}fn {name}(x) {{ return 1 / {other}(x); }}\n"),
+        _ => "// Nothing.\n".to_owned(),
+    }
+}
+
+#[test]
+fn after_any_edits_the_server_says_what_it_says_of_a_new_file() {
+    let Some((mut edited, mut fresh)) = Server::start().zip(Server::start()) else { return };
+    let (mut rng, mut lines, mut warned) = (SmallRng::seed_from_u64(0), Vec::<String>::new(), 0);
+    edited.exchange("textDocument/didOpen", open("a", ""), 1);
+    for _ in 0..300 {
+        let start = rng.random_range(0..=lines.len());
+        let end = lines.len().min(start + rng.random_range(0..3) + usize::from(lines.len() > 5));
+        let new = Vec::from_iter((0..rng.random_range(0..4)).map(|_| random_item(&mut rng)));
+        let range =
+            json!({"start": {"line": start, "character": 0}, "end": {"line": end, "character": 0}});
+        let found = edited.exchange("textDocument/didChange", change(range, &new.concat()), 1);
+        lines.splice(start..end, new);
+        let text = lines.concat();
+        assert_eq!(found, fresh.exchange("textDocument/didOpen", open("a", &text), 1), "{text}");
+        warned += usize::from(found.to_string().contains("division-by-zero"));
+    }
+    assert!(warned > 5);
+    edited.stop();
+    fresh.stop();
 }

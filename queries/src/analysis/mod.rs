@@ -25,11 +25,12 @@ pub(crate) use dataflow::fields::private_slots;
 pub use dataflow::interval::IntRange;
 pub use dataflow::liveness::{LiveValues, Liveness};
 pub(crate) use dataflow::precise::Crossed;
-pub use dataflow::precise::ValueFacts;
 pub use dataflow::ranges::Ranges;
 pub use dataflow::reaching::ReachingStores;
 pub use dataflow::solver::{Analysis, Solution, Taken, solve};
 pub use dataflow::stretches::Way;
+pub(crate) use dataflow::value_facts::Solved;
+pub use dataflow::value_facts::ValueFacts;
 pub(crate) use dataflow::value_flow::value_flow;
 pub use defs::{
     Def, DefAnalysis, DefGraph, DefKind, Defs, Drain, FreeVars, Lattice, LatticeError, MAX_VISITS,

@@ -104,10 +104,7 @@ impl Project {
         unit: Unit,
     ) -> &'db Known<Option<A::Fact>> {
         self.answer(db, unit, Identical(analysis.clone()), |db, project, analysis, unit| {
-            let known = project.solved(db, analysis, unit, |solved, unit| {
-                solved.entry(unit).map(|_| solved.known(unit))
-            });
-            known.flatten().unwrap_or_default()
+            project.solved(db, analysis, unit, SolvedCalls::known_if_called).unwrap_or_default()
         })
     }
 

@@ -32,7 +32,7 @@ pub use format::linkage::{
     CallRules, Definition, InlineContext, Inlining, Kept, Linkage, Literal, Root, Symbol,
 };
 pub use format::map::{Mention, SourceMap, Target};
-pub use format::memory::{Displacement, Index, MemoryLayout};
+pub use format::memory::{Displacement, Index, Length, MemoryLayout, Subscript};
 pub use format::patch::{LARGE_UNIT, Outsider, Patch};
 pub use format::printed::{Printed, PrintedLines};
 pub use format::spelling::Spelling;

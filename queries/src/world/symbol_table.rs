@@ -1,6 +1,7 @@
 //! Which files of a project define each external name, and where those files disagree.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::ir::Name;
 use crate::source::{
@@ -48,6 +49,8 @@ struct FileSymbols {
     /// Units stay here until they are done, so an update that is cancelled loses none.
     pending: FxHashSet<Unit>,
     units: FxHashMap<Unit, Vec<ExternalSymbol>>,
+    /// The units that have errors.
+    faulty: FxHashSet<Unit>,
 }
 
 /// The external symbols of some files. An update asks only the units that edits have concerned.
@@ -57,6 +60,10 @@ pub(crate) struct SymbolTable {
     positions: FxHashMap<File, usize>,
     files: FxHashMap<File, FileSymbols>,
     definitions: FxHashMap<Name, Definitions>,
+    /// The units that define or declare each name.
+    holders: FxHashMap<Name, SmallVec<[(File, Unit); 1]>>,
+    /// The names whose holders may have other errors than when those were last looked for.
+    unchecked: FxHashSet<Name>,
 }
 
 impl SymbolTable {
@@ -76,6 +83,22 @@ impl SymbolTable {
         for ((file, unit), symbols) in pending.into_iter().zip(found) {
             self.set(file, unit, symbols);
         }
+        self.find_faulty(db);
+    }
+
+    fn find_faulty(&mut self, db: &dyn Db) {
+        let holders = self.unchecked.iter().filter_map(|name| self.holders.get(name)).flatten();
+        let pending = self
+            .files
+            .iter()
+            .flat_map(|(&file, known)| known.pending.iter().map(move |&unit| (file, unit)));
+        for (file, unit) in holders.copied().chain(pending).collect::<FxHashSet<_>>() {
+            let is_faulty = !self.errors(db, file, unit).is_empty();
+            let Some(known) = self.files.get_mut(&file) else { continue };
+            _ = if is_faulty { known.faulty.insert(unit) } else { known.faulty.remove(&unit) };
+        }
+        self.unchecked = FxHashSet::default();
+        self.files.values_mut().for_each(|known| known.pending = FxHashSet::default());
     }
 
     fn set_files(&mut self, db: &dyn Db, files: &[File]) {
@@ -84,12 +107,18 @@ impl SymbolTable {
                 changes: file.changes(db),
                 pending: FxHashSet::default(),
                 units: FxHashMap::default(),
+                faulty: FxHashSet::default(),
             });
         }
         self.order = files.to_vec();
         self.positions = files.iter().copied().zip(0..).collect();
         let positions = &self.positions;
         self.files.retain(|file, _| positions.contains_key(file));
+        self.holders.retain(|_, holders| {
+            holders.retain(|(file, _)| positions.contains_key(file));
+            !holders.is_empty()
+        });
+        self.unchecked.extend(self.holders.keys());
         self.definitions.retain(|_, Definitions { strong, weak }| {
             for list in [&mut *strong, &mut *weak] {
                 list.retain(|found| positions.contains_key(&found.file));
@@ -101,7 +130,6 @@ impl SymbolTable {
 
     fn set(&mut self, file: File, unit: Unit, symbols: Vec<ExternalSymbol>) {
         let Some(known) = self.files.get_mut(&file) else { return };
-        known.pending.remove(&unit);
         let old = match symbols.is_empty() {
             true => known.units.remove(&unit),
             false => known.units.insert(unit, symbols.clone()),
@@ -110,13 +138,20 @@ impl SymbolTable {
         if old == symbols {
             return;
         }
+        self.unchecked.extend(old.iter().chain(&symbols).map(|symbol| symbol.name));
         for symbol in &old {
+            let holders = self.holders.entry(symbol.name).or_default();
+            holders.retain(|holder| *holder != (file, unit));
+            if holders.is_empty() {
+                self.holders.remove(&symbol.name);
+            }
             let Some(all) = self.definitions.get_mut(&symbol.name) else { continue };
             all.like(symbol).retain(|found| (found.file, found.unit) != (file, unit));
             if all.strong.is_empty() && all.weak.is_empty() {
                 self.definitions.remove(&symbol.name);
             }
         }
+        symbols.iter().for_each(|it| self.holders.entry(it.name).or_default().push((file, unit)));
         // Within a file, the order follows from the symbols alone, and so from no history of edits.
         let order = |found: &ProjectSymbol| {
             let ExternalSymbol { local_name: name, ty, kind, .. } = &found.symbol;
@@ -163,7 +198,7 @@ impl SymbolTable {
 
     /// The errors of all units of `file`, in no particular order.
     pub(crate) fn errors_of_file(&self, db: &dyn Db, file: File) -> Vec<LinkError> {
-        let units = self.files.get(&file).into_iter().flat_map(|known| known.units.keys());
+        let units = self.files.get(&file).into_iter().flat_map(|known| &known.faulty);
         units.flat_map(|&unit| self.errors(db, file, unit)).collect()
     }
 }

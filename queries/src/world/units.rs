@@ -15,11 +15,11 @@ pub(crate) struct UnitId(u32);
 pub(crate) type IdSet = FxHashSet<UnitId>;
 
 impl UnitId {
-    pub(super) fn new(index: usize) -> Self {
+    pub(crate) fn new(index: usize) -> Self {
         Self(index as u32)
     }
 
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }

@@ -36,6 +36,7 @@ mod printer;
 mod rules;
 mod split;
 mod state;
+mod switches;
 mod symbols;
 mod types;
 mod understood;
@@ -160,7 +161,11 @@ impl Format for Mlir {
     }
 
     fn memory_layouts<'db>(&self, _: &Env<'db>) -> Vec<&'db dyn crate::source::MemoryLayout> {
-        vec![&memory::Elements]
+        memory::layouts()
+    }
+
+    fn switch_cases(&self, body: &Body, op: Op) -> Option<Vec<Option<crate::ir::Int>>> {
+        switches::cases(body.shape(op), body.regions(op).len())
     }
 
     fn source_line<'a>(

@@ -7,10 +7,12 @@ use crate::source::{Diagnostic, Severity, Span};
 const START: &str = "the structure of custom ops was inferred in: ";
 
 pub(super) fn inferred(dialects: &[&str], span: Span) -> Diagnostic {
-    Diagnostic::new(Severity::Note, span, format!("{START}{}", dialects.join(", "))).with_note(
-        None,
-        "no phase changes such an op, unless .td files or a nestdb.toml describe it",
-    )
+    Diagnostic::new(Severity::Note, span, format!("{START}{}", dialects.join(", ")))
+        .with_code("inferred-op")
+        .with_note(
+            None,
+            "no phase changes such an op, unless .td files or a nestdb.toml describe it",
+        )
 }
 
 /// Replaces the notes of single units by one, in the place of the first.

@@ -54,3 +54,22 @@ typedef int vector __attribute__((ext_vector_type(2)));
 void clean_23(int a) { vector v; v.x = a; v.y = a; use(v.x); }
 int setjmp(void *);
 int clean_24(void *point) { int x = 0; if (setjmp(point)) return 10 / x; x = 1; fill(point); return 0; }
+
+void unreachable_code_2(int a) { switch (a & 3) { case 1: use(1); break; case 7: use(7); } }
+void unreachable_code_3(unsigned a) { switch (a % 2) { case 0: use(0); break; case 1: use(1); break; default: use(2); } }
+void unreachable_code_4(void) { for (int i = 0; i < 4; i++) switch (i) { case 0: use(0); break; case 4: use(4); } }
+void clean_25(int a) { switch (a & 3) { case 0: use(0); case 3: use(3); break; default: use(1); } }
+int constant_condition_7(void) { int state = 1; switch (state) { case 1: return 4; } return 5; }
+int constant_condition_8(void) { int wide = 1; return wide ? 4 : 2; }
+int uninitialized_read_4(void) { int x; int y = x + 1; fill(&x); return x + y; }
+int uninitialized_read_5(int c) { int x; if (c) fill(&x); else use(x); return 0; }
+int uninitialized_read_6(void) { int x; return x & 1; }
+void uninitialized_read_7(void) { int x; x &= 1; fill(&x); }
+int uninitialized_read_8(void) { struct { unsigned a : 3; } bits; return bits.a; }
+int division_by_zero_4(int a) { int x = 0; int y = a / x; fill(&x); return y; }
+void dead_store_3(int a) { int unused = 5; use(a); }
+int clean_26(int n) { int x, y = 0; for (int i = 0; i < n; i++) { if (i) y += x; fill(&x); } return y; }
+int clean_27(int c) { int x = 0; if (c) fill(&x); return 1 / x; }
+void clean_28(void) { int x = 1; use(x); x = 2; fill(&x); }
+int clean_29(int n) { for (int i = 0; i < n; i++) { int v[n]; fill(v); if (v[0]) continue; if (v[1]) return 1; } return 0; }
+int clean_30(void) { __attribute__((cleanup(fill))) int held = 1; return 2; }

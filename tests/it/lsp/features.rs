@@ -297,3 +297,20 @@ fn a_broken_line_still_takes_part() {
     assert_eq!(client.rename("%‸three = ", "step"), Ok(client.text.replace("%three", "%step")));
     assert!(client.hover("‸body:").contains("Predecessors: `%head`"));
 }
+
+#[test]
+fn a_setting_turns_the_lints_on_and_a_hover_shows_a_range() {
+    let text =
+        "define i8 @f(i8 %x) {\n  %low = and i8 %x, 0\n  %y = udiv i8 1, %low\n  ret i8 %y\n}\n";
+    Client::with("a.ll", text);
+    let mut client = Client::of(nestdb::lsp::Server::new());
+    let settings = json!({ "lint": true });
+    client.request(
+        "initialize",
+        json!({ "capabilities": usual_capabilities(), "initializationOptions": settings }),
+    );
+    client.notify("initialized", json!({}));
+    assert_eq!(strings(&client.open("a.ll", text), "code"), ["division-by-zero"]);
+    assert_eq!(client.edit("%x, 0", "%x, 3"), json!([]));
+    assert!(client.hover("%low").contains("Within `0..=3`"));
+}

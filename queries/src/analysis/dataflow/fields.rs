@@ -2,9 +2,10 @@
 
 use std::cell::LazyCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::graph::DominatorTree;
 use crate::ir::{Block, Body, Op, Role, Table, Type, Value};
 use crate::source::{Format, MemoryLayout, UnitEnv};
 
@@ -20,6 +21,13 @@ pub struct PrivateSlot {
     pub other_users: Vec<Op>,
 }
 
+/// A stack slot that is private on each path until that passes one of the `escapes`.
+pub(super) struct StackSlot {
+    pub(super) slot: PrivateSlot,
+    /// The ops that use its address in any other way.
+    pub(super) escapes: Vec<Op>,
+}
+
 /// An offset in each of the format's layouts. It is empty for the start of a slot.
 type Offsets = SmallVec<[i64; 3]>;
 
@@ -27,12 +35,17 @@ struct Candidate {
     alloca: Op,
     accesses: Vec<(Offsets, Op)>,
     other_users: Vec<Op>,
-    escapes: bool,
+    escapes: Vec<Op>,
+    /// Whether some load may come before all escapes.
+    has_early_load: bool,
+    /// Whether it escapes in an inner region, from which no edge leads back.
+    is_lost: bool,
 }
 
 struct Finder<'a, 'db, L> {
     body: &'a Body,
     env: &'a UnitEnv<'db>,
+    dominators: Option<&'a DominatorTree>,
     layouts: LazyCell<Vec<&'db dyn MemoryLayout>, L>,
     candidates: Vec<Candidate>,
     /// The candidate into which each value points.
@@ -47,6 +60,17 @@ pub(crate) fn private_slots(
     format: &dyn Format,
     env: &UnitEnv<'_>,
 ) -> Vec<PrivateSlot> {
+    stack_slots(body, blocks, None, format, env).into_iter().map(|found| found.slot).collect()
+}
+
+/// The [`private_slots`] and, given the `dominators`, those that may be loaded before they escape.
+pub(super) fn stack_slots(
+    body: &Body,
+    blocks: &[Block],
+    dominators: Option<&DominatorTree>,
+    format: &dyn Format,
+    env: &UnitEnv<'_>,
+) -> Vec<StackSlot> {
     let ops = || blocks.iter().flat_map(|&block| body.ops(block));
     // A closure may run during any call.
     if body.has_labels() && ops().any(|op| body.role(op) == Role::Closure) {
@@ -55,22 +79,41 @@ pub(crate) fn private_slots(
     let mut finder = Finder {
         body,
         env,
+        dominators,
         layouts: LazyCell::new(|| format.memory_layouts(env)),
         candidates: Vec::new(),
         owners: Table::new(body.all_values().len(), None),
         offsets: FxHashMap::default(),
     };
-    ops().for_each(|op| finder.note_address(op));
+    let mut calls = Vec::new();
+    for op in ops() {
+        match body.role(op) {
+            Role::Call => calls.push(op),
+            Role::Alloca | Role::Offset => finder.note_address(op),
+            _ => {}
+        }
+    }
     // The second return of a call comes along no edge.
-    let returns_twice = |op| format.linkage().is_some_and(|it| it.may_return_twice(body, op, env));
-    if finder.candidates.is_empty()
-        || ops().any(|op| body.role(op) == Role::Call && returns_twice(op))
-    {
+    let mut seen = FxHashSet::default();
+    let returns_twice = |&call: &Op| {
+        seen.insert((body.shape(call), body.callee(call)))
+            && format.linkage().is_some_and(|it| it.may_return_twice(body, call, env))
+    };
+    if finder.candidates.is_empty() || calls.iter().any(returns_twice) {
         return Vec::new();
     }
-    ops().for_each(|op| finder.note_uses(op));
+    for op in ops() {
+        body.for_each_input(op, |value| {
+            if let Some(owner) = finder.owners[value] {
+                finder.note_use(op, value, owner as usize);
+            }
+        });
+    }
+    let is_followed = |it: &Candidate| {
+        it.escapes.is_empty() || dominators.is_some() && it.has_early_load && !it.is_lost
+    };
     let candidates = std::mem::take(&mut finder.candidates).into_iter();
-    candidates.filter(|it| !it.escapes).filter_map(|it| finder.split(it)).collect()
+    candidates.filter(is_followed).filter_map(|it| finder.split(it)).collect()
 }
 
 impl<'db, L: FnOnce() -> Vec<&'db dyn MemoryLayout>> Finder<'_, 'db, L> {
@@ -80,12 +123,13 @@ impl<'db, L: FnOnce() -> Vec<&'db dyn MemoryLayout>> Finder<'_, 'db, L> {
         match body.role(op) {
             Role::Alloca if body.region_of_op(op).is_some_and(|it| !body.is_graph_region(it)) => {
                 self.owners[result] = Some(self.candidates.len() as u32);
-                let (accesses, other_users) = (Vec::new(), Vec::new());
                 self.candidates.push(Candidate {
                     alloca: op,
-                    accesses,
-                    other_users,
-                    escapes: false,
+                    accesses: Vec::new(),
+                    other_users: Vec::new(),
+                    escapes: Vec::new(),
+                    has_early_load: false,
+                    is_lost: false,
                 });
             }
             Role::Offset => {
@@ -123,39 +167,43 @@ impl<'db, L: FnOnce() -> Vec<&'db dyn MemoryLayout>> Finder<'_, 'db, L> {
         Some(if moved.iter().all(|&offset| offset == 0) { Offsets::new() } else { moved })
     }
 
-    fn note_uses(&mut self, op: Op) {
-        let body = self.body;
-        for value in body.inputs(op) {
-            let Some(owner) = self.owners[value].map(|owner| owner as usize) else { continue };
-            let is_base =
-                body.base_address(op) == Some(value) && body.stored_value(op) != Some(value);
-            let is_at_home =
-                body.region_of_op(op) == body.region_of_op(self.candidates[owner].alloca);
-            let is_followed = || body.result(op).is_some_and(|it| self.owners[it].is_some());
-            match body.role(op) {
-                Role::Lifetime | Role::Debug => self.candidates[owner].other_users.push(op),
-                Role::Offset if is_base && is_followed() => {
-                    self.candidates[owner].other_users.push(op);
-                }
-                Role::Load { .. } | Role::Store { .. }
-                    if is_base
-                        && is_at_home
-                        && let Some(offsets) = self.displaced(op, value) =>
-                {
-                    self.candidates[owner].accesses.push((offsets, op));
-                }
-                _ => self.candidates[owner].escapes = true,
-            }
+    /// Notes that `op` uses `address`, which points into the candidate at `owner`.
+    fn note_use(&mut self, op: Op, address: Value, owner: usize) {
+        let (body, role) = (self.body, self.body.role(op));
+        let is_base =
+            body.base_address(op) == Some(address) && body.stored_value(op) != Some(address);
+        let is_at_home = body.region_of_op(op) == body.region_of_op(self.candidates[owner].alloca);
+        let is_access = is_base && is_at_home && role != Role::Offset;
+        let offsets = is_access.then(|| self.displaced(op, address)).flatten();
+        let is_followed = || body.result(op).is_some_and(|it| self.owners[it].is_some());
+        let candidate = &mut self.candidates[owner];
+        if let Some(offsets) = offsets {
+            candidate.accesses.push((offsets, op));
+            let dominates = |&escape: &Op| {
+                let blocks = body.block_of(escape).zip(body.block_of(op));
+                self.dominators
+                    .zip(blocks)
+                    .is_none_or(|(tree, (a, b))| tree.dominates(a.as_u32(), b.as_u32()))
+            };
+            candidate.has_early_load |= matches!(role, Role::Load { .. })
+                && !candidate.escapes.first().is_some_and(dominates);
+        } else if matches!(role, Role::Lifetime | Role::Debug)
+            || role == Role::Offset && is_base && is_followed()
+        {
+            candidate.other_users.push(op);
+        } else {
+            candidate.escapes.push(op);
+            candidate.is_lost |= !is_at_home;
         }
     }
 
     /// `None` if accesses overlap without being alike.
     fn split(
         &self,
-        Candidate { alloca, mut accesses, other_users, .. }: Candidate,
-    ) -> Option<PrivateSlot> {
+        Candidate { alloca, mut accesses, other_users, escapes, .. }: Candidate,
+    ) -> Option<StackSlot> {
         accesses.sort_by(|a, b| a.0.cmp(&b.0));
-        let groups: Vec<_> = accesses.chunk_by(|a, b| a.0 == b.0).collect();
+        let groups: SmallVec<[_; 2]> = accesses.chunk_by(|a, b| a.0 == b.0).collect();
         let is_uniform = |group: &&[(Offsets, Op)]| {
             let first = contents(self.body, group[0].1);
             first.is_some() && group.iter().all(|&(_, op)| contents(self.body, op) == first)
@@ -174,7 +222,10 @@ impl<'db, L: FnOnce() -> Vec<&'db dyn MemoryLayout>> Finder<'_, 'db, L> {
         let fields = groups.iter().map(|group| group.iter().map(|&(_, op)| op).collect());
         (groups.iter().all(is_uniform)
             && (is_whole || self.layouts.iter().enumerate().all(are_apart)))
-        .then(|| PrivateSlot { alloca, fields: fields.collect(), other_users })
+        .then(|| StackSlot {
+            slot: PrivateSlot { alloca, fields: fields.collect(), other_users },
+            escapes,
+        })
     }
 }
 

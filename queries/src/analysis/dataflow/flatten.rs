@@ -8,13 +8,15 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    Block, Body, IntOp, Op, OpKind, OpSpec, Predicate, Region, Role, Shape, Table, Traits, Type,
-    Value,
+    Block, Body, Const, Int, IntOp, Op, OpKind, OpSpec, Predicate, Region, Role, Shape, Table,
+    Traits, Type, Value,
 };
+use crate::source::Format;
 
 struct Kinds {
     jump: Shape,
     branch: Shape,
+    switch: Shape,
     /// It takes any of its edges.
     choice: Shape,
     add: OpKind,
@@ -28,6 +30,7 @@ static KINDS: LazyLock<Kinds> = LazyLock::new(|| {
     Kinds {
         jump: exit("flow.jump", Role::Jump).finish(),
         branch: exit("flow.branch", Role::Branch).finish(),
+        switch: exit("flow.switch", Role::Switch).finish(),
         choice: exit("flow.choice", Role::Other).finish(),
         add: kind("flow.add", Role::Int(IntOp::Add)).register(),
         signed_less: kind("flow.slt", Role::IntCompare(Predicate::LESS | Predicate::SIGNED))
@@ -48,8 +51,11 @@ pub(super) struct Flattened {
     pub(super) stand_ins: FxHashMap<Op, Op>,
 }
 
-pub(super) fn flatten(input: &Body) -> Flattened {
+pub(super) fn flatten(input: &Body, format: &dyn Format) -> Flattened {
     let mut flat = Flattened { body: input.clone(), stand_ins: FxHashMap::default() };
+    if input.all_regions().len() <= 2 {
+        return flat;
+    }
     // The region that takes in the blocks of each. Outer ones come first, so each block moves once.
     let mut homes: Table<Region, Region> = input.all_regions().collect();
     for region in input.all_regions().filter(|&region| !input.is_graph_region(region)) {
@@ -60,14 +66,15 @@ pub(super) fn flatten(input: &Body) -> Flattened {
                 homes[inner] = homes[region];
                 input.blocks(inner).for_each(|block| flat.body.append_block(homes[region], block));
             }
-            flat.lower(input, op);
+            let cases = (input.role(op) == Role::Choice).then(|| format.switch_cases(input, op));
+            flat.lower(input, op, cases.flatten().as_deref());
         }
     }
     flat
 }
 
 impl Flattened {
-    fn lower(&mut self, input: &Body, op: Op) {
+    fn lower(&mut self, input: &Body, op: Op, cases: Option<&[Option<Int>]>) {
         let rest = self.body.split_block(self.body.next_op(op).expect("another op follows"));
         for result in input.results(op) {
             let argument = self.body.add_argument(rest, input.ty(result));
@@ -81,6 +88,11 @@ impl Flattened {
         for from in exits.chain([op]) {
             let stand_in = match head {
                 Some(head) => self.jump_to_head(input, op, from, head),
+                None if from == op
+                    && let Some(switch) = cases.and_then(|it| self.switch(input, op, it)) =>
+                {
+                    switch
+                }
                 None => self.follow_handovers(input, from, rest),
             };
             let block = self.body.block_of(from).expect("the op is yet to be replaced");
@@ -88,6 +100,23 @@ impl Flattened {
             self.body.append_op(block, stand_in);
             self.stand_ins.insert(from, stand_in);
         }
+    }
+
+    /// The switch that enters the region of `choice` whose case matches, or else the one without a case.
+    fn switch(&mut self, input: &Body, choice: Op, cases: &[Option<Int>]) -> Option<Op> {
+        let selector = input.operands(choice).next()?;
+        let entry = |&region| input.entry(region).filter(|&it| input.arguments(it).is_empty());
+        let entries: Vec<Block> = input.regions(choice).iter().map(entry).collect::<Option<_>>()?;
+        let default = *entries.get(cases.iter().position(Option::is_none)?)?;
+        let (mut operands, mut targets) = (vec![selector], vec![default]);
+        for (case, entry) in cases.iter().zip(entries) {
+            let Some(case) = case else { continue };
+            operands.push(self.body.constant(input.ty(selector), Const::Int(case.clone())));
+            targets.push(entry);
+        }
+        let switch = self.body.create_op(KINDS.switch, &operands);
+        targets.into_iter().for_each(|target| _ = self.body.add_edge(switch, target, &[]));
+        Some(switch)
     }
 
     fn follow_handovers(&mut self, input: &Body, from: Op, rest: Block) -> Op {

@@ -42,7 +42,7 @@ fn wrapped((low, high): Bounds, width: u32, signed: bool) -> Bounds {
 }
 
 #[inline]
-fn common(a: Bounds, b: Bounds) -> Option<Bounds> {
+fn common<T: Ord>(a: (T, T), b: (T, T)) -> Option<(T, T)> {
     Some((a.0.max(b.0), a.1.min(b.1))).filter(|(low, high)| low <= high)
 }
 
@@ -55,6 +55,7 @@ fn corners(a: Bounds, b: Bounds, operation: fn(i128, i128) -> Option<i128>) -> O
 
 impl IntRange {
     /// Every integer of `width` bits; `None` if that is more than 64.
+    #[inline]
     pub fn full(width: u32) -> Option<Self> {
         (1..=MAX_WIDTH)
             .contains(&width)
@@ -63,10 +64,12 @@ impl IntRange {
 
     /// Just `int`.
     pub fn of(int: &Int) -> Option<Self> {
-        let number = int.to_u128()? as i128;
-        Some(Self::full(int.width())?.between((number, number)))
+        let (full, unsigned) = (Self::full(int.width())?, int.to_u128()? as u64);
+        let signed = full.sign_extended(unsigned);
+        Some(Self { signed: (signed, signed), unsigned: (unsigned, unsigned), ..full })
     }
 
+    #[inline]
     fn new(width: u32, signed: Bounds, unsigned: Bounds) -> Self {
         Self {
             width,
@@ -100,6 +103,7 @@ impl IntRange {
     }
 
     /// Whether it says nothing.
+    #[inline]
     pub fn is_full(self) -> bool {
         Self::full(self.width) == Some(self)
     }
@@ -109,12 +113,54 @@ impl IntRange {
         Self::new(self.width, wrapped(bounds, self.width, true), wrapped(bounds, self.width, false))
     }
 
-    /// What both hold, with each reading tightened by the other. `None` if that is nothing.
+    #[inline]
+    fn sign_extended(self, bits: u64) -> i64 {
+        let spare = MAX_WIDTH - self.width;
+        (bits << spare).cast_signed() >> spare
+    }
+
+    /// With `bounds` for one reading; `None` if they hold nothing.
+    #[inline]
+    fn with(self, (low, high): Bounds, signed: bool) -> Option<Self> {
+        (low <= high).then_some(match signed {
+            true => Self { signed: (low as i64, high as i64), ..self },
+            false => Self { unsigned: (low as u64, high as u64), ..self },
+        })
+    }
+
+    /// With each reading tightened by the other, where that does not wrap around in it. `None` if they
+    /// have nothing in common.
+    fn tightened(mut self) -> Option<Self> {
+        let mask = u64::MAX >> (MAX_WIDTH - self.width);
+        let by_signed = |own: Self| {
+            let (low, high) =
+                (own.signed.0.cast_unsigned() & mask, own.signed.1.cast_unsigned() & mask);
+            if low <= high { common(own.unsigned, (low, high)) } else { Some(own.unsigned) }
+        };
+        self.unsigned = by_signed(self)?;
+        let (low, high) =
+            (self.sign_extended(self.unsigned.0), self.sign_extended(self.unsigned.1));
+        if low <= high {
+            self.signed = common(self.signed, (low, high))?;
+            self.unsigned = by_signed(self)?;
+        }
+        Some(self)
+    }
+
+    /// What both hold; `None` if that is nothing.
     fn meet(self, other: Self) -> Option<Self> {
-        let signed = common(self.bounds(true), other.bounds(true))?;
-        let unsigned = common(self.bounds(false), other.bounds(false))?;
-        let signed = common(signed, wrapped(unsigned, self.width, true))?;
-        Some(Self::new(self.width, signed, common(unsigned, wrapped(signed, self.width, false))?))
+        let signed = common(self.signed, other.signed)?;
+        Self { signed, unsigned: common(self.unsigned, other.unsigned)?, ..self }.tightened()
+    }
+
+    /// Without the one value of `other`, where that is a bound.
+    fn without(self, other: Self) -> Option<Self> {
+        let trim = |own: Self, signed| {
+            let ((low, high), (value, last)) = (own.bounds(signed), other.bounds(signed));
+            let is_cut = |bound| i128::from(value == last && bound == value);
+            own.with((low + is_cut(low), high - is_cut(high)), signed)
+        };
+        trim(trim(self, true)?, false)?.tightened()
     }
 
     pub(super) fn joined(self, other: Self) -> Self {
@@ -140,20 +186,22 @@ impl IntRange {
     /// Its values that can compare as `relation` to one of `other`; `None` if none can.
     pub(super) fn refined(self, relation: Predicate, other: Self) -> Option<Self> {
         let signed = relation.contains(Predicate::SIGNED);
-        let ((low, high), (least, greatest)) = (other.bounds(signed), limits(self.width, signed));
-        let part = |outcome| match outcome {
-            _ if !relation.contains(outcome) => None,
-            Predicate::LESS => (least < high).then(|| self.between((least, high - 1))),
-            Predicate::GREATER => (low < greatest).then(|| self.between((low + 1, greatest))),
-            _ => Some(other),
-        };
-        let outcomes = [Predicate::LESS, Predicate::EQUAL, Predicate::GREATER].into_iter();
-        let refined = outcomes.filter_map(|it| self.meet(part(it)?)).reduce(Self::joined)?;
-        // Which values differ is the same in both readings.
-        match relation == Predicate::LESS | Predicate::GREATER {
-            true => refined.meet(self.refined(relation | Predicate::SIGNED, other)?),
-            false => Some(refined),
+        let outcomes = relation - Predicate::SIGNED;
+        if outcomes == Predicate::EQUAL {
+            return self.meet(other);
         }
+        if outcomes == Predicate::LESS | Predicate::GREATER {
+            return self.without(other);
+        }
+        let ((mut low, mut high), (least, greatest)) = (self.bounds(signed), other.bounds(signed));
+        let gap = i128::from(!relation.contains(Predicate::EQUAL));
+        if !relation.contains(Predicate::GREATER) {
+            high = high.min(greatest - gap);
+        }
+        if !relation.contains(Predicate::LESS) {
+            low = low.max(least + gap);
+        }
+        self.with((low, high), signed)?.tightened()
     }
 
     /// The result of a comparison, if it is the same for all values.
@@ -177,7 +225,7 @@ impl IntRange {
 
     /// The results of `op`, leaving out those that are undefined.
     pub(super) fn apply(self, op: IntOp, other: Self) -> Self {
-        let exact = self.as_constant().zip(other.as_constant()).and_then(|(a, b)| a.apply(op, &b));
+        let exact = self.as_constant().and_then(|own| own.apply(op, &other.as_constant()?));
         if let Some(exact) = exact.as_ref().and_then(Self::of) {
             return exact;
         }

@@ -16,5 +16,7 @@ pub(super) mod ranges;
 pub(super) mod reaching;
 mod refinements;
 pub(super) mod solver;
+mod steps;
 pub(super) mod stretches;
+pub(super) mod value_facts;
 pub(super) mod value_flow;

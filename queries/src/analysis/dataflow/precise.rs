@@ -3,61 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::refinements::is_copy;
-use super::value_flow::{ValueFlow, value_flow};
+use super::steps::Step;
+use super::value_facts::Solved;
+use super::value_flow::ValueFlow;
 use crate::analysis::{Analysis, Solution, Taken};
-use crate::ir::{Block, Body, Edge, Op, Table, Traits, Value, ValueDef};
-use crate::source::{Db, Version};
-
-/// The facts that an [`Analysis`] found through stack slots and conditions.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ValueFacts<F> {
-    facts: Table<Value, Option<F>>,
-    /// The operands of which a condition says more than their definitions do, in order.
-    operands: Vec<((Op, usize), F)>,
-    /// `None` for an op that never runs.
-    taken: Table<Op, Option<Taken>>,
-}
-
-impl<F> ValueFacts<F> {
-    /// The fact of `value` where it is defined; `None` if nothing runs there.
-    pub fn fact(&self, value: Value) -> Option<&F> {
-        self.facts[value].as_ref()
-    }
-
-    /// The fact of the operand at `index`, given all that is known where `op` runs.
-    pub fn operand(&self, body: &Body, op: Op, index: usize) -> Option<&F> {
-        match self.operands.binary_search_by_key(&(op, index), |(key, _)| *key) {
-            Ok(found) => Some(&self.operands[found].1),
-            Err(_) => self.fact(body.operand(op, index)).filter(|_| self.runs(op)),
-        }
-    }
-
-    /// Whether `op` may run.
-    pub fn runs(&self, op: Op) -> bool {
-        self.taken[op].is_some()
-    }
-
-    /// The edges of a terminator, or the ways of an if or a condition, that may be taken.
-    pub fn taken(&self, op: Op) -> Taken {
-        self.taken[op].unwrap_or(Taken::None)
-    }
-}
-
-impl<'db> Version<'db> {
-    /// Solves `analysis` through structured ops, stack slots and the conditions of branches. To have
-    /// the result remembered, call this from a tracked function.
-    ///
-    /// The analysis is shown a copy of the body with more ops and blocks, in which these have become
-    /// plain values and edges.
-    pub fn solve<A: Analysis>(self, db: &'db dyn Db, analysis: &A) -> ValueFacts<A::Fact>
-    where
-        A::Fact: PartialEq,
-    {
-        let flow = value_flow(db, self);
-        flow.facts(self.body(db), flow.solve(analysis))
-    }
-}
+use crate::ir::{Block, Body, Edge, Op, Role, Table, Traits, Value};
 
 /// What is known of a parameter or a result from other units.
 pub(crate) enum Crossed<F> {
@@ -68,69 +18,49 @@ pub(crate) enum Crossed<F> {
     Pending,
 }
 
-/// A solution on the body of a [`ValueFlow`].
-pub(crate) struct Solved<F> {
-    pub(crate) solution: Solution<F>,
-    taken: Table<Op, Taken>,
-}
-
 impl ValueFlow {
-    pub(crate) fn solve<A: Analysis<Fact: PartialEq>>(&self, analysis: &A) -> Solved<A::Fact> {
+    pub(crate) fn solve<A: Analysis<Fact: PartialEq>>(&self, analysis: &A) -> Solved<'_, A::Fact> {
         self.solve_within(analysis, &|_| Crossed::Unknown)
     }
 
-    /// `border` is asked about the arguments of entries, and the results of ops.
+    /// `border` is asked about the arguments of entries, and the results of direct calls and of loads
+    /// of symbols.
     pub(crate) fn solve_within<A: Analysis<Fact: PartialEq>>(
         &self,
         analysis: &A,
         border: &dyn Fn(Value) -> Crossed<A::Fact>,
-    ) -> Solved<A::Fact> {
+    ) -> Solved<'_, A::Fact> {
         let mut solver = Solver::new(self, analysis, border);
         solver.reach(self.body.top(), 0);
         while let Some(Reverse((_, block))) = solver.waiting.pop() {
-            solver.is_waiting[block] = false;
             solver.ascend(block);
         }
         for _ in 0..A::NARROWING_ROUNDS {
             for &block in self.order.iter().skip(1) {
-                if std::mem::take(&mut solver.may_narrow[block]) {
+                if std::mem::take(&mut solver.marks[block].may_narrow) {
                     solver.descend(block);
                 }
             }
         }
-        let Solver { mut solution, taken, .. } = solver;
-        // The result of a structured op has become an argument.
-        for &op in self.stand_ins.keys() {
-            for result in self.body.results(op) {
-                solution.facts[result] = solution.facts[self.body.resolve(result)].clone();
-            }
-        }
-        Solved { solution, taken }
+        Solved { flow: self, solution: solver.solution, taken: solver.taken }
     }
+}
 
-    /// What `solved` says of the entities of the `original` body.
-    pub(crate) fn facts<F: Clone + PartialEq>(
-        &self,
-        original: &Body,
-        solved: Solved<F>,
-    ) -> ValueFacts<F> {
-        let Solved { solution, taken } = solved;
-        let taken = original.all_ops().map(|op| {
-            let op = self.stand_ins.get(&op).copied().unwrap_or(op);
-            self.body.block_of(op).filter(|&block| solution.is_executable(block)).map(|_| taken[op])
-        });
-        let taken: Table<Op, Option<Taken>> = taken.collect();
-        let refined = self.refinements.operands.iter().filter_map(|&(op, index)| {
-            taken.get(op)?.filter(|_| !is_copy(&self.body, op))?;
-            let fact = solution.fact(self.body.operand(op, index))?;
-            let is_new = Some(fact) != solution.fact(original.operand(op, index));
-            is_new.then(|| ((op, index), fact.clone()))
-        });
-        let mut operands: Vec<_> = refined.collect();
-        operands.sort_unstable_by_key(|&(key, _)| key);
-        let facts = original.all_values().map(|value| solution.fact(value).cloned()).collect();
-        ValueFacts { facts, operands, taken }
-    }
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    is_waiting: bool,
+    is_visited: bool,
+    /// Whether a fact was widened in the block, or it reads one which has been narrowed since.
+    may_narrow: bool,
+}
+
+/// One visit of a block on the way up.
+#[derive(Clone, Copy)]
+struct Visit {
+    block: Block,
+    rank: u32,
+    /// Whether a reader of the block's values may have been visited. None is before their first visit.
+    has_readers: bool,
 }
 
 struct Solver<'a, A: Analysis> {
@@ -142,9 +72,9 @@ struct Solver<'a, A: Analysis> {
     taken: Table<Op, Taken>,
     /// Blocks by their priority, the lowest first.
     waiting: BinaryHeap<Reverse<(u32, Block)>>,
-    is_waiting: Table<Block, bool>,
-    /// The blocks where a fact was widened, or that read one which has been narrowed since.
-    may_narrow: Table<Block, bool>,
+    marks: Table<Block, Marks>,
+    /// Whether an operand may lack a fact. None does until a visit has left a value without one.
+    has_gaps: bool,
 }
 
 impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
@@ -154,24 +84,21 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
         border: &'a dyn Fn(Value) -> Crossed<A::Fact>,
     ) -> Self {
         let body = &flow.body;
-        let initial = |value| match body.def(value) {
-            ValueDef::Result(_) | ValueDef::Argument(_) => None,
-            _ => (body.resolve(value) == value).then(|| analysis.initial(body, value)),
-        };
-        let blocks = Table::new(body.all_blocks().len(), false);
+        let mut facts = Table::new(body.all_values().len(), None);
+        for &value in &flow.given {
+            facts[value] = Some(analysis.initial(body, value));
+        }
+        let executable = Table::new(body.all_blocks().len(), false);
         Self {
             flow,
             body,
             analysis,
             border,
-            solution: Solution {
-                facts: body.all_values().map(initial).collect(),
-                executable: blocks.clone(),
-            },
+            solution: Solution { facts, executable },
             taken: Table::new(body.all_ops().len(), Taken::None),
             waiting: BinaryHeap::new(),
-            is_waiting: blocks.clone(),
-            may_narrow: blocks,
+            marks: Table::new(body.all_blocks().len(), Marks::default()),
+            has_gaps: !flow.is_valid,
         }
     }
 
@@ -182,13 +109,13 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
     /// Has `block` visited, because of the block with the rank `current`.
     fn reach(&mut self, block: Block, current: u32) {
         self.solution.executable[block] = true;
-        if std::mem::replace(&mut self.is_waiting[block], true) {
+        if std::mem::replace(&mut self.marks[block].is_waiting, true) {
             return;
         }
         let rank = self.flow.ranks[block];
         // The head of a loop waits for all its latches, of which there may be thousands.
-        let latches = self.flow.incoming.of(block).iter().filter(|_| rank <= current);
-        let last_latch = latches.map(|&edge| 2 * self.source_rank(edge) + 1).max();
+        let latches = if rank <= current { self.flow.incoming.of(block) } else { &[] };
+        let last_latch = latches.iter().map(|&edge| 2 * self.source_rank(edge) + 1).max();
         self.waiting.push(Reverse((last_latch.unwrap_or(0).max(2 * rank), block)));
     }
 
@@ -208,17 +135,34 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
         Some(joined)
     }
 
-    fn transfer(&self, op: Op, result: Value) -> Option<A::Fact> {
-        if !is_copy(self.body, op) {
-            let own = || self.analysis.transfer(self.body, op, result, &self.solution);
-            return self.has_operands(op).then(|| self.crossed(result, own))?;
+    /// The value that `step` defines.
+    #[inline]
+    fn result(&self, step: Step) -> Option<Value> {
+        match step {
+            Step::Compute { result, .. } | Step::Import { result, .. } => Some(result),
+            Step::Refine(position) => Some(self.flow.refinements.all[position as usize].result),
+            Step::Leave(_) => None,
         }
-        let operand = |index| self.solution.fact(self.body.operand(op, index));
-        let mut fact = operand(0)?.clone();
-        if self.body.operands(op).len() > 1 {
-            self.analysis.refine(&mut fact, self.flow.refinements.relations[&op], operand(1)?);
+    }
+
+    /// The fact of the value that `step` defines.
+    #[inline]
+    fn transfer(&self, step: Step) -> Option<A::Fact> {
+        let own = |op, result| self.analysis.transfer(self.body, op, result, &self.solution);
+        match step {
+            Step::Compute { op, result } => self.has_operands(op).then(|| own(op, result)),
+            Step::Import { op, result } if self.has_operands(op) => {
+                self.crossed(result, || own(op, result))
+            }
+            Step::Refine(position) => {
+                let refinement = &self.flow.refinements.all[position as usize];
+                let mut fact = self.solution.fact(refinement.value)?.clone();
+                let other = self.solution.fact(refinement.other)?;
+                self.analysis.refine(&mut fact, refinement.relation, other);
+                Some(fact)
+            }
+            Step::Import { .. } | Step::Leave(_) => None,
         }
-        Some(fact)
     }
 
     fn crossed(&self, value: Value, own: impl FnOnce() -> A::Fact) -> Option<A::Fact> {
@@ -229,11 +173,16 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
         }
     }
 
+    fn knows_operands(&self, op: Op) -> bool {
+        self.body.operands(op).all(|value| self.solution.fact(value).is_some())
+    }
+
     /// Whether no operand of `op` waits for a call to return. In a graph region one may come later.
     #[inline]
     fn has_operands(&self, op: Op) -> bool {
         let body = self.body;
-        body.operands(op).all(|value| self.solution.fact(value).is_some())
+        !self.has_gaps
+            || self.knows_operands(op)
             || body.shape(op).has(Traits::SEALED)
             || body.region_of_op(op).is_none_or(|region| body.is_graph_region(region))
     }
@@ -246,29 +195,55 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
         }
     }
 
+    /// Whether the analysis is asked about each edge of `op`. Each of those has a target of its own,
+    /// which may run just if the edge may be taken.
+    fn is_undecided_switch(&self, op: Op) -> bool {
+        self.taken[op] == Taken::All
+            && self.body.role(op) == Role::Switch
+            && !self.body.shape(op).has(Traits::SEALED)
+            && self.body.operands(op).next().is_some_and(|it| self.solution.fact(it).is_some())
+    }
+
+    fn is_settled(&self, value: Value) -> bool {
+        self.solution.fact(value).is_some_and(|fact| self.analysis.is_top(fact))
+    }
+
     /// Raises the facts of `block`.
     fn ascend(&mut self, block: Block) {
-        let (body, rank) = (self.body, self.flow.ranks[block]);
-        for (position, &argument) in body.arguments(block).iter().enumerate() {
-            if self.flow.is_open[block] {
-                let fact = self.crossed(argument, || self.analysis.initial(body, argument));
-                self.raise(argument, fact, false, rank);
-                continue;
-            }
-            for is_back in [false, true] {
-                let passed =
-                    self.passed(block, position, |it| is_back == (self.source_rank(it) >= rank));
-                self.raise(argument, passed, is_back, rank);
-            }
-        }
+        let body = self.body;
         // Uses in a graph region may form cycles that pass no head of a loop.
         let may_cycle = body.region_of(block).is_none_or(|region| body.is_graph_region(region));
-        for op in body.ops(block) {
-            body.results(op).for_each(|it| self.raise(it, self.transfer(op, it), may_cycle, rank));
-            if body.has_edges_or_regions(op) || body.has_labels() {
-                self.leave(op, rank);
+        self.marks[block].is_waiting = false;
+        let is_again = std::mem::replace(&mut self.marks[block].is_visited, true);
+        let has_readers = is_again || may_cycle || !self.flow.is_valid;
+        let visit = Visit { block, rank: self.flow.ranks[block], has_readers };
+        for (position, &argument) in body.arguments(block).iter().enumerate() {
+            if !self.is_settled(argument) {
+                self.raise_argument(argument, position, visit);
             }
         }
+        for &step in self.flow.steps.of(block) {
+            if let Step::Leave(op) = step {
+                self.leave(op, visit.rank);
+            } else if let Some(result) = self.result(step).filter(|&it| !self.is_settled(it)) {
+                let fact = self.transfer(step);
+                self.has_gaps |= fact.is_none();
+                self.raise(result, fact, may_cycle, visit);
+            }
+        }
+    }
+
+    fn raise_argument(&mut self, argument: Value, position: usize, visit: Visit) {
+        if self.flow.is_open[visit.block] {
+            let fact = self.crossed(argument, || self.analysis.initial(self.body, argument));
+            self.raise(argument, fact, false, visit);
+        } else {
+            for is_back in [false, true] {
+                let counts = |edge| is_back == (self.source_rank(edge) >= visit.rank);
+                self.raise(argument, self.passed(visit.block, position, counts), is_back, visit);
+            }
+        }
+        self.has_gaps |= self.solution.fact(argument).is_none();
     }
 
     fn leave(&mut self, op: Op, rank: u32) {
@@ -283,44 +258,55 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
             return;
         }
         let old = self.taken[op];
-        let new = match (old, self.ways(op)) {
-            (Taken::None, new) | (new, Taken::None) => new,
-            (old, new) if old == new => old,
-            _ => Taken::All,
+        let new = match old {
+            Taken::All => Taken::All,
+            Taken::None => self.ways(op),
+            only if [only, Taken::None].contains(&self.ways(op)) => only,
+            Taken::Only(_) => Taken::All,
         };
         self.taken[op] = new;
-        for edge in body.edges(op).filter(|it| new.includes(it.index) && !old.includes(it.index)) {
-            self.reach(body.target(edge), rank);
+        let asks_each = self.is_undecided_switch(op);
+        for edge in body.edges(op).filter(|_| asks_each || old != new) {
+            let is_new = match asks_each {
+                true => {
+                    !self.solution.is_executable(body.target(edge))
+                        && self.analysis.may_take(body, edge, &self.solution)
+                }
+                false => new.includes(edge.index) && !old.includes(edge.index),
+            };
+            if is_new {
+                self.reach(body.target(edge), rank);
+            }
         }
     }
 
-    fn raise(&mut self, value: Value, fact: Option<A::Fact>, widens: bool, current: u32) {
+    #[inline]
+    fn raise(&mut self, value: Value, fact: Option<A::Fact>, widens: bool, visit: Visit) {
         let Some(fact) = fact else { return };
         let has_risen = match &mut self.solution.facts[value] {
             Some(known) if widens => self.analysis.widen(known, &fact),
             Some(known) => self.analysis.join(known, &fact),
             absent => absent.replace(fact).is_none(),
         };
-        if widens
-            && has_risen
-            && let Some(home) = self.body.defining_block(value)
-        {
-            self.may_narrow[home] = true;
-        }
-        for &reader in self.flow.readers.of(value.as_u32()).iter().filter(|_| has_risen) {
-            if self.solution.is_executable(reader) {
-                self.reach(reader, current);
+        self.marks[visit.block].may_narrow |= widens && has_risen;
+        if has_risen && visit.has_readers {
+            for &reader in self.flow.steps.readers(value) {
+                if self.solution.is_executable(reader) {
+                    self.reach(reader, visit.rank);
+                }
             }
         }
     }
 
     /// Whether `block` can still be entered other than from within its own loop.
     fn is_entered(&self, block: Block) -> bool {
-        let enters = |edge: &Edge| {
+        let enters = |&edge: &Edge| {
             let is_own =
                 |source: Block| self.flow.dominators.dominates(block.as_u32(), source.as_u32());
             self.taken[edge.op].includes(edge.index)
                 && !self.body.block_of(edge.op).is_some_and(is_own)
+                && (!self.is_undecided_switch(edge.op)
+                    || self.analysis.may_take(self.body, edge, &self.solution))
         };
         match self.flow.is_open[block] {
             true => {
@@ -341,27 +327,41 @@ impl<'a, A: Analysis<Fact: PartialEq>> Solver<'a, A> {
                 self.lower(argument, self.passed(block, position, |_| runs));
             }
         }
-        for op in body.ops(block) {
-            let mut taken = self.taken[op];
-            if !runs {
-                body.results(op).for_each(|result| self.lower(result, None));
-                taken = Taken::None;
-            } else if body.operands(op).all(|value| self.solution.fact(value).is_some()) {
-                body.results(op).for_each(|result| self.lower(result, self.transfer(op, result)));
-                taken = if taken == Taken::All { self.ways(op) } else { taken };
+        for &step in self.flow.steps.of(block) {
+            match (step, self.result(step)) {
+                (Step::Leave(op), _) => self.narrow_ways(op, ran, runs),
+                (_, Some(result)) if !runs => self.lower(result, None),
+                (Step::Compute { op, .. } | Step::Import { op, .. }, _)
+                    if !self.knows_operands(op) => {}
+                (_, result) => {
+                    result
+                        .zip(self.transfer(step))
+                        .into_iter()
+                        .for_each(|(result, fact)| self.lower(result, Some(fact)));
+                }
             }
-            if std::mem::replace(&mut self.taken[op], taken) != taken {
-                body.edges(op).for_each(|edge| self.may_narrow[body.target(edge)] = true);
-            }
-            let inner = body.regions(op).iter().filter_map(|&region| body.entry(region));
-            inner.filter(|_| ran != runs).for_each(|entry| self.may_narrow[entry] = true);
         }
+    }
+
+    fn narrow_ways(&mut self, op: Op, ran: bool, runs: bool) {
+        let body = self.body;
+        let taken = match self.taken[op] {
+            _ if !runs => Taken::None,
+            Taken::All if self.knows_operands(op) => self.ways(op),
+            taken => taken,
+        };
+        if std::mem::replace(&mut self.taken[op], taken) != taken || self.is_undecided_switch(op) {
+            body.edges(op).for_each(|edge| self.marks[body.target(edge)].may_narrow = true);
+        }
+        let inner = body.regions(op).iter().filter_map(|&region| body.entry(region));
+        inner.filter(|_| ran != runs).for_each(|entry| self.marks[entry].may_narrow = true);
     }
 
     fn lower(&mut self, value: Value, fact: Option<A::Fact>) {
         if self.solution.facts[value] != fact {
             self.solution.facts[value] = fact;
-            self.flow.readers.of(value.as_u32()).iter().for_each(|&it| self.may_narrow[it] = true);
+            let readers = self.flow.steps.readers(value);
+            readers.iter().for_each(|&reader| self.marks[reader].may_narrow = true);
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The range of each integer value.
 
+use rustc_hash::FxHashSet;
+
 use super::interval::IntRange;
 use crate::analysis::{Analysis, Solution, Taken, ValueFacts};
 use crate::ir::{
-    Body, CastOp, Const, Int, IntOp, Op, Predicate, Role, Traits, Type, TypeKind, Value,
+    Body, CastOp, Const, Edge, Int, IntOp, Op, Predicate, Role, Traits, Type, TypeKind, Value,
 };
 use crate::source::{Db, Version};
 
@@ -16,6 +18,7 @@ pub struct Ranges;
 
 type Facts = Solution<Option<IntRange>>;
 
+#[inline]
 fn full(ty: Type) -> Option<IntRange> {
     match ty.kind() {
         TypeKind::Int(width) => IntRange::full(*width),
@@ -104,15 +107,18 @@ impl Analysis for Ranges {
         *fact = both.and_then(|(own, other)| own.refined(relation, other)).or(*fact);
     }
 
+    #[inline]
     fn is_top(&self, fact: &Option<IntRange>) -> bool {
         fact.is_none_or(IntRange::is_full)
     }
 
+    #[inline]
     fn transfer(&self, body: &Body, op: Op, result: Value, facts: &Facts) -> Option<IntRange> {
-        let (ty, is_known) = (body.ty(result), !body.shape(op).has(Traits::SEALED));
-        let range = computed(body, op, full(ty)?, facts)
-            .filter(|&it| is_known && is_portable(ty, it, true));
-        range.or_else(|| full(ty))
+        let ty = body.ty(result);
+        let any = full(ty)?;
+        let is_sound =
+            |&it: &IntRange| !body.shape(op).has(Traits::SEALED) && is_portable(ty, it, true);
+        computed(body, op, any, facts).filter(is_sound).or(Some(any))
     }
 
     fn taken(&self, body: &Body, op: Op, facts: &Facts) -> Taken {
@@ -121,6 +127,31 @@ impl Analysis for Ranges {
         let edge = selector.and_then(|selector| body.edge_taken(op, &Const::Int(selector)));
         edge.map_or(Taken::All, |edge| Taken::Only(edge.index))
     }
+
+    fn may_take(&self, body: &Body, edge: Edge, facts: &Facts) -> bool {
+        let range = |value| *facts.fact(value)?;
+        let Some(selector) = range(body.operand(edge.op, 0)) else { return true };
+        let case = |value| range(value).filter(|case| case.width() == selector.width());
+        match edge.index {
+            0 => !covers(body.operands(edge.op).skip(1).map(case), selector),
+            index => case(body.operand(edge.op, index as usize))
+                .is_none_or(|case| selector.compare(Predicate::EQUAL, case) != Some(false)),
+        }
+    }
+}
+
+/// Whether each value of `selector` is one of the `cases` of a switch.
+fn covers(
+    cases: impl ExactSizeIterator<Item = Option<IntRange>> + Clone,
+    selector: IntRange,
+) -> bool {
+    [true, false].into_iter().any(|signed| {
+        let (low, high) = selector.bounds(signed);
+        let within = cases.clone().flatten().map(|case| case.bounds(signed));
+        let within = within.filter(|&(first, last)| first == last && (low..=high).contains(&first));
+        high - low < cases.len() as i128
+            && within.collect::<FxHashSet<_>>().len() as i128 > high - low
+    })
 }
 
 #[salsa::tracked]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fields::PrivateSlot;
+use super::fields::StackSlot;
 use super::value_flow::value_flow;
 use crate::graph::{Digraph, JoinFinder, Joins};
 use crate::ir::{Block, Body, Edge, Incoming, Op, Role, Table, Type};
@@ -35,16 +35,22 @@ pub(super) struct Join {
     pub(super) incoming: Vec<(Edge, Contents)>,
 }
 
-/// The reaching stores of the fields of stack slots whose address goes only to loads and stores.
+/// The reaching stores of the fields of stack slots. A load is followed if, on every path to it, the
+/// address has gone only to loads and stores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReachingStores {
-    /// The slot of each load and store that is followed, and what the load reads.
-    accesses: FxHashMap<Op, (Op, Option<Contents>)>,
+    /// By the index of each op.
+    accesses: Vec<Option<Access>>,
     pub(super) joins: Vec<Join>,
-    /// The stores that some load may read.
-    read: FxHashSet<Op>,
     /// Whether a store reaches each join.
     is_stored: Vec<bool>,
+}
+
+/// A load or store that is followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Access {
+    Load { slot: Op, contents: Contents },
+    Store { slot: Op, is_read: bool },
 }
 
 #[salsa::tracked]
@@ -62,8 +68,9 @@ impl<'db> Version<'db> {
 
 impl ReachingStores {
     /// The op that reserves the slot which `access` loads or stores, if that is followed.
+    #[inline]
     pub fn slot(&self, access: Op) -> Option<Op> {
-        self.accesses.get(&access).map(|&(slot, _)| slot)
+        self.access(access).map(|(Access::Load { slot, .. } | Access::Store { slot, .. })| slot)
     }
 
     /// What `load` may read, in order: stores, and for unwritten contents the op that reserves the slot
@@ -78,7 +85,7 @@ impl ReachingStores {
     /// The one store that `load` reads, if no other meets it on the way.
     pub fn only_store(&self, load: Op) -> Option<Op> {
         match self.contents(load)? {
-            Contents::Left(op) => Some(op).filter(|op| self.accesses.contains_key(op)),
+            Contents::Left(op) => self.access(op).map(|_| op),
             Contents::Joined(_) => None,
         }
     }
@@ -88,18 +95,27 @@ impl ReachingStores {
         self.contents(load).is_some_and(|contents| !self.holds_store(contents))
     }
 
-    /// Whether `store` is followed, and reaches no load.
+    /// Whether `store` is to a slot that never escapes, and reaches no load.
     pub fn is_unread(&self, store: Op) -> bool {
-        matches!(self.accesses.get(&store), Some((_, None))) && !self.read.contains(&store)
+        matches!(self.access(store), Some(Access::Store { is_read: false, .. }))
     }
 
+    #[inline]
+    fn access(&self, op: Op) -> Option<Access> {
+        *self.accesses.get(op.index())?
+    }
+
+    #[inline]
     pub(super) fn contents(&self, load: Op) -> Option<Contents> {
-        self.accesses.get(&load)?.1
+        match self.access(load)? {
+            Access::Load { contents, .. } => Some(contents),
+            Access::Store { .. } => None,
+        }
     }
 
     fn holds_store(&self, contents: Contents) -> bool {
         match contents {
-            Contents::Left(op) => self.accesses.contains_key(&op),
+            Contents::Left(op) => self.access(op).is_some(),
             Contents::Joined(join) => self.is_stored[join as usize],
         }
     }
@@ -121,22 +137,34 @@ impl ReachingStores {
     /// Those of the `slots` of a flattened body. `incoming` has the edges from its reachable blocks.
     pub(super) fn new(
         body: &Body,
-        slots: &[PrivateSlot],
+        slots: &[StackSlot],
         finder: &JoinFinder,
         incoming: &Incoming,
     ) -> Self {
+        let mut found = Self::default();
+        if slots.is_empty() {
+            return found;
+        }
+        found.accesses = vec![None; body.all_ops().len()];
         let mut positions = Table::new(body.all_ops().len(), 0);
         let ops = body.all_blocks().flat_map(|block| body.ops(block));
         ops.zip(0..).for_each(|(op, position)| positions[op] = position);
-        let (mut found, mut budget) = (Self::default(), STEPS_PER_OP * body.all_ops().len());
-        for slot in slots {
+        let (mut budget, mut events) = (STEPS_PER_OP * body.all_ops().len(), Vec::new());
+        for stack_slot @ StackSlot { slot, escapes } in slots {
+            let Some(escaped) = Escaped::new(body, finder, &positions, stack_slot, &mut budget)
+            else {
+                continue;
+            };
             let marks = slot.other_users.iter().filter(|&&op| body.role(op) == Role::Lifetime);
             for accesses in &slot.fields {
-                let ops = accesses.iter().chain(marks.clone()).chain([&slot.alloca]);
-                let mut events: Vec<Op> = ops.copied().collect();
+                let followed =
+                    accesses.iter().filter(|&&op| !(is_load(body, op) && escaped.reaches(op)));
+                events.clear();
+                events.extend(followed.chain(marks.clone()).chain([&slot.alloca]));
                 events.sort_unstable_by_key(|&op| positions[op]);
-                let field = Field::new(body, finder, incoming, &events, &mut budget);
-                field.into_iter().for_each(|field| field.connect(slot.alloca, &events, &mut found));
+                if let Some(field) = Field::new(body, finder, incoming, &events, &mut budget) {
+                    field.connect(slot.alloca, !escapes.is_empty(), &events, &mut found);
+                }
             }
         }
         found.summarise();
@@ -144,8 +172,19 @@ impl ReachingStores {
     }
 
     fn summarise(&mut self) {
-        let loaded = self.accesses.values().filter_map(|&(_, contents)| contents).collect();
-        self.read = self.writers(loaded).into_iter().collect();
+        let loaded = self.accesses.iter().filter_map(|access| match access {
+            Some(Access::Load { contents, .. }) => Some(*contents),
+            _ => None,
+        });
+        // A join is made only for a load, or for another join.
+        let joined = self.joins.iter().flat_map(|join| &join.incoming).map(|it| it.1);
+        for contents in loaded.chain(joined).collect::<Vec<_>>() {
+            if let Contents::Left(op) = contents
+                && let Some(Access::Store { is_read, .. }) = &mut self.accesses[op.index()]
+            {
+                *is_read = true;
+            }
+        }
         self.is_stored = vec![false; self.joins.len()];
         let (mut edges, mut waiting) = (Vec::new(), Vec::new());
         for (to, join) in (0..).zip(&self.joins) {
@@ -165,15 +204,66 @@ impl ReachingStores {
     }
 }
 
+fn is_load(body: &Body, op: Op) -> bool {
+    matches!(body.role(op), Role::Load { .. })
+}
+
+/// The part of a body in which the address of one slot may have escaped.
+struct Escaped<'a> {
+    body: &'a Body,
+    finder: &'a JoinFinder,
+    positions: &'a Table<Op, u32>,
+    home: Block,
+    /// The position of the first escape in each block.
+    firsts: FxHashMap<Block, u32>,
+    /// Where paths with and without an escape meet, if there is any escape.
+    joins: Option<Joins>,
+}
+
+impl<'a> Escaped<'a> {
+    fn new(
+        body: &'a Body,
+        finder: &'a JoinFinder,
+        positions: &'a Table<Op, u32>,
+        StackSlot { slot, escapes }: &StackSlot,
+        budget: &mut usize,
+    ) -> Option<Self> {
+        let home = body.block_of(slot.alloca)?;
+        let placed = escapes.iter().filter_map(|&op| Some((body.block_of(op)?, positions[op])));
+        let blocks = placed.clone().map(|(block, _)| block).chain([home]).map(Block::as_u32);
+        let joins = if escapes.is_empty() { None } else { Some(finder.find(blocks, budget)?) };
+        Some(Self { body, finder, positions, home, firsts: placed.rev().collect(), joins })
+    }
+
+    /// Whether a path leads from an escape to `op`, without reserving the slot anew.
+    fn reaches(&self, op: Op) -> bool {
+        let Some((joins, block)) = self.joins.as_ref().zip(self.body.block_of(op)) else {
+            return false;
+        };
+        let enters_private = block == self.home
+            || self.finder.source(joins, block.as_u32()) == Some(self.home.as_u32())
+                && !self.firsts.contains_key(&self.home);
+        !enters_private || self.firsts.get(&block).is_some_and(|&first| first < self.positions[op])
+    }
+}
+
 /// Connects the loads of one field to its stores.
 struct Field<'a> {
     body: &'a Body,
     finder: &'a JoinFinder,
     incoming: &'a Incoming,
-    joins: Joins,
-    /// The last op of each block that changes the field.
-    leaving: FxHashMap<Block, Op>,
-    joined: FxHashMap<Block, u32>,
+    changes: Changes,
+}
+
+enum Changes {
+    /// All are in the block that reserves the slot, so every other block sees this last one.
+    InOneBlock(Op),
+    Spread {
+        joins: Joins,
+        /// The last op of each block that changes the field.
+        leaving: FxHashMap<Block, Op>,
+        joined: FxHashMap<Block, u32>,
+    },
 }
 
 impl<'a> Field<'a> {
@@ -185,19 +275,26 @@ impl<'a> Field<'a> {
         events: &[Op],
         budget: &mut usize,
     ) -> Option<Self> {
-        let changes = events.iter().filter(|&&op| !matches!(body.role(op), Role::Load { .. }));
-        let changes = changes.filter_map(|&op| Some((body.block_of(op)?, op)));
-        let joins = finder.find(changes.clone().map(|(block, _)| block.as_u32()), budget)?;
-        let (leaving, joined) = (changes.collect(), FxHashMap::default());
-        Some(Self { body, finder, incoming, joins, leaving, joined })
+        let ops = events.iter().filter(|&&op| !is_load(body, op));
+        let mut ops = ops.filter_map(|&op| Some((body.block_of(op)?, op)));
+        let (block, last) = ops.clone().next_back()?;
+        let changes = if ops.clone().next()?.0 == block {
+            Changes::InOneBlock(last)
+        } else {
+            let joins = finder.find(ops.clone().map(|(block, _)| block.as_u32()), budget)?;
+            Changes::Spread { joins, leaving: ops.by_ref().collect(), joined: FxHashMap::default() }
+        };
+        Some(Self { body, finder, incoming, changes })
     }
 
-    fn connect(mut self, alloca: Op, events: &[Op], found: &mut ReachingStores) {
+    /// If the `slot` `escapes`, any of its stores may be read.
+    fn connect(mut self, slot: Op, escapes: bool, events: &[Op], found: &mut ReachingStores) {
         let (body, mut done, mut last) = (self.body, found.joins.len(), None);
         for &op in events {
             let Some(block) = body.block_of(op) else { continue };
-            let Some(loaded) = body.result(op).filter(|_| op != alloca) else {
-                found.accesses.extend(body.stored_value(op).map(|_| (op, (alloca, None))));
+            let Some(loaded) = body.result(op).filter(|_| op != slot) else {
+                let store = Access::Store { slot, is_read: escapes };
+                found.accesses[op.index()] = body.stored_value(op).map(|_| store);
                 last = Some((block, op));
                 continue;
             };
@@ -205,34 +302,40 @@ impl<'a> Field<'a> {
                 Some((_, change)) => Contents::Left(change),
                 None => self.entering(block, body.ty(loaded), &mut found.joins),
             };
-            found.accesses.insert(op, (alloca, Some(contents)));
+            found.accesses[op.index()] = Some(Access::Load { slot, contents });
         }
         while let Some(&Join { block, ty, .. }) = found.joins.get(done) {
-            for &edge in self.incoming.of(block) {
+            let incoming = self.incoming.of(block).iter().map(|&edge| {
                 let source = body.block_of(edge.op).expect("an edge leaves a block");
-                let contents = self.left_by(source, ty, &mut found.joins);
-                found.joins[done].incoming.push((edge, contents));
-            }
+                (edge, self.left_by(source, ty, &mut found.joins))
+            });
+            found.joins[done].incoming = incoming.collect();
             done += 1;
         }
     }
 
-    fn left_by(&mut self, block: Block, ty: Type, joins: &mut Vec<Join>) -> Contents {
-        match self.leaving.get(&block) {
-            Some(&op) => Contents::Left(op),
-            None => self.entering(block, ty, joins),
+    fn left_by(&mut self, block: Block, ty: Type, all: &mut Vec<Join>) -> Contents {
+        match &self.changes {
+            Changes::Spread { leaving, .. } if let Some(&op) = leaving.get(&block) => {
+                Contents::Left(op)
+            }
+            _ => self.entering(block, ty, all),
         }
     }
 
-    fn entering(&mut self, block: Block, ty: Type, joins: &mut Vec<Join>) -> Contents {
-        let source = self.finder.source(&self.joins, block.as_u32()).map(Block::from_u32);
-        if let Some(&op) = source.and_then(|source| self.leaving.get(&source)) {
+    fn entering(&mut self, block: Block, ty: Type, all: &mut Vec<Join>) -> Contents {
+        let (joins, leaving, joined) = match &mut self.changes {
+            Changes::InOneBlock(last) => return Contents::Left(*last),
+            Changes::Spread { joins, leaving, joined } => (joins, leaving, joined),
+        };
+        let source = self.finder.source(joins, block.as_u32()).map(Block::from_u32);
+        if let Some(&op) = source.and_then(|source| leaving.get(&source)) {
             return Contents::Left(op);
         }
         let block = source.unwrap_or(block);
-        Contents::Joined(*self.joined.entry(block).or_insert_with(|| {
-            joins.push(Join { block, ty, incoming: Vec::new() });
-            joins.len() as u32 - 1
+        Contents::Joined(*joined.entry(block).or_insert_with(|| {
+            all.push(Join { block, ty, incoming: Vec::new() });
+            all.len() as u32 - 1
         }))
     }
 }

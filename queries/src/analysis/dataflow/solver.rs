@@ -81,6 +81,12 @@ pub trait Analysis {
     fn taken(&self, _body: &Body, _op: Op, _facts: &Solution<Self::Fact>) -> Taken {
         Taken::All
     }
+
+    /// Whether one `edge` of a switch may be taken, where [`Analysis::taken`] allows all. It may read
+    /// the facts of the switch's operands. [`solve`] does not call it.
+    fn may_take(&self, _body: &Body, _edge: Edge, _facts: &Solution<Self::Fact>) -> bool {
+        true
+    }
 }
 
 /// The facts that an [`Analysis`] found.

@@ -1,25 +1,28 @@
 //! A form of a body in which all that an analysis can learn passes through values.
 //!
-//! Structured ops have become blocks, and the contents of private stack slots block arguments. A load
-//! of such a slot is a copy, and so is each value after a branch that shows something of it. Every
-//! entity of the body keeps its index.
+//! Structured ops have become blocks, and the contents of private stack slots block arguments. The result
+//! of a load of such a slot is replaced by what was stored, and a value has a new name after each branch
+//! that shows something of it. Every entity of the body keeps its index.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::fields::private_slots;
+use super::fields::stack_slots;
 use super::flatten::{Flattened, flatten, jump};
 use super::reaching::{Contents, ReachingStores};
-use super::refinements::{Copies, Refinements, refine};
-use crate::graph::{Csr, Digraph, DominatorTree, Graph, JoinFinder, Loops, reverse_post_order};
-use crate::ir::{Block, Body, Edge, Incoming, Op, Role, Table, Traits, Value};
+use super::refinements::{Refinements, refine};
+use super::steps::Steps;
+use crate::graph::{Digraph, DominatorTree, Graph, JoinFinder, Loops, reverse_post_order};
+use crate::ir::{Block, Body, Incoming, Op, Role, Shape, Table, Traits, Value, ValueDef};
 use crate::source::{Db, UnitEnv, Version};
 
-pub(super) const UNREACHABLE: u32 = u32::MAX;
+const UNREACHABLE: u32 = u32::MAX;
 
 pub(crate) struct ValueFlow {
-    pub(crate) body: Body,
+    pub(super) body: Body,
+    /// Nothing is followed through a broken body, and its uses may precede their definitions.
+    pub(super) is_valid: bool,
     pub(super) stand_ins: FxHashMap<Op, Op>,
     pub(crate) reaching: Arc<ReachingStores>,
     pub(super) refinements: Refinements,
@@ -31,8 +34,11 @@ pub(crate) struct ValueFlow {
     pub(super) incoming: Incoming,
     /// The blocks that are entered in other ways than along edges that say what they pass.
     pub(super) is_open: Table<Block, bool>,
-    /// For each value, the blocks that have to be visited again when its fact changes.
-    pub(super) readers: Csr<Block>,
+    /// Each load that is followed, and its result. Its one operand is now what it reads.
+    pub(super) loads: Vec<(Op, Value)>,
+    /// The values that neither an op nor a block defines, such as constants.
+    pub(super) given: Vec<Value>,
+    pub(super) steps: Steps,
 }
 
 /// It is larger than the body, and cheap to make again.
@@ -40,40 +46,73 @@ pub(crate) struct ValueFlow {
 pub(crate) fn value_flow<'db>(db: &'db dyn Db, version: Version<'db>) -> ValueFlow {
     let unit = version.unit(db);
     let _span = db.recorder().enter(unit, "value-flow");
-    // Nothing can be followed through a broken body.
-    let is_valid = version.is_well_formed(db);
+    let (original, is_valid) = (version.body(db), version.is_well_formed(db));
     let Flattened { mut body, stand_ins } = match is_valid {
-        true => flatten(version.body(db)),
-        false => Flattened { body: Body::clone(version.body(db)), stand_ins: FxHashMap::default() },
+        true => flatten(original, unit.format(db)),
+        false => Flattened { body: Body::clone(original), stand_ins: FxHashMap::default() },
     };
     split_critical_edges(&mut body);
     let (graph, root) = (body.mention_graph(), body.top().as_u32());
     let finder = JoinFinder::new(&graph, root);
-    let order = loops_first(&graph, finder.dominators());
+    let dominators = finder.dominators();
+    let order = loops_first(&graph, dominators);
     let incoming = Incoming::new(&body, order.iter().copied());
     let is_open = open_blocks(&body);
-    let (mut reaching, mut refinements, mut copies) = Default::default();
+    let (mut reaching, mut refinements, mut loads) = Default::default();
     if is_valid {
-        let slots = private_slots(&body, &order, unit.format(db), &UnitEnv::of(db, version));
+        let env = UnitEnv::of(db, version);
+        let slots = stack_slots(&body, &order, Some(dominators), unit.format(db), &env);
         reaching = ReachingStores::new(&body, &slots, &finder, &incoming);
-        promote(&mut body, &reaching, &order, &mut copies);
-        merge_casts(&mut body, &order, finder.dominators());
-        refinements = refine(&mut body, finder.dominators(), &incoming, &is_open, &mut copies);
+        loads = promote(&mut body, &reaching, &order, dominators);
+        refinements = refine(&mut body, dominators, &incoming, &is_open);
+        keep_original_operands(&mut refinements, original, &stand_ins, &reaching);
     }
-    let mut ranks = Table::new(body.all_blocks().len(), UNREACHABLE);
-    order.iter().zip(0..).for_each(|(&block, rank)| ranks[block] = rank);
     ValueFlow {
-        readers: readers(&body, &order),
+        ranks: ranks(&order, body.all_blocks().len()),
+        given: given_values(&body, &refinements),
+        steps: Steps::new(&body, original, dominators, &reaching, &refinements),
         reaching: Arc::new(reaching),
-        dominators: finder.dominators().clone(),
+        dominators: dominators.clone(),
         body,
+        is_valid,
         stand_ins,
         refinements,
         order,
-        ranks,
         incoming,
         is_open,
+        loads,
     }
+}
+
+fn ranks(order: &[Block], block_count: usize) -> Table<Block, u32> {
+    let mut ranks = Table::new(block_count, UNREACHABLE);
+    order.iter().zip(0..).for_each(|(&block, rank)| ranks[block] = rank);
+    ranks
+}
+
+fn given_values(body: &Body, refinements: &Refinements) -> Vec<Value> {
+    let is_given = |&value: &Value| {
+        body.resolve(value) == value
+            && !matches!(body.def(value), ValueDef::Result(_) | ValueDef::Argument(_))
+            && !refinements.is_name(value)
+    };
+    body.all_values().filter(is_given).collect()
+}
+
+/// Leaves the renamed operands that ops of `original` have. A stand-in has only its op's condition.
+fn keep_original_operands(
+    refinements: &mut Refinements,
+    original: &Body,
+    stand_ins: &FxHashMap<Op, Op>,
+    reaching: &ReachingStores,
+) {
+    let replaced: FxHashMap<Op, Op> = stand_ins.iter().map(|(&op, &new)| (new, op)).collect();
+    refinements.operands.retain_mut(|(op, ..)| {
+        if op.index() < original.all_ops().len() {
+            return reaching.contents(*op).is_none();
+        }
+        replaced.get(op).inspect(|&&replaced| *op = replaced).is_some()
+    });
 }
 
 /// Gives each edge of a branch a block of its own, in which what the branch shows holds.
@@ -97,19 +136,25 @@ fn split_critical_edges(body: &mut Body) {
 /// A search that takes the exits of a loop first puts them after all its blocks. So each loop settles
 /// before what follows it is looked at.
 fn loops_first(graph: &Digraph, dominators: &DominatorTree) -> Vec<Block> {
+    let search = |graph| {
+        let order = reverse_post_order(graph, dominators.tree().root());
+        order.into_iter().map(Block::from_u32).collect()
+    };
+    if !graph.edges().any(|(from, to)| dominators.dominates(to, from)) {
+        return search(graph);
+    }
     let loops = Loops::new(graph, dominators);
     let stays = |&(from, to): &(u32, u32)| loops.innermost(from).is_some_and(|it| it.contains(to));
     let (inner, mut edges): (Vec<_>, Vec<_>) = graph.edges().partition(stays);
     edges.extend(inner);
-    let order =
-        reverse_post_order(&Digraph::new(graph.node_count(), &edges), dominators.tree().root());
-    order.into_iter().map(Block::from_u32).collect()
+    search(&Digraph::new(graph.node_count(), &edges))
 }
 
 fn open_blocks(body: &Body) -> Table<Block, bool> {
     let mut is_open: Table<Block, bool> =
         body.all_blocks().map(|block| body.previous_block(block).is_none()).collect();
-    for op in body.all_ops() {
+    let has_any = body.has_labels() || body.has_op_with(Traits::SEALED);
+    for op in body.all_ops().take_while(|_| has_any) {
         if body.role(op) == Role::Closure || body.shape(op).has(Traits::SEALED) {
             body.mentions(op).for_each(|block| is_open[block] = true);
         }
@@ -117,8 +162,13 @@ fn open_blocks(body: &Body) -> Table<Block, bool> {
     is_open
 }
 
-/// Makes an argument of each join, and a copy of each load.
-fn promote(body: &mut Body, reaching: &ReachingStores, order: &[Block], copies: &mut Copies) {
+/// Makes an argument of each join, and replaces the result of each load, which it returns.
+fn promote(
+    body: &mut Body,
+    reaching: &ReachingStores,
+    order: &[Block],
+    dominators: &DominatorTree,
+) -> Vec<(Op, Value)> {
     let mut joins: Vec<usize> = (0..reaching.joins.len()).collect();
     joins.sort_by_key(|&index| reaching.joins[index].block);
     let mut arguments = vec![None; joins.len()];
@@ -133,61 +183,59 @@ fn promote(body: &mut Body, reaching: &ReachingStores, order: &[Block], copies: 
         };
         known.unwrap_or_else(|| body.placeholder(ty))
     };
+    let (mut loads, mut casts) = (Vec::new(), Casts::default());
     for &block in order {
-        for op in body.ops(block).collect::<Vec<Op>>() {
-            let Some((contents, result)) = reaching.contents(op).zip(body.result(op)) else {
-                continue;
-            };
-            let value = value_of(body, contents, body.ty(result));
-            body.set_shape(op, copies.shape(body.ty(result)));
-            body.set_operands(op, &[value]);
-            // What a branch shows of one load then holds for every other of the same value.
-            body.replace_uses(result, value);
+        let mut next = body.first_op(block);
+        while let Some(op) = next {
+            if let Some((contents, result)) =
+                reaching.contents(op).and_then(|it| Some((it, body.result(op)?)))
+            {
+                let value = value_of(body, contents, body.ty(result));
+                body.set_operands(op, &[value]);
+                // What a branch shows of one load then holds for every other of the same value.
+                body.replace_uses(result, value);
+                loads.push((op, result));
+            } else if let Role::Cast(_) = body.role(op) {
+                casts.merge(body, op, block, dominators);
+            }
+            next = body.next_op(op);
         }
     }
-    let mut passed: FxHashMap<Edge, Vec<Value>> = FxHashMap::default();
-    for join in joins.into_iter().map(|index| &reaching.joins[index]) {
-        for &(edge, contents) in &join.incoming {
-            let value = value_of(body, contents, join.ty);
-            passed.entry(edge).or_insert_with(|| body.edge_arguments(edge).collect()).push(value);
+    let mut passed = Vec::new();
+    for group in joins.chunk_by(|&a, &b| reaching.joins[a].block == reaching.joins[b].block) {
+        let first = &reaching.joins[group[0]];
+        // The joins of one block list its edges in the same order.
+        for (position, &(edge, _)) in first.incoming.iter().enumerate() {
+            passed.clear();
+            passed.extend(body.edge_arguments(edge));
+            for join in group.iter().map(|&index| &reaching.joins[index]) {
+                passed.push(value_of(body, join.incoming[position].1, join.ty));
+            }
+            body.set_edge(edge, first.block, &passed);
         }
     }
-    passed.into_iter().for_each(|(edge, values)| body.set_edge(edge, body.target(edge), &values));
+    loads
 }
 
-/// C widens a small variable anew at each use. What a branch shows of one such cast holds for the later ones.
-fn merge_casts(body: &mut Body, order: &[Block], dominators: &DominatorTree) {
-    let mut earlier = FxHashMap::default();
-    for &block in order {
-        let is_ordered = body.region_of(block).is_some_and(|region| !body.is_graph_region(region));
-        let is_cast = |&op: &Op| is_ordered && matches!(body.role(op), Role::Cast(_));
-        for op in body.ops(block).filter(is_cast).collect::<Vec<Op>>() {
-            let Some((operand, result)) = body.operands(op).next().zip(body.result(op)) else {
-                continue;
-            };
-            let first = earlier.entry((body.shape(op), operand)).or_insert((block, result));
-            if first.1 != result && dominators.dominates(first.0.as_u32(), block.as_u32()) {
-                body.replace_uses(result, first.1);
-            } else {
-                *first = (block, result);
-            }
-        }
-    }
-}
+/// The latest cast of each shape and operand, and its block.
+#[derive(Default)]
+struct Casts(FxHashMap<(Shape, Value), (Block, Value)>);
 
-fn readers(body: &Body, order: &[Block]) -> Csr<Block> {
-    let mut reads = Vec::with_capacity(body.all_ops().len());
-    for &block in order {
-        let is_ordered = body.region_of(block).is_some_and(|region| !body.is_graph_region(region));
-        let is_ahead =
-            |value| is_ordered && body.defining_block(value).is_none_or(|home| home == block);
-        for op in body.ops(block) {
-            let operands = body.operands(op).filter(|&value| !is_ahead(value));
-            reads.extend(operands.map(|value| (value.as_u32(), block)));
-            for edge in body.edges(op) {
-                reads.extend(body.edge_arguments(edge).map(|it| (it.as_u32(), body.target(edge))));
-            }
+impl Casts {
+    /// C widens a small variable anew at each use. What a branch shows of one such cast holds for the
+    /// later ones.
+    fn merge(&mut self, body: &mut Body, cast: Op, block: Block, dominators: &DominatorTree) {
+        let Some((operand, result)) = body.operands(cast).next().zip(body.result(cast)) else {
+            return;
+        };
+        if body.region_of(block).is_none_or(|region| body.is_graph_region(region)) {
+            return;
+        }
+        let first = self.0.entry((body.shape(cast), operand)).or_insert((block, result));
+        if first.1 != result && dominators.dominates(first.0.as_u32(), block.as_u32()) {
+            body.replace_uses(result, first.1);
+        } else {
+            *first = (block, result);
         }
     }
-    Csr::new(body.all_values().len(), || reads.iter().copied())
 }

@@ -85,7 +85,7 @@ impl<const PRECISE: bool> CallConstants<PRECISE> {
     ) -> (Calls<'a>, Solution<Level>) {
         let propagation = Propagation::new(Calls::new(unit, facts));
         let levels = match PRECISE {
-            true => value_flow(unit.db, unit.version()).solve(&propagation).solution,
+            true => value_flow(unit.db, unit.version()).solve(&propagation).into_solution(),
             false => solve(&propagation, unit.input()),
         };
         (propagation.border, levels)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CallAnalysis, CallFacts, Transfer};
-use crate::analysis::{Analysis, Crossed, ValueFacts, value_flow};
+use crate::analysis::{Analysis, Crossed, Solved, ValueFacts, value_flow};
 use crate::ir::{Body, Op, Role, Type, Value, ValueDef};
 use crate::phase::{Rewriter, UnitView};
 use crate::source::Literal;
@@ -45,11 +45,18 @@ impl<A: Analysis<Fact: Memoised>> AcrossCalls<A> {
         unit: &Rewriter<'_>,
         facts: &CallFacts<'_, ValueList<A::Fact>>,
     ) -> ValueFacts<A::Fact> {
-        let (body, flow) = (unit.input(), value_flow(unit.db, unit.version()));
-        let is_own = |value: Value| value.index() < body.all_values().len();
+        self.solve(unit, facts).into_facts(unit.input())
+    }
+
+    fn solve<'db>(
+        &self,
+        unit: &Rewriter<'db>,
+        facts: &CallFacts<'_, ValueList<A::Fact>>,
+    ) -> Solved<'db, A::Fact> {
+        let is_own = |value: Value| value.index() < unit.input().all_values().len();
         let border =
             |value| if is_own(value) { crossed(unit, facts, value) } else { Crossed::Unknown };
-        flow.facts(body, flow.solve_within(&self.0, &border))
+        value_flow(unit.db, unit.version()).solve_within(&self.0, &border)
     }
 
     /// A type that names another unit is spelled otherwise elsewhere.
@@ -63,10 +70,10 @@ impl<A: Analysis<Fact: Memoised>> AcrossCalls<A> {
         body: &Body,
         op: Op,
         positions: std::ops::Range<usize>,
-        facts: &ValueFacts<A::Fact>,
+        facts: &Solved<'_, A::Fact>,
     ) -> Option<ValueList<A::Fact>> {
         let all = positions.map(|index| {
-            Some(self.leaving(body.ty(body.operand(op, index)), facts.operand(body, op, index)?))
+            Some(self.leaving(body.ty(body.operand(op, index)), facts.operand(op, index)?))
         });
         Some(ValueList::new(all.collect::<Option<Vec<_>>>()?.into_iter()))
     }
@@ -169,12 +176,12 @@ impl<A: Analysis<Fact: Memoised> + Send + Sync + 'static> CallAnalysis for Acros
         unit: &Rewriter<'_>,
         known: &CallFacts<'_, Self::Fact>,
     ) -> Transfer<Self::Fact> {
-        let (body, env, facts) = (unit.input(), unit.env(), self.within(unit, known));
-        let (mut exit, mut calls) =
-            (body.function().is_none().then(ValueList::default), Vec::new());
-        for op in body.all_ops().filter(|&op| facts.runs(op)) {
+        let (body, env, facts) = (unit.input(), unit.env(), self.solve(unit, known));
+        let function = body.function();
+        let (mut exit, mut calls) = (function.is_none().then(ValueList::default), Vec::new());
+        for op in facts.outlets() {
             let (count, is_outermost) =
-                (body.operands(op).len(), body.region_of_op(op) == body.function());
+                (body.operands(op).len(), body.region_of_op(op) == function);
             let passed = match body.role(op) {
                 Role::Call => body.callee(op).map(|callee| (callee, 1..count)),
                 Role::Store { value, .. } => {

@@ -34,7 +34,8 @@ pub trait CallAnalysis: Send + Sync + 'static {
     /// The fact that is true of everything.
     fn top(&self) -> Self::Fact;
 
-    /// Raises `fact` to include `other`, and tells whether that changed it.
+    /// Raises `fact` to include `other`, and tells whether that changed it. Facts are joined in no
+    /// particular order, so the result must not depend on that.
     fn join(&self, fact: &mut Self::Fact, other: &Self::Fact) -> bool;
 
     /// Like [`CallAnalysis::join`], for what comes around a cycle of calls.

@@ -29,20 +29,12 @@ struct Passed<F> {
     calls: FxHashMap<Name, F>,
 }
 
-/// What the top-down direction knows of a unit that may run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Entered<F> {
-    entry: F,
-    /// `None` passes top to every callee.
-    passed: Option<Arc<Passed<F>>>,
-}
-
 /// The facts of a [`CallAnalysis`] in a [`World`]. Pass it in the context of a column to read them.
 pub struct SolvedCalls<A: CallAnalysis> {
     analysis: Identical<A>,
     parts: Column<Part<A::Fact>>,
     /// `None` before the first turn, when all facts are top.
-    entries: Option<Column<Entered<A::Fact>>>,
+    entries: Option<Column<A::Fact>>,
     exits: Option<Column<A::Fact>>,
 }
 
@@ -141,45 +133,44 @@ fn exit<A: CallAnalysis>(
     exit
 }
 
-/// The entry fact of one unit, given those of its callers and the exit facts of the turn `before`.
+/// The entry fact of one unit, given what its callers have sent and the exit facts of the turn `before`.
 fn entry<A: CallAnalysis>(
     unit: &mut Decision<'_>,
     before: &SolvedCalls<A>,
-    entries: Column<Entered<A::Fact>>,
-) -> Option<Entered<A::Fact>> {
-    let is_closed = |unit: UnitView<'_>| unit.get(before.parts).is_some_and(|part| part.is_closed);
+    entries: Column<A::Fact>,
+) -> Option<A::Fact> {
     let analysis = &*before.analysis.0;
-    let entry = if is_closed(**unit) {
-        join_callers(**unit, analysis, entries)
+    let entry = if before.is_closed(**unit) {
+        let received = unit.received(|fact, other| _ = analysis.join(fact, other));
+        widened(analysis, unit.get(entries), received)
     } else {
         Some(analysis.top())
     };
     if entry != before.entry(**unit) {
         unit.mark();
     }
-    let entry = entry?;
-    let is_needed = unit.summary().has_code && unit.uses().any(|used| is_closed(used.unit));
-    let passed = is_needed.then(|| before.transfer(unit, entry.clone())).flatten();
-    Some(Entered { entry, passed })
+    entry.inspect(|entry| send_to_callees(unit, before, entry))
 }
 
-fn join_callers<A: CallAnalysis>(
-    unit: UnitView<'_>,
-    analysis: &A,
-    entries: Column<Entered<A::Fact>>,
-) -> Option<A::Fact> {
-    let (top, mut entry) = (analysis.top(), None);
-    for caller in
-        unit.users().filter(|it| it.usage.kinds.intersects(UseKinds::CALL | UseKinds::STORE))
-    {
-        let Some(Entered { passed, .. }) = caller.unit.get(entries) else { continue };
-        let fact = passed.as_ref().map_or(Some(&top), |passed| passed.calls.get(&caller.name));
-        fact.into_iter().for_each(|fact| raise(analysis, &mut entry, fact));
-        if entry.as_ref() == Some(&top) {
-            break;
-        }
+/// Sends its share of their entry facts to the closed units that `unit` calls or stores to.
+fn send_to_callees<A: CallAnalysis>(
+    unit: &mut Decision<'_>,
+    before: &SolvedCalls<A>,
+    entry: &A::Fact,
+) {
+    let callees = unit.uses().filter(|used| {
+        used.usage.kinds.intersects(UseKinds::CALL | UseKinds::STORE) && before.is_closed(used.unit)
+    });
+    let callees: Vec<_> = callees.collect();
+    let is_needed = unit.summary().has_code && !callees.is_empty();
+    let passed = is_needed.then(|| before.transfer(unit, entry.clone())).flatten();
+    for callee in callees {
+        let fact = match &passed {
+            Some(passed) => passed.calls.get(&callee.name).cloned(),
+            None => Some(before.analysis.0.top()),
+        };
+        fact.into_iter().for_each(|fact| unit.send(callee.unit, fact));
     }
-    widened(analysis, unit.get(entries).map(|own| &own.entry), entry)
 }
 
 /// The fact that follows `found` for a unit which, being on a cycle, may have had an `earlier` one.
@@ -209,7 +200,7 @@ impl<A: CallAnalysis> SolvedCalls<A> {
     /// The entry fact of `unit`; `None` if nothing that may run calls it.
     pub fn entry(&self, unit: UnitView<'_>) -> Option<A::Fact> {
         match self.entries {
-            Some(entries) => unit.get(entries).map(|entered| entered.entry.clone()),
+            Some(entries) => unit.get(entries).cloned(),
             None => Some(self.analysis.0.top()),
         }
     }
@@ -222,6 +213,16 @@ impl<A: CallAnalysis> SolvedCalls<A> {
     /// The facts other than top that concern `unit`, for [`CallFacts::new`].
     pub fn known(&self, unit: UnitView<'_>) -> Known<Option<A::Fact>> {
         self.known_at(unit, self.entry(unit))
+    }
+
+    /// Like [`SolvedCalls::known`], for what is shown to people. Of a function that nothing calls it
+    /// knows nothing, since those facts hold of no run and would mislead.
+    pub fn known_if_called(&self, unit: UnitView<'_>) -> Known<Option<A::Fact>> {
+        self.entry(unit).map(|entry| self.known_at(unit, Some(entry))).unwrap_or_default()
+    }
+
+    fn is_closed(&self, unit: UnitView<'_>) -> bool {
+        unit.get(self.parts).is_some_and(|part| part.is_closed)
     }
 
     fn known_at(&self, unit: UnitView<'_>, entry: Option<A::Fact>) -> Known<Option<A::Fact>> {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Decision;
+use super::inbox::{Inboxes, Message};
 use crate::phase::Outcome;
 use crate::source::Extra;
 use crate::world::{Direction, Edges, IdSet, Lease, Memoised, PerUnit, UnitId};
@@ -177,6 +178,7 @@ pub(super) struct CellExtras {
     /// The units that it has read other than as neighbours, in order.
     pub(super) far_reads: Vec<UnitId>,
     pub(super) is_marked: bool,
+    pub(super) sent: Vec<Message>,
 }
 
 impl Cell {
@@ -186,6 +188,15 @@ impl Cell {
 
     pub(super) fn far_reads(&self) -> &[UnitId] {
         self.extras.as_ref().map_or(&[], |extras| &extras.far_reads)
+    }
+
+    pub(super) fn sent(&self) -> &[Message] {
+        self.extras.as_ref().map_or(&[], |extras| &extras.sent)
+    }
+
+    /// Whether the decisions to which its value passes see the same in `other`.
+    pub(super) fn passes_like(&self, other: &Self) -> bool {
+        self.value == other.value && self.sent() == other.sent()
     }
 
     pub(super) fn is_marked(&self) -> bool {
@@ -206,6 +217,7 @@ pub(super) enum Trigger {
 pub(super) struct ColumnState {
     pub(super) rule: Rule,
     pub(super) cells: PerUnit<Cell>,
+    pub(super) inboxes: Inboxes,
     pub(super) watched: Watched,
     pub(super) far_readers: PerUnit<Arc<IdSet>>,
     /// Units stay here until they are done, so a run that is cancelled loses none.
@@ -219,6 +231,7 @@ impl ColumnState {
         Self {
             rule,
             cells: PerUnit::default(),
+            inboxes: Inboxes::default(),
             watched: Watched::default(),
             far_readers: PerUnit::default(),
             dirty: FxHashMap::default(),

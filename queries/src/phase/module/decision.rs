@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::UnitView;
 use super::column::{Aspect, Cell, CellExtras};
+use super::inbox::Message;
 use super::state::RunContext;
 use super::view::Reader;
 use crate::debug::debug_briefly;
@@ -30,6 +31,7 @@ pub struct Decision<'a> {
     pub(super) query: Option<Atom>,
     outcome: Outcome,
     is_marked: bool,
+    sent: Vec<Message>,
 }
 
 debug_briefly!(Decision<'_> { view });
@@ -60,6 +62,7 @@ impl<'a> Decision<'a> {
             query: None,
             outcome,
             is_marked: false,
+            sent: Vec::new(),
         }
     }
 
@@ -67,7 +70,8 @@ impl<'a> Decision<'a> {
         let mut far_reads = self.reader.far_reads.take();
         far_reads.sort_unstable();
         far_reads.dedup();
-        let extras = CellExtras { outcome: self.outcome, far_reads, is_marked: self.is_marked };
+        let Self { outcome, is_marked, sent, .. } = self;
+        let extras = CellExtras { outcome, far_reads, is_marked, sent };
         let extras = (extras != CellExtras::default()).then(|| Arc::new(extras));
         Cell { value, members: self.members, extras }
     }
@@ -142,6 +146,24 @@ impl<'a> Decision<'a> {
     /// Marks the decision, for [`World::has_marks`](super::World::has_marks).
     pub(in crate::phase) fn mark(&mut self) {
         self.is_marked = true;
+    }
+
+    /// Sends `value` to `used`, along an edge of a column that is filled top-down.
+    pub(in crate::phase) fn send<T: Memoised>(&mut self, used: UnitView<'_>, value: T) {
+        self.sent.push((used.id, Extra::new(value)));
+    }
+
+    /// The join of what its users have [sent](Decision::send), at a cost that is logarithmic in their
+    /// number. `join` is that of a lattice, and follows from the column's context alone.
+    pub(in crate::phase) fn received<T: Memoised>(&self, join: impl Fn(&mut T, &T)) -> Option<T> {
+        self.note(Aspect::Users);
+        let join = |a: &Extra, b: &Extra| {
+            let [a, b] = [a, b].map(|it| it.get::<T>().expect("a column sends one type"));
+            let mut joined = a.clone();
+            join(&mut joined, b);
+            Extra::new(joined)
+        };
+        self.reader.filling?.inboxes.joined(self.id, &join)?.get().cloned()
     }
 }
 

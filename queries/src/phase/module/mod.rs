@@ -6,6 +6,7 @@
 
 mod column;
 mod decision;
+mod inbox;
 mod state;
 mod update;
 mod view;

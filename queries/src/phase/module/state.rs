@@ -176,8 +176,9 @@ impl WorldState {
         if column.dirty.is_empty() {
             return;
         }
-        let (cells, decided, watched) = Update::new(run, self, phase, index).run();
+        let (cells, inboxes, decided, watched) = Update::new(run, self, phase, index).run();
         let column = &mut self.columns[index];
+        column.inboxes = inboxes;
         column.watched.merge(watched);
         column.dirty = Default::default();
         let (before, blank) =

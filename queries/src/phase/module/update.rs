@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::column::{Cell, ColumnState, Order, Trigger, Watched};
+use super::inbox::Inboxes;
 use super::view::{Filling, Reader};
 use super::{Decision, RunContext, WorldState};
 use crate::ir::Atom;
@@ -19,6 +20,7 @@ pub(super) struct Update<'a> {
     index: usize,
     column: &'a ColumnState,
     cells: PerUnit<Cell>,
+    inboxes: Inboxes,
     /// Why each unit is decided that was not dirty from the start.
     triggers: FxHashMap<UnitId, Trigger>,
     decided: Vec<UnitId>,
@@ -41,18 +43,19 @@ impl<'a> Update<'a> {
             index,
             column,
             cells: column.cells.clone(),
+            inboxes: column.inboxes.clone(),
             triggers,
             decided,
             watched,
         }
     }
 
-    /// Returns the new cells, the units that were decided and why, and what the decisions have read.
-    pub(super) fn run(mut self) -> (PerUnit<Cell>, Vec<(UnitId, Trigger)>, Watched) {
+    /// Returns the new cells and inboxes, the units that were decided and why, and what they have read.
+    pub(super) fn run(mut self) -> (PerUnit<Cell>, Inboxes, Vec<(UnitId, Trigger)>, Watched) {
         let dirty = self.column.dirty.keys().copied();
         let (present, gone): (Vec<_>, Vec<_>) =
             dirty.partition(|&id| self.state.links.contains(id));
-        gone.iter().for_each(|&id| drop(self.cells.set(id, None)));
+        gone.iter().for_each(|&id| drop(self.take(id)));
         self.decided = gone;
         match self.column.rule.order {
             Some(order) => self.solve_in_order(order, present),
@@ -65,19 +68,26 @@ impl<'a> Update<'a> {
         }
         let decided =
             self.decided.iter().map(|&id| (id, trigger(self.column, &self.triggers, id))).collect();
-        (self.cells, decided, self.watched)
+        (self.cells, self.inboxes, decided, self.watched)
+    }
+
+    fn take(&mut self, id: UnitId) -> Cell {
+        let cell = self.cells.set(id, None).unwrap_or_default();
+        self.inboxes.withdraw(id, cell.sent());
+        cell
     }
 
     fn store(&mut self, id: UnitId, cell: Cell) {
+        self.inboxes.post(id, cell.sent());
         self.cells.update(id, Some(cell).filter(|cell| *cell != Cell::default()));
     }
 
     /// Decides `ids` in parallel. None of them sees what another decides here.
     fn decide(&mut self, ids: &[UnitId]) -> Vec<(UnitId, Cell)> {
-        let Self { state, phase, index, column, ref cells, ref triggers, .. } = *self;
+        let Self { state, phase, index, column, ref cells, ref inboxes, ref triggers, .. } = *self;
         let ids = self.run.units.by_priority(self.run.db, ids.iter().copied());
         let decided = self.run.map(&ids, |run, id| {
-            let filling = Filling { index, order: column.rule.order, cells };
+            let filling = Filling { index, order: column.rule.order, cells, inboxes };
             let reader = Reader::new(state, run.units, Some(filling), id);
             let mut decision = Decision::new(run.db, run, &reader, phase);
             let value = column.rule.decide(&mut decision, index);
@@ -100,16 +110,18 @@ impl<'a> Update<'a> {
         let (state, column) = (self.state, self.column);
         let components = state.condensation(order.edges);
         let mut agenda = Agenda::new(components, order.direction);
+        // A unit may come after one that it no longer uses, which must not find its messages.
+        dirty.iter().for_each(|&id| drop(self.take(id)));
         agenda.extend(dirty);
+        let blank = Cell::default();
         while let Some(leaders) = agenda.pop() {
             let members = leaders.iter().flat_map(|leader| components.members(leader));
             let members: Vec<UnitId> = members.copied().collect();
             self.solve_components(order, &members);
             for &id in &members {
-                let [old, new] = [&column.cells, &self.cells].map(|cells| cells.get(id));
                 let [old, new] =
-                    [old, new].map(|cell| cell.map(|it| &it.value).filter(|it| it.is_some()));
-                if old == new {
+                    [&column.cells, &self.cells].map(|it| it.get(id).unwrap_or(&blank));
+                if old.passes_like(new) {
                     continue;
                 }
                 let readers = order.edges.neighbours(&state.links, id, order.direction);
@@ -135,15 +147,15 @@ impl<'a> Update<'a> {
     fn solve_components(&mut self, order: Order, members: &[UnitId]) {
         let state = self.state;
         let components = state.condensation(order.edges);
-        members.iter().for_each(|&id| drop(self.cells.set(id, None)));
+        members.iter().for_each(|&id| drop(self.take(id)));
         let mut wave = members.to_vec();
         for round in 0.. {
             let may_go_on = |id: &UnitId| round < MAX_ROUNDS * components.members(id).len();
             assert!(wave.iter().all(may_go_on), "its values on a cycle do not settle");
             let mut next = Vec::new();
             for (id, mut cell) in self.decide(&wave) {
-                let before = self.cells.set(id, None).unwrap_or_default();
-                if before.value != cell.value {
+                let before = self.take(id);
+                if !before.passes_like(&cell) {
                     let readers = order.edges.neighbours(&state.links, id, order.direction);
                     next.extend(
                         readers.filter(|&it| components.leader(it) == components.leader(id)),

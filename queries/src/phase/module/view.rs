@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::column::{Aspect, Cell as Decided, Order, Relation, Watched};
+use super::inbox::Inboxes;
 use super::{Column, WorldState};
 use crate::debug::debug_briefly;
 use crate::ir::Name;
@@ -15,6 +16,7 @@ pub(super) struct Filling<'a> {
     pub(super) index: usize,
     pub(super) order: Option<Order>,
     pub(super) cells: &'a PerUnit<Decided>,
+    pub(super) inboxes: &'a Inboxes,
 }
 
 /// All that one decision can read, and what it has.

@@ -27,6 +27,26 @@ pub struct Index {
     pub bound: Option<u64>,
 }
 
+/// An operand of a load or store that has to lie within one dimension, from zero on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Subscript {
+    /// Its position among the op's operands.
+    pub operand: usize,
+    /// The length of the dimension.
+    pub length: Length,
+}
+
+/// The number of elements in one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    /// This one.
+    Fixed(u64),
+    /// The operand of this op at this position.
+    Operand(Op, usize),
+    /// Any.
+    Unknown,
+}
+
 /// A format's sizes and offsets. They are in bytes, or in any one unit for all that concerns one slot.
 /// Each method gives `None` unless its answer is certain.
 pub trait MemoryLayout: Send + Sync {
@@ -50,6 +70,11 @@ pub trait MemoryLayout: Send + Sync {
 
     /// The size of what the load or store `op` accesses.
     fn access_size(&self, body: &Body, op: Op, env: &UnitEnv<'_>) -> Option<u64>;
+
+    /// The subscripts of the load or store `op`, which are known even where its displacement is not.
+    fn subscripts(&self, _body: &Body, _op: Op, _env: &UnitEnv<'_>) -> Vec<Subscript> {
+        Vec::new()
+    }
 
     /// How far the [`Role::Offset`](crate::ir::Role::Offset), load or store `op` goes from its
     /// [base address](Body::base_address).

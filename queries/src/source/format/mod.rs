@@ -259,6 +259,16 @@ pub trait Format: Conventions + std::any::Any {
         Vec::new()
     }
 
+    /// If the first operand of a [choice](crate::ir::Role::Choice) selects one of its regions: the value
+    /// that selects each, and `None` for the one that runs otherwise.
+    fn switch_cases(
+        &self,
+        _body: &Body,
+        _op: crate::ir::Op,
+    ) -> Option<Vec<Option<crate::ir::Int>>> {
+        None
+    }
+
     /// The file, line and column that a debug `location` stands for. `definition` gives what follows
     /// a name on the line that defines it.
     fn source_line<'a>(

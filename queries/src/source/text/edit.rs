@@ -137,7 +137,7 @@ pub(crate) fn commit_built(
         None => {
             let mut layout = shared.layout.write();
             let unit = update.add(db, layout.spare.pop(), piece, Bytes::from_static(FRAME)).unit;
-            layout.built_mut().push(unit);
+            layout.push_built(unit);
             file.note_new_units(db);
             unit
         }
@@ -152,7 +152,7 @@ pub(crate) fn order_built(db: &mut dyn Db, file: File, units: &[Unit]) {
     let shared = file.shared(db).clone();
     if shared.layout.read().built() != units {
         file.note_new_units(db);
-        *shared.layout.write().built_mut() = units.to_vec();
+        shared.layout.write().set_built(units.to_vec());
     }
 }
 
@@ -163,7 +163,7 @@ pub(crate) fn remove_built(db: &mut dyn Db, file: File, unit: Unit) {
     update.retire(db, &entry);
     unit.set_built(db).to(None);
     let mut layout = shared.layout.write();
-    layout.built_mut().retain(|&other| other != unit);
+    layout.remove_built(unit);
     layout.spare.push(unit);
     file.note_new_units(db);
     drop(layout);

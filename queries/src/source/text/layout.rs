@@ -71,6 +71,7 @@ pub(crate) struct Layout {
     pub(crate) spare: Vec<Unit>,
     /// The units that have no text. They follow the entries.
     built: Vec<Unit>,
+    /// Numbers that rise along them.
     built_positions: OnceLock<FxHashMap<Unit, usize>>,
 }
 
@@ -139,9 +140,22 @@ impl Layout {
         &self.built
     }
 
-    pub(crate) fn built_mut(&mut self) -> &mut Vec<Unit> {
-        self.built_positions = OnceLock::new();
-        &mut self.built
+    pub(crate) fn set_built(&mut self, units: Vec<Unit>) {
+        (self.built, self.built_positions) = (units, OnceLock::new());
+    }
+
+    pub(crate) fn push_built(&mut self, unit: Unit) {
+        if let Some(positions) = self.built_positions.get_mut() {
+            positions.insert(unit, self.built.last().map_or(0, |last| positions[last] + 1));
+        }
+        self.built.push(unit);
+    }
+
+    pub(crate) fn remove_built(&mut self, unit: Unit) {
+        self.built_positions.get_mut().map(|positions| positions.remove(&unit));
+        if let Some(index) = self.built.iter().rposition(|&other| other == unit) {
+            self.built.remove(index);
+        }
     }
 
     /// Every unit, in order.
@@ -149,7 +163,7 @@ impl Layout {
         self.entries().map(|entry| entry.unit).chain(self.built.iter().copied()).collect()
     }
 
-    /// The index of `unit` among [all](Self::units).
+    /// The index of `unit` among [all](Self::units). Those of built units may have gaps.
     pub(crate) fn index_of(&self, unit: Unit) -> Option<usize> {
         let homes = self.homes.get_or_init(|| self.chunks.iter().flat_map(homes_in).collect());
         let Some(&id) = homes.get(&unit) else {

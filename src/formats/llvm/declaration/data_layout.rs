@@ -71,10 +71,11 @@ impl Sizes {
     pub(crate) fn alignment(&self, letter: u8, bits: u64) -> u64 {
         // An integer is aligned like the next wider one, or else the widest.
         let widths = || self.0.iter().filter(|entry| entry.0 == b'i').map(|entry| entry.1);
-        let like = widths().filter(|&width| width >= bits).min().or(widths().max());
-        let key = like.filter(|_| letter == b'i').unwrap_or(bits);
+        let like = || widths().filter(|&width| width >= bits).min().or_else(|| widths().max());
+        let own = self.numbers(letter, bits);
+        let numbers = own.or_else(|| self.numbers(letter, like().filter(|_| letter == b'i')?));
         let natural = || bits.checked_next_power_of_two().unwrap_or(8);
-        (self.numbers(letter, key).map_or_else(natural, |numbers| numbers[0]) / 8).max(1)
+        (numbers.map_or_else(natural, |numbers| numbers[0]) / 8).max(1)
     }
 }
 

@@ -76,6 +76,12 @@ impl Linkage for Mlir {
         rules
     }
 
+    fn may_return_twice(&self, body: &Body, call: Op, env: &UnitEnv<'_>) -> bool {
+        let is_marked =
+            |slot| env.declarations::<Declaration>(env.name(slot)).any(|it| it.returns_twice);
+        says(body.shape(call), &["returns_twice"]) || body.callee(call).is_some_and(is_marked)
+    }
+
     fn is_plain_parameter(&self, body: &Body, _: usize) -> bool {
         let is_plain = |op| !Marks::of(body.shape(op)).contains(Marks::SPECIAL_PARAMETER);
         body.first_op(body.top()).is_some_and(is_plain)

@@ -68,7 +68,7 @@ impl Verifier<'_, '_> {
             )
         };
         let results = || Vec::from_iter(body.results(op).map(ty));
-        let position = body.regions(op).iter().position(|&own| own == region).unwrap_or(0);
+        let position = body.regions(op).binary_search(&region).unwrap_or(0);
         let index = types::named("index");
         let (arguments, yielded) = match (body.shape(op).name(), position) {
             ("affine.for", _) => (Some([vec![index], results()].concat()), Some(results())),

@@ -1,11 +1,11 @@
-//! Which functions a module needs.
+//! Which functions a module needs, and who may call them.
 
 mod external;
 
 use super::parser::shapes;
 use super::{Spirv, names};
 use crate::ir::Body;
-use crate::source::{ExternalSymbol, Linkage, Root, Symbol, UnitEnv, UnitText};
+use crate::source::{Definition, ExternalSymbol, Linkage, Root, Symbol, UnitEnv, UnitText};
 
 impl Linkage for Spirv {
     fn symbol(&self, body: &Body, env: &UnitEnv<'_>) -> Symbol {
@@ -24,7 +24,14 @@ impl Linkage for Spirv {
         if let Some(&(name, definition)) = linked {
             (symbol.external_name, symbol.definition) = (Some(name), definition);
         }
+        let has_code = body.function().is_some();
+        symbol.is_internal = has_code && symbol.root == Root::No && linked.is_none();
+        symbol.is_exact = symbol.is_internal || has_code && symbol.definition == Definition::Strong;
         symbol
+    }
+
+    fn is_plain_parameter(&self, _: &Body, _: usize) -> bool {
+        true
     }
 
     fn external_symbols(
