@@ -41,6 +41,7 @@ mod manual;
 mod mlir_dialects;
 mod mlir_phases;
 mod mlir_read;
+mod mlir_rules;
 mod nests;
 mod nests_invariants;
 mod nests_random;

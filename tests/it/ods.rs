@@ -8,7 +8,7 @@ use nestdb::dialect::{Dialects, OdsSources};
 use nestdb::{Database, ide};
 use serde_json::{Value, json};
 
-use crate::support::{nestdb, run, tool};
+use crate::support::nestdb;
 
 pub const TOY_ODS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/ods/toy.td");
 const TOY: &str = include_str!("../cases/ods/toy.mlir");
@@ -30,72 +30,7 @@ fn findings(text: &str, options: &[&str]) -> Vec<String> {
 }
 
 fn in_function(line: &str) -> String {
-    format!(
-        "func.func @f(%a: i32, %f: f32, %i: index, %m: memref<4x4xf32>, %t: tensor<4x8xf32>) {{\n  {line}\n  return\n}}\n"
-    )
-}
-
-/// A valid line, a part of it, what makes it wrong in that place, and what the error then says.
-const MISTAKES: [(&str, &str, &str, &str); 17] = [
-    ("arith.addi %a, %a : i32", "addi", "adi", "arith.addi"),
-    ("arith.addf %f, %f : f32", "addf", "addi", "signless integer"),
-    ("arith.addf %f, %f fastmath<fast> : f32", "<fast", "<fsat", "fast"),
-    ("arith.extsi %a : i32 to i64", "i64", "i16", "wider"),
-    ("arith.constant dense<[1, 2]> : tensor<2xi8>", "2x", "3x", "another shape"),
-    ("arith.constant dense<255> : tensor<2xi8>", "255", "256", "does not fit"),
-    ("memref.load %m[%i, %i] : memref<4x4xf32>", "%i, ", "", "needs 2 indices"),
-    ("memref.alloc(%i) : memref<?xf32>", "%i", "", "dynamic sizes"),
-    (
-        "memref.subview %m[0, 1] [2, 2] [1, 1] : memref<4x4xf32> to memref<2x2xf32, strided<[4, 1], offset: 1>>",
-        "offset: 1",
-        "offset: 2",
-        "offset 1",
-    ),
-    (
-        "tensor.collapse_shape %t [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>",
-        "32x",
-        "31x",
-        "[32]",
-    ),
-    ("tensor.extract %t[%i, %i] : tensor<4x8xf32>", "] :", "]", "expected `:`"),
-    ("vector.broadcast %f : f32 to vector<4xf32>", "4xf32", "4xi32", "element type"),
-    ("affine.apply affine_map<(d0) -> (d0)>(%i)", "(d0)>", "(d1)>", "no dimension"),
-    (
-        "linalg.add ins(%t, %t : tensor<4x8xf32>, tensor<4x8xf32>) outs(%t : tensor<4x8xf32>) -> tensor<4x8xf32>",
-        "add",
-        "matmul",
-        "size",
-    ),
-    (
-        "tosa.abs %t : (tensor<4x8xf32>) -> tensor<4x8xf32>",
-        "-> tensor<4x8xf32>",
-        "-> f32",
-        "tensor",
-    ),
-    ("complex.create %f, %f : complex<f32>", "<f32>", "<f64>", "f64"),
-    ("gpu.thread_id x", " x", " %a", "dimension"),
-];
-
-#[test]
-fn each_mistake_is_refused_as_by_mlir_opt() {
-    let reference = tool("mlir-opt-22");
-    for (line, part, wrong, says) in MISTAKES {
-        let [valid, broken] =
-            [line, &line.replace(part, wrong)].map(|it| in_function(&format!("%r = {it}")));
-        assert_eq!(findings(&valid, &[]), [""; 0]);
-        let found = findings(&broken, &[]);
-        assert!(
-            found.iter().any(|it| it.starts_with("error") && it.contains(says)),
-            "{broken}{found:?}"
-        );
-        if let Some(reference) = &reference {
-            assert_eq!(
-                [&valid, &broken].map(|it| run(reference, &[], it).status),
-                [0, 1],
-                "{line}"
-            );
-        }
-    }
+    format!("func.func @f(%a: i32, %f: f32) {{\n  {line}\n  return\n}}\n")
 }
 
 #[test]
@@ -157,6 +92,16 @@ fn a_dialect_is_checked_and_optimised_by_its_ods() {
         ("toy.draw", "toy.darw", "toy.draw"),
         ("wrap %b, %same : i32", "wrap %w, %w : f32", "integer"),
         ("at %p", "at %a", "toy.point"),
+        (
+            "%p: !toy.point, %w: f32) -> i32 {\n  %r",
+            "%p: !toy.piont, %w: f32) -> i32 {\n  %r",
+            "!toy.point",
+        ),
+        (
+            "toy.add saturate %a, %b : i32",
+            "\"toy.add\"(%a, %b) <{mode = 2 : i32}> : (i32, i32) -> i32",
+            "not a case",
+        ),
         ("toy.func @main", "func.func @main", "must stand in"),
     ] {
         let found = findings(&TOY.replace(part, wrong), &options);
@@ -170,6 +115,17 @@ fn a_dialect_is_checked_and_optimised_by_its_ods() {
     );
     let calls = command(&["show", "calls"]).text();
     assert!(calls.contains("twice") && calls.contains("main"), "{calls}");
+}
+
+#[test]
+fn lists_whose_types_match_do_so_one_by_one() {
+    let Some(root) = upstream() else { return };
+    let found = |ty| {
+        let line = format!("%r:2 = toy.wait %a, %f : i32, f32\n  %s = arith.negf %r#1 : {ty}");
+        findings(&in_function(&line), &["--ods", TOY_ODS, "-I", &root])
+    };
+    assert_eq!(found("f32"), [""; 0]);
+    assert!(found("f64")[0].starts_with("error type-mismatch"));
 }
 
 #[test]
@@ -208,12 +164,13 @@ fn a_broken_record_costs_only_its_op() {
         def D : Dialect;
         class Op<string name> { string opName = name; Dialect opDialect = D; }
         def Lost : Op<"lost">, Missing;
-        def Kept : Op<"kept">;"#;
+        def Kept : Op<"kept">;
+        def Newer : Op<"newer", "surplus">;"#;
     fs::write(&path, text).unwrap();
     let ran = nestdb(&["dialects", "--ods", path.to_str().unwrap()], "");
     assert!(ran.err.contains("a.td:1:") && ran.err.contains("-I"), "{}", ran.err);
     let listed = ran.text();
-    assert!(listed.contains("d.kept") && !listed.contains("d.lost"));
+    assert!(listed.contains("d.kept") && listed.contains("d.newer") && !listed.contains("d.lost"));
 }
 
 #[test]

@@ -137,6 +137,7 @@ fn an_op_may_come_go_or_move_the_borders_of_units() {
         ("[FunctionOpInterface, IsolatedFromAbove]", "[SymbolTable]"),
         ("[Terminator, ", "[Commutative, "),
         ("\"saturate\"", "\"clamp\""),
+        ("\"point\"", "\"piont\""),
         ("name = \"toy\"", "name = \"tyo\""),
     ];
     for (old, new) in changes {

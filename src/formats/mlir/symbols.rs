@@ -16,3 +16,16 @@ pub(super) fn signature(shape: Shape) -> Option<[Vec<&'static str>; 2]> {
 pub(super) fn function_type(shape: Shape) -> Option<&'static str> {
     Some(shape.attribute("function_type").filter(|_| shape.role() == Role::Function)?.as_str())
 }
+
+/// The spellings of the inputs of a function, whose type may be one of `llvm` too.
+pub(super) fn parameters(shape: Shape) -> Option<Vec<&'static str>> {
+    let of_llvm = || {
+        Some(
+            types::llvm::parameters(function_type(shape)?)?
+                .into_iter()
+                .map(types::spelled)
+                .collect(),
+        )
+    };
+    signature(shape).map(|[inputs, _]| inputs).or_else(of_llvm)
+}

@@ -131,7 +131,13 @@ impl Parser<'_> {
                 }
                 let Some(place @ None) = arguments.get_mut(next) else {
                     let name = this.spelling(this.program.class(class).name);
-                    return fail(loc, format!("`{name}` has no such template argument left"));
+                    let message = format!("`{name}` has no such template argument left");
+                    if next < arguments.len() {
+                        return fail(loc, message);
+                    }
+                    // A newer version of the class may take it, and the record does without.
+                    this.store.report(Fault::New(Box::new((loc, message))));
+                    return Ok(());
                 };
                 *place = Some(value);
                 next += 1;

@@ -60,3 +60,9 @@ def Toy_GuardOp : Toy_Op<"guard", [NoTerminator]> {
   let assemblyFormat = "$body attr-dict";
   let hasRegionVerifier = 1;
 }
+
+def Toy_WaitOp : Toy_Op<"wait", [AllTypesMatch<["inputs", "outputs"]>]> {
+  let arguments = (ins Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = "$inputs attr-dict `:` type($inputs)";
+}

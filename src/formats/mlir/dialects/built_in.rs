@@ -12,13 +12,10 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::definition::Definition;
-use super::{Entry, OpFlags, declared, dialect_of, table};
+use super::{Entry, OpFlags, declared, dialect_of, newer, table};
 
 /// The lists of a definition whose items have constraints.
 const CONSTRAINED: [&str; 4] = ["arguments", "results", "regions", "successors"];
-
-/// The core dialects whose syntax often gains keywords.
-const GROWING: [&str; 4] = ["affine", "linalg", "tensor", "vector"];
 
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
@@ -99,7 +96,7 @@ impl BuiltIn {
         self.index().ops.keys().copied()
     }
 
-    pub(super) fn type_names(&'static self) -> impl Iterator<Item = &'static str> {
+    pub(super) fn type_names(&'static self) -> impl Iterator<Item = &'static str> + Clone {
         self.index().types.iter().copied()
     }
 
@@ -129,7 +126,9 @@ impl Index {
         let definition = slot.json.map(|json| {
             let read =
                 self.definition(json).unwrap_or_else(|error| panic!("built-in `{name}`: {error}"));
-            Arc::new(Definition { name: name.to_owned(), ..read })
+            let mut definition = Definition { name: name.to_owned(), ..read };
+            newer::widen(&mut definition);
+            Arc::new(definition)
         });
         let mut entry = match (&slot.row, definition) {
             (Some(row), definition) => Entry { definition, ..Entry::clone(row) },
@@ -137,7 +136,7 @@ impl Index {
         };
         entry.flags.set(
             OpFlags::MAY_GROW,
-            entry.has(OpFlags::DECLARED) || GROWING.contains(&dialect_of(name)),
+            entry.has(OpFlags::DECLARED) || newer::GROWING.contains(&dialect_of(name)),
         );
         entry
     }

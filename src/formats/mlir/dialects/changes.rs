@@ -13,7 +13,7 @@ pub(crate) struct Changes {
     new: Dialects,
     /// The words by which a text can name a changed op: with its dialect, and without.
     words: FxHashSet<&'static [u8]>,
-    /// Whether an op has come or gone, so that an unknown name may now be a slip for another.
+    /// Whether an op or a type has come or gone, so that an unknown name may now be a slip for another.
     has_other_names: bool,
     /// For each name that was asked about, whether it is.
     slips: FxHashMap<String, bool>,
@@ -39,7 +39,8 @@ impl Dialects {
         changed.extend(self.declared.ops.keys().filter(|&it| !new.declared.ops.contains_key(it)));
         let is_in_both =
             |name| [self, &new].iter().all(|dialects| dialects.declared.ops.contains_key(name));
-        let has_other_names = !changed.iter().all(is_in_both);
+        let has_other_names =
+            !changed.iter().all(is_in_both) || self.declared.types != new.declared.types;
         // A text holds a terminator without naming it.
         let holds_changed = |op: &DeclaredOp| {
             op.definition.terminator.as_deref().is_some_and(|name| changed.contains(name))
@@ -62,12 +63,13 @@ impl Changes {
     /// Whether `text` may be read in another way than before.
     pub(crate) fn affect(&mut self, text: &[u8]) -> bool {
         let mut at = 0;
-        while at < text.len() && !self.words.is_empty() {
+        while at < text.len() && (self.has_other_names || !self.words.is_empty()) {
             let end = match text[at] {
                 b'%' | b'^' | b'@' | b'#' | b'!' => lex::word_end(text, at + 1),
                 _ => lex::word_end(text, at).max(at + 1),
             };
-            if lex::starts_word(text[at]) && self.affect_word(&text[at..end]) {
+            if (lex::starts_word(text[at]) || text[at] == b'!') && self.affect_word(&text[at..end])
+            {
                 return true;
             }
             at = end;
@@ -83,7 +85,10 @@ impl Changes {
         if !self.has_other_names || !name.contains('.') || self.new.get(name).is_some() {
             return false;
         }
-        let differs = || self.old.meant(name) != self.new.meant(name);
+        let differs = || match name.starts_with('!') {
+            true => self.old.meant_type(name) != self.new.meant_type(name),
+            false => self.old.meant(name) != self.new.meant(name),
+        };
         *self.slips.entry(name.to_owned()).or_insert_with(differs)
     }
 }

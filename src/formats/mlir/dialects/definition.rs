@@ -173,6 +173,8 @@ pub(crate) enum Relation {
     Same(Aspect, Vec<String>),
     /// The type of the first field gives that of the second.
     Derived(String, Derivation, String),
+    /// These lists of values have the same types, one by one.
+    Pairwise(Vec<String>),
 }
 
 /// What the types of several fields have in common.

@@ -33,6 +33,8 @@ const DIRECTIVES: &[(&str, &str)] = &[
     ),
     ("ClauseAttr", "word"),
     ("LLVMLinkage", "word"),
+    ("Token", "{ [ { %@0 }? ] }?"),
+    ("BarriersAndPreds", "{ , %@0 [ %@1 ] }*"),
 ];
 
 const FUNCTION: &str = "$sym_visibility={ private | public | nested }? symbol function-signature \
@@ -51,6 +53,27 @@ const PARSERS: &[(&str, &str)] = &[
         "( %dynamic_sizes* ) { copy ( %copy ) }? { size_hint = %size_hint }? attr-dict : type(result)",
     ),
     ("fir.alloca", "type stretch attr-dict"),
+    ("fir.allocmem", "type stretch attr-dict"),
+    (
+        "fir.field_index fir.len_param_index",
+        "word , type { brackets : types(typeparams) }? attr-dict",
+    ),
+    ("fir.string_lit", "attribute ( integer ) : type(all_results) attr-dict"),
+    ("fir.type_desc", "type attr-dict"),
+    (
+        "fir.coordinate_of",
+        "%ref { , { %coor | word } }* attr-dict : ( { type(all_operands) },* ) -> type(all_results)",
+    ),
+    (
+        "fir.global",
+        "{ word }? symbol { ( typed-attribute ) }? attr-dict { constant | target }* : type { region }?",
+    ),
+    (
+        "fir.iterate_while",
+        "( arg(counter) = %lowerBound to %upperBound step %step ) and ( arg(ok) = %iterateIn ) \
+         { iter_args ( { arg(carried) = %initArgs },* ) }? { -> type-list(stated) }? \
+         attr-dict-with-keyword region",
+    ),
     ("fir.load", "%memref attr-dict : type(memref)"),
     ("fir.store", "%value to %memref attr-dict : type(memref)"),
     ("fir.if", "%condition { -> type-list(all_results) }? region { else region }? attr-dict"),

@@ -49,6 +49,17 @@ pub(crate) fn slip<'a>(
 }
 
 impl Dialects {
+    /// What the name of a dialect's type, such as `!llvm.prt`, is a slip for. C++ may define more types
+    /// than ODS does.
+    pub(crate) fn meant_type(&self, name: &str) -> Option<&str> {
+        let dialect = dialect_of(name);
+        let built_in = built_in::dialect(dialect.strip_prefix('!')?).into_iter();
+        let own = self.declared.types.iter().map(String::as_str);
+        let own = own.filter(|own| dialect_of(own) == dialect);
+        let known = built_in.flat_map(|it| it.type_names()).map(|it| it as &str).chain(own);
+        if known.clone().any(|own| own == name) { None } else { slip(name, known, true) }
+    }
+
     /// What the unknown op called `name` is a slip for.
     pub(crate) fn meant(&self, name: &str) -> Option<Meant> {
         let (dialect, rest) = name.split_once('.')?;

@@ -81,6 +81,8 @@ pub(crate) enum Rule {
     Bool(Group),
     /// The part of the group's type that the attribute `position` selects.
     Member(Group),
+    /// The group's vector type with a row for each number of the attribute `mask`.
+    Shuffled(Group),
     Literal(String),
     Unknown,
     /// As many results of unknown type as the text names.
@@ -181,6 +183,7 @@ impl Syntax {
             (_, Some(("element", group))) => Rule::Element(self.known_group(group)?),
             (_, Some(("tensors", group))) => Rule::Tensors(self.known_group(group)?),
             (_, Some(("bool", group))) => Rule::Bool(self.known_group(group)?),
+            (_, Some(("shuffled", group))) => Rule::Shuffled(self.known_group(group)?),
             (_, Some(("member", group))) => Rule::Member(self.known_group(group)?),
             _ if self.group(text).is_none()
                 && (matches!(text, "index" | "bf16" | "none")

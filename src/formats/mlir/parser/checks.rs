@@ -12,7 +12,8 @@ use crate::formats::mlir::dialects::spelling::{Meant, slip};
 use crate::formats::mlir::dialects::{Entry, OpFlags};
 use crate::formats::mlir::rules::{self, Attribute, Instance, Spelled};
 use crate::formats::mlir::state::alias_name;
-use crate::formats::mlir::types::cursor::{Stop, Wanted};
+use crate::formats::mlir::types::Structure;
+use crate::formats::mlir::types::cursor::{DictionaryEntry, Stop, Wanted};
 use crate::formats::mlir::{kinds, lex, types};
 use crate::ir::{Type, Value};
 use crate::source::{Diagnostic, Severity, Span};
@@ -42,6 +43,10 @@ const BARE_OPS: [&str; 4] = ["return", "call", "call_indirect", "module"];
 
 /// How many aliases may stand between an attribute and its spelling.
 const ALIAS_HOPS: usize = 8;
+
+fn listed<'a>(entry: &DictionaryEntry, text: &'a str) -> Attribute<'a> {
+    Attribute { name: entry.name(text), value: &text[entry.value.range()], is_listed: true }
+}
 
 impl<'a> Reader<'a> {
     /// Reports a fault of the current op, whose line then lends its plan to no other.
@@ -162,14 +167,40 @@ impl<'a> Reader<'a> {
         let fault = rules::check(&self.instance(draft, entry, definition, &resolve));
         self.is_reusable &= !has_read_alias.get();
         let fault = fault.or_else(|| self.check_parent(definition))?;
+        Some(self.diagnostic(fault, name))
+    }
+
+    /// Finds a type of the drafted op whose name is a slip for a known one.
+    pub(crate) fn check_type_names(&self, draft: &Draft) -> Option<Diagnostic> {
+        let stated = draft.stated.iter().map(|it| it.1).chain(draft.results.iter().copied());
+        stated.filter(|_| self.env.is_some()).find_map(|ty| {
+            let &Structure::Dialect(name) = types::structure(ty) else { return None };
+            let meant = self.dialects.meant_type(name)?;
+            let start = draft.span.start as usize + self.text[draft.span.range()].find(name)?;
+            let span = Span::new(start, start + name.len());
+            let error = Diagnostic::error(span, format!("`{name}` is not a type"));
+            Some(error.with_code("invalid-type").with_suggestion(span, meant))
+        })
+    }
+
+    /// Checks the attributes of a module, whose name is at `name`.
+    pub(crate) fn check_module(&mut self, entries: &[DictionaryEntry], name: Span) {
+        let text = self.text;
+        let attributes = entries.iter().map(|entry| listed(entry, text));
+        if let Some(fault) = self.env.and_then(|_| rules::check_module(attributes)) {
+            self.unit.report(self.diagnostic(fault, name));
+        }
+    }
+
+    fn diagnostic(&self, fault: rules::Fault<'_>, name: Span) -> Diagnostic {
         let error = Diagnostic::error(name, fault.message).with_code(fault.code);
-        let Some((wrong, meant)) = fault.fix else { return Some(error) };
+        let Some((wrong, meant)) = fault.fix else { return error };
         // The word is a part of the unit's text, unless an alias stood for it.
         let start = wrong.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        Some(match start < self.text.len() {
+        match start < self.text.len() {
             true => error.with_suggestion(Span::new(start, start + wrong.len()), meant),
             false => error,
-        })
+        }
     }
 
     fn instance<'i>(
@@ -182,9 +213,11 @@ impl<'a> Reader<'a> {
         let (text, positions) = (self.text, self.value_operands(draft));
         let fields = self.operand_fields(draft, &positions, entry, definition);
         let attribute =
-            |name, span: Span, is_listed| Attribute { name, value: &text[span.range()], is_listed };
-        let listed = draft.entries.iter().map(|it| attribute(it.name(text), it.value, true));
-        let captured = draft.captures.iter().map(|&(name, span)| attribute(name, span, false));
+            |name, span: Span| Attribute { name, value: &text[span.range()], is_listed: false };
+        let parameter = |&(count, ref entry): &(usize, _)| {
+            Some((draft.stated.get(count.checked_sub(1)?)?.1, listed(entry, text)))
+        };
+        let captured = draft.captures.iter().map(|&(name, span)| attribute(name, span));
         let constant = draft.constant.filter(|_| draft.form == Form::Custom);
         let is_exact = entry.has(OpFlags::DECLARED) && !entry.has(OpFlags::LENIENT);
         let is_whole = !draft.has_edge_arguments && draft.attribute(text, PROPERTIES).is_none();
@@ -206,11 +239,15 @@ impl<'a> Reader<'a> {
                 .map(|(field, at)| (field, draft.operands[at].ty))
                 .collect(),
             results: results.into_iter().zip(draft.results.iter().copied()).collect(),
-            attributes: listed
+            attributes: (draft.entries.iter().map(|entry| listed(entry, text)))
                 .chain(captured)
-                .chain(constant.map(|it| attribute("value", it, false)))
+                .chain(constant.map(|it| attribute("value", it)))
                 .collect(),
             signature: signature.map(|&(group, ty)| (Some(group) == input, ty)).collect(),
+            inner_attributes: draft.inner_entries.iter().filter_map(parameter).collect(),
+            text: &text[draft.span.range()],
+            may_grow: entry.has(OpFlags::MAY_GROW),
+            arguments: draft.arguments.len(),
             regions: draft.regions.len(),
             successors: draft.successors.len(),
             has_symbol: draft.symbol.is_some(),

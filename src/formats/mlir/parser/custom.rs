@@ -325,7 +325,10 @@ impl Matcher<'_, '_> {
             return Ok(());
         }
         let result = self.attempt(|this| {
-            this.cursor.dictionary(|entry| this.draft.entries.extend(is_own.then_some(entry)))
+            this.cursor.dictionary(|entry| match is_own {
+                true => this.draft.entries.push(entry),
+                false => this.draft.inner_entries.push((this.draft.stated.len(), entry)),
+            })
         });
         if result.is_err() && opens_region(text, at) { Ok(()) } else { result }
     }

@@ -167,6 +167,10 @@ impl Reader<'_> {
                     &names[..],
                 ),
                 Relation::Same(..) => continue,
+                Relation::Pairwise(names) => {
+                    infer_pairwise(values, names);
+                    continue;
+                }
                 Relation::Derived(from, derivation, to) => {
                     let is_list =
                         definition.field(from).is_some_and(|it| it.arity == Arity::Variadic);
@@ -199,6 +203,20 @@ impl Reader<'_> {
     fn derived(&mut self, ty: Type, derivation: Derivation) -> Option<Type> {
         let derived = rules::derived(ty, derivation)?;
         Some(self.type_spelled(types::spelled(derived).to_owned()))
+    }
+}
+
+/// Gives each list of values that `names` has the types of one whose types are known.
+fn infer_pairwise(values: &mut [(Option<&Field>, Type)], names: &[String]) {
+    let is_in = |field: Option<&Field>, name: &String| field.is_some_and(|it| it.name == *name);
+    let list = |name| values.iter().filter(|it| is_in(it.0, name)).map(|it| it.1).collect();
+    let is_known = |list: &Types| !list.is_empty() && !list.contains(&Type::unknown());
+    let Some(known) = names.iter().map(list).find(is_known) else { return };
+    for name in names {
+        let members = values.iter_mut().filter(|it| is_in(it.0, name)).zip(&known);
+        for ((_, own), &ty) in members.filter(|(member, _)| member.1 == Type::unknown()) {
+            *own = ty;
+        }
     }
 }
 

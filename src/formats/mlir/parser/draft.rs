@@ -105,6 +105,8 @@ pub(crate) struct Draft {
     pub(crate) results: Vec<Type>,
     /// Entries of the op's dictionaries.
     pub(crate) entries: Vec<DictionaryEntry>,
+    /// Entries of dictionaries about a part of it, each with the number of types stated before.
+    pub(crate) inner_entries: Vec<(usize, DictionaryEntry)>,
     /// Attributes that a custom form spells without their names.
     pub(crate) captures: Vec<(&'static str, Span)>,
     pub(crate) symbol: Option<Span>,
@@ -114,7 +116,7 @@ pub(crate) struct Draft {
 
 /// How far a draft had come, for going back there.
 #[derive(Clone, Copy)]
-pub(crate) struct Progress([usize; 9], Option<Span>, Option<Span>);
+pub(crate) struct Progress([usize; 10], Option<Span>, Option<Span>);
 
 impl Draft {
     pub(crate) fn progress(&self) -> Progress {
@@ -128,6 +130,7 @@ impl Draft {
             self.stated.len(),
             self.entries.len(),
             self.captures.len(),
+            self.inner_entries.len(),
         ];
         Progress(lengths, self.symbol, self.constant)
     }
@@ -142,6 +145,7 @@ impl Draft {
         self.stated.truncate(lengths[6]);
         self.entries.truncate(lengths[7]);
         self.captures.truncate(lengths[8]);
+        self.inner_entries.truncate(lengths[9]);
         (self.symbol, self.constant) = (symbol, constant);
     }
 

@@ -211,6 +211,7 @@ impl<'a> Reader<'a> {
         if let [first, _] = braces[..] {
             Cursor::new(self.bytes, first).dictionary(|entry| draft.entries.push(entry))?;
         }
+        self.check_module(&draft.entries, written);
         let plan = self.plan_unknown(&mut draft, written);
         let mut parts = plan.shape.parts().clone();
         parts.kind = self.dialects.op("builtin.module").unwrap_or(parts.kind);
@@ -234,7 +235,9 @@ impl<'a> Reader<'a> {
         cursor.expect("}")?;
         if cursor.eat(")") {
             if cursor.peek() == b'{' {
-                cursor.dictionary(|_| {})?;
+                let mut entries = Vec::new();
+                cursor.dictionary(|entry| entries.push(entry))?;
+                self.check_module(&entries, cursor.since(start));
             }
             cursor.expect(":")?;
             cursor.ty()?;

@@ -202,7 +202,7 @@ impl<'a> Reader<'a> {
         if named != 0 && named != count {
             return Err(format!("the op has {count} results, but {named} are named"));
         }
-        let fault = entry.and_then(|entry| self.check_op(draft, name, entry));
+        let fault = self.check_type_names(draft).or_else(|| self.check_op(draft, name, entry?));
         let plan = self.plan(draft, name, entry)?;
         fault.into_iter().for_each(|fault| self.report_once(fault));
         Ok(plan)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::draft::Draft;
 use super::reader::Reader;
 use crate::formats::mlir::dialects::syntax::{Group, RESULT, Rule, Syntax};
-use crate::formats::mlir::types;
+use crate::formats::mlir::{rules, types};
 use crate::ir::Type;
 
 pub(super) type Types = SmallVec<[Type; 4]>;
@@ -69,12 +69,18 @@ impl Reader<'_> {
             Rule::Literal(ref spelling) => return Types::from_elem(types::named(spelling), 1),
             Rule::Element(group) => types::element(types::spelled(first(group))).map(str::to_owned),
             Rule::Bool(group) => types::truth_values(first(group)),
+            Rule::Shuffled(group) => draft.attribute(self.text, "mask").and_then(|mask| {
+                let rows = rules::integers(&self.text[mask.range()])?.len();
+                types::with_rows(first(group), rows)
+            }),
             Rule::Member(group) => draft.attribute(self.text, "position").and_then(|position| {
                 let mut indices = self.text[position.range()].trim_matches(['[', ']']).split(',');
-                indices.try_fold(types::spelled(first(group)).to_owned(), |whole, index| {
-                    let member = types::member(&whole, index.trim().parse().ok()?)?;
-                    Some(types::spelled(self.type_spelled(member)).to_owned())
-                })
+                let member = indices.try_fold(first(group), |whole, index| {
+                    let member =
+                        types::llvm::aggregate(whole)?.member(index.trim().parse().ok()?)?;
+                    Some(self.type_spelled(types::spelled(member).to_owned()))
+                });
+                member.map(|ty| types::spelled(ty).to_owned())
             }),
         };
         Types::from_elem(

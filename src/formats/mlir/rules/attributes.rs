@@ -81,6 +81,13 @@ pub(super) fn items(text: &str) -> Option<Vec<&str>> {
     (!inner.contains("//")).then(|| types::items(inner))
 }
 
+/// The type and the numbers of `dense<[1, 2]> : vector<2xi64>`. One number may stand for all.
+pub(super) fn dense_integers(text: &str) -> Option<(Type, Vec<i64>)> {
+    let inner = text.strip_prefix("dense<")?.split_once('>')?.0;
+    let numbers = inner.trim_matches(['[', ']']).split(',').map(literal::number);
+    Some((type_of(text, true)?, numbers.collect::<Option<_>>()?))
+}
+
 /// The numbers of such a list. `None` stands for a value, and for MLIR's mark of one.
 pub(crate) fn integers(text: &str) -> Option<Vec<Option<i64>>> {
     let number = |item: &str| match item.starts_with('%') {

@@ -1,12 +1,15 @@
 //! The rules of `memref` and `tensor`.
 
 use super::shapes::{
-    compatible_shape, dimensions, dynamic_count, element, element_count, has_sizes,
-    one_for_each_dimension, rank, same_element, same_type, shaped, sizes, width,
+    combines, compatible_shape, container, dimensions, dynamic_count, element, element_count,
+    has_dimension, has_exact_sizes, has_sizes, is_increasing, one_for_each_dimension, rank,
+    same_element, same_shape, same_type, shaped, sizes, width, without,
 };
 use super::slices::{self, reshape, same_memory_space, slice};
-use super::{Checked, Instance, if_known, known, shown};
-use crate::formats::mlir::types::{AffineMap, Layout, Structure, structure};
+use super::{Checked, Halt, Instance, affine, attributes, if_known, known, shown};
+use crate::formats::mlir::dialects::predicate::AttributeKind;
+use crate::formats::mlir::types::cursor::Cursor;
+use crate::formats::mlir::types::{self, AffineMap, Container, Layout};
 use crate::ir::Type;
 
 fn indices(op: &Instance<'_, '_>, field: &str) -> Checked {
@@ -49,16 +52,68 @@ fn dim(op: &Instance<'_, '_>) -> Checked {
 fn reshape_by_operand(op: &Instance<'_, '_>) -> Checked {
     let (source, result) = (op.operand(0)?, op.result()?);
     same_element(source, result)?;
-    one_for_each_dimension(element_count(op.operand(1)?)? as usize, "sizes", result)
+    rank(result)?;
+    let length = known(sizes(op.operand(1)?)?.pop())?;
+    ensure!(length.is_some(), "a shape of dynamic length gives a result without a rank");
+    one_for_each_dimension(known(length)? as usize, "sizes", result)
 }
 
 fn atomic_rmw(op: &Instance<'_, '_>) -> Checked {
     if_known(indices(op, "memref"))?;
-    let (kind, value) = (op.attribute("kind")?.trim_matches('"'), element(op.operand(0)?)?);
-    known((!op.is_generic && kind != "assign").then_some(()))?;
-    let is_float = matches!(structure(value), Structure::Float { .. });
-    ensure!(kind.ends_with('f') == is_float, "`{kind}` does not apply to `{}`", shown(value));
+    combines(op.case("kind", &[])?, op.operand(0)?)
+}
+
+/// Checks that the operand and the result lie in memory without gaps.
+fn identity_layouts(op: &Instance<'_, '_>) -> Checked {
+    [op.operand(0)?, op.result()?].into_iter().try_for_each(|ty| {
+        let is_identity = match &shaped(ty)?.layout {
+            Layout::Map(map) => map.may_equal(&AffineMap::identity(map.dims)),
+            layout => !matches!(layout, Layout::Strided { .. }),
+        };
+        ensure!(is_identity, "`{}` must have no layout", shown(ty));
+        Ok(())
+    })
+}
+
+fn alignment(op: &Instance<'_, '_>) -> Checked {
+    let alignment = op.integer("alignment")?;
+    ensure!(alignment > 0 && alignment.count_ones() == 1, "its alignment must be a power of two");
     Ok(())
+}
+
+fn global(op: &Instance<'_, '_>) -> Checked {
+    if_known(alignment(op))?;
+    let (spelling, ty) = (op.attribute("type")?, op.type_attribute("type")?);
+    let is_static = container(ty)? == Some(Container::MemRef)
+        && dynamic_count(ty).is_ok_and(|count| count == 0);
+    ensure!(is_static, "`{}` is no memref of static shape", shown(ty));
+    if op.is_generic {
+        let value = op.attribute("initial_value")?;
+        let kind = known(attributes::kind(value))?;
+        let is_data = matches!(kind, AttributeKind::Unit | AttributeKind::Elements);
+        ensure!(is_data || kind == AttributeKind::Dialect, "its value must be elements");
+        let own = known(attributes::type_of(value, true))?;
+        return same_element(own, ty).and_then(|()| same_shape(own, ty));
+    }
+    let after = known(op.text.split_once(spelling))?.1;
+    let mut cursor = Cursor::new(after.as_bytes(), 0);
+    known(cursor.eat("=").then_some(()))?;
+    let is_scalar = matches!(cursor.peek(), b'"' | b'-' | b'[' | b'0'..=b'9');
+    ensure!(!is_scalar, "its value must be elements");
+    cursor.check_value(types::spelled(ty)).map_err(|stop| Halt::Broken(stop.message()))
+}
+
+fn transpose(op: &Instance<'_, '_>) -> Checked {
+    let (source, result) = (op.operand(0)?, op.result()?);
+    same_element(source, result)?;
+    let map = match op.is_generic {
+        true => op.map("permutation")?,
+        false => known(Cursor::new(op.attribute("map")?.as_bytes(), 0).affine_map().ok())?,
+    };
+    let order = map.as_projection().filter(|order| order.len() == map.dims);
+    ensure!(order.is_some(), "its map must be a permutation");
+    one_for_each_dimension(map.dims, "inputs of its map", source)?;
+    slices::transposed(source, &known(order)?, result)
 }
 
 pub(super) fn memref(op: &Instance<'_, '_>, name: &str) -> Checked {
@@ -72,34 +127,40 @@ pub(super) fn memref(op: &Instance<'_, '_>, name: &str) -> Checked {
         "reinterpret_cast" => slices::reinterpret_cast(op),
         "expand_shape" => reshape(op, op.result()?, op.operand(0)?),
         "collapse_shape" => reshape(op, op.operand(0)?, op.result()?),
-        "reshape" => reshape_by_operand(op),
+        "reshape" => if_known(identity_layouts(op)).and_then(|()| reshape_by_operand(op)),
         "realloc" => {
             same_element(op.operand(0)?, op.result()?)?;
+            same_memory_space(op.operand(0)?, op.result()?)?;
+            identity_layouts(op)?;
             dynamic_sizes(op.operands.len() - 1, op.result()?)
         }
         "view" => {
             same_memory_space(op.operand(0)?, op.result()?)?;
+            identity_layouts(op)?;
             dynamic_sizes(op.count("sizes")?, op.result()?)
         }
-        "transpose" => {
-            let (source, result) = (op.operand(0)?, op.result()?);
-            same_element(source, result)?;
-            let [mut before, mut after] = [sizes(source)?, sizes(result)?];
-            before.sort_unstable();
-            after.sort_unstable();
-            ensure!(
-                before == after,
-                "`{}` is no permutation of `{}`",
-                shown(result),
-                shown(source)
-            );
+        "transpose" => transpose(op),
+        "global" => global(op),
+        "assume_alignment" => alignment(op),
+        "dma_start" | "dma_wait" => affine::dma(op, |list| Some(attributes::items(list)?.len())),
+        "distinct_objects" => {
+            ensure!(!op.operands.is_empty(), "it needs an operand");
+            Ok(())
+        }
+        "memory_space_cast" => {
+            let (from, to) = (op.operand(0)?, op.result()?);
+            same_element(from, to)?;
+            let (a, b) = (shaped(from)?, shaped(to)?);
+            let is_alike = a.dimensions == b.dimensions && a.may_have_layout_of(b);
+            ensure!(is_alike, "`{}` and `{}` differ in shape or layout", shown(from), shown(to));
             Ok(())
         }
         "extract_strided_metadata" => {
             let (source, found) = (op.operand(0)?, op.results.len());
             let wanted = 2 + 2 * rank(source)?;
             ensure!(found == wanted, "expected {wanted} results, but found {found}");
-            same_element(source, op.result()?)
+            same_element(source, op.result()?)?;
+            same_memory_space(source, op.result()?)
         }
         _ => Ok(()),
     }
@@ -107,7 +168,6 @@ pub(super) fn memref(op: &Instance<'_, '_>, name: &str) -> Checked {
 
 fn pad(op: &Instance<'_, '_>) -> Checked {
     let (source, result) = (op.operand(0)?, op.result()?);
-    same_element(source, result)?;
     let (low, high) = (op.mixed("static_low")?, op.mixed("static_high")?);
     one_for_each_dimension(low.len(), "low paddings", source)?;
     one_for_each_dimension(high.len(), "high paddings", source)?;
@@ -123,12 +183,8 @@ fn pad(op: &Instance<'_, '_>) -> Checked {
 fn concat(op: &Instance<'_, '_>) -> Checked {
     let (result, along) = (op.result()?, op.integer("dim")?);
     let mut wanted = sizes(result)?;
-    ensure!(
-        (0..wanted.len() as i64).contains(&along),
-        "`{}` has no dimension {along}",
-        shown(result)
-    );
-    let (along, mut sum) = (along as usize, Some(0_i64));
+    ensure!(!op.operands.is_empty(), "it needs an operand");
+    let (along, mut sum) = (has_dimension(result, along)?, Some(0_i64));
     wanted[along] = None;
     for &(_, input) in &op.operands {
         same_element(input, result)?;
@@ -137,6 +193,23 @@ fn concat(op: &Instance<'_, '_>) -> Checked {
     }
     wanted[along] = sum;
     has_sizes(result, &wanted)
+}
+
+/// Checks that `parts` holds the slices of `whole` at `indices`.
+fn gathered(op: &Instance<'_, '_>, name: &str, [whole, indices, parts]: [Type; 3]) -> Checked {
+    same_element(whole, parts)?;
+    let (dims, mut outer, mut inner) = (op.integers(name)?, sizes(indices)?, sizes(whole)?);
+    ensure!(!dims.is_empty(), "`{name}` must not be empty");
+    is_increasing(&dims, &format!("`{name}`"))?;
+    let reduced = without(&inner, &dims)?;
+    let count = dims.len();
+    ensure!(
+        outer.pop() == Some(Some(count as i64)),
+        "each of its indices needs {count} coordinates"
+    );
+    dims.iter().for_each(|&dim| inner[dim as usize] = Some(1));
+    has_exact_sizes(parts, &[&outer[..], &reduced].concat())
+        .or_else(|_| has_exact_sizes(parts, &[outer, inner].concat()))
 }
 
 /// Checks that `ty` has `count` elements.
@@ -183,7 +256,12 @@ pub(super) fn tensor(op: &Instance<'_, '_>, name: &str) -> Checked {
         }
         "pad" => pad(op),
         "concat" => concat(op),
-        "gather" | "scatter" => same_element(op.operand(0)?, op.result()?),
+        "gather" => gathered(op, "gather_dims", [op.operand(0)?, op.operand(1)?, op.result()?]),
+        "scatter" => {
+            ensure!(op.has("unique"), "it needs `unique`");
+            same_type(op.operand(1)?, op.result()?)?;
+            gathered(op, "scatter_dims", [op.operand(1)?, op.operand(2)?, op.operand(0)?])
+        }
         _ => Ok(()),
     }
 }

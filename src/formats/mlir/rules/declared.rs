@@ -2,35 +2,22 @@
 
 use super::predicates::{admits_attribute, admits_type};
 use super::shapes::{self, compatible_shape, same_element, same_shape, same_type};
-use super::{
-    Attribute, Checked, Fault, Halt, Instance, Spelled, attributes, if_known, known, shown,
-};
+use super::{Attribute, Checked, Fault, Instance, Spelled, attributes, if_known, known, shown};
 use crate::formats::mlir::dialects::definition::{
     Arity, Aspect, Derivation, Field, FieldKind, Relation, Trait,
 };
 use crate::formats::mlir::dialects::predicate::AttributeKind;
 use crate::formats::mlir::dialects::spelling::slip;
+use crate::formats::mlir::literal;
 use crate::formats::mlir::types::{self, Container, Structure, structure};
 use crate::ir::Type;
-
-/// The core ops to which MLIR's main branch gives more types than the built-in tables do.
-const WIDENED: [&str; 5] = [
-    "affine.delinearize_index",
-    "affine.linearize_index",
-    "vector.compressstore",
-    "vector.expandload",
-    "vector.step",
-];
+use crate::source::near_miss;
 
 type Faulty<'text> = Result<(), Fault<'text>>;
 
 pub(super) fn check<'text>(op: &Instance<'_, 'text>) -> Faulty<'text> {
-    let as_fault = |code, checked| match checked {
-        Err(Halt::Broken(message)) => {
-            Err(Fault::new(code, format!("`{}`: {message}", op.definition.name)))
-        }
-        _ => Ok(()),
-    };
+    let as_fault =
+        |code, checked| super::as_fault(code, &op.definition.name, checked).map_or(Ok(()), Err);
     as_fault("invalid-op", counts(op))?;
     op.attributes.iter().try_for_each(|attribute| check_attribute(op, attribute))?;
     required_attributes(op)?;
@@ -85,6 +72,13 @@ fn segments(op: &Instance<'_, '_>) -> Checked {
     let sizes = op.integers("operandSegmentSizes")?;
     let sum = sizes.iter().fold(0_i64, |sum, &size| sum.saturating_add(size));
     let count = op.operands.len();
+    ensure!(sizes.iter().all(|&size| size >= 0), "`operandSegmentSizes` has a negative size");
+    if sizes.len() == op.definition.operands().count() {
+        for (field, &size) in op.definition.operands().zip(&sizes) {
+            let what = format!("`{}` operand", field.name);
+            self::count([field].into_iter(), size as usize, &what)?;
+        }
+    }
     ensure!(
         sum == count as i64,
         "`operandSegmentSizes` counts {sum} operands, but there are {count}"
@@ -123,30 +117,52 @@ fn check_attribute<'text>(op: &Instance<'_, 'text>, attribute: &Attribute<'text>
             format!("`{}`: the attribute `{name}` must be: {predicate}", op.definition.name);
         return Err(Fault::new("invalid-attribute", message));
     }
-    // These are the words of `#arith.fastmath<nnan, ninf>`, or the last of `#gpu<dim x>`.
-    let inner = value.strip_prefix('#').and_then(|rest| rest.strip_suffix('>')?.rsplit_once('<'));
-    let words =
-        inner.filter(|_| !cases.is_empty()).into_iter().flat_map(|it| it.1.split([',', '|']));
-    for word in words.filter_map(|words| words.split_whitespace().next_back()) {
-        let may_grow = op.definition.source.is_none();
-        if !cases.iter().any(|case| case == word)
-            && let Some(meant) = slip(word, cases.iter().map(String::as_str), may_grow)
-        {
-            let message = format!("`{word}` is not a case of `{name}`");
-            return Err(Fault {
-                code: "invalid-attribute",
-                message,
-                fix: Some((word, meant.to_owned())),
-            });
-        }
+    if cases.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let numbers = &field.constraint.numbers;
+    let is_case = |number| numbers.is_empty() || numbers.contains(&number);
+    if is_listed
+        && attributes::kind(value) == Some(AttributeKind::Integer)
+        && !literal::number(value).is_none_or(is_case)
+    {
+        return Err(Fault::new(
+            "invalid-attribute",
+            format!("`{value}` is not a case of `{name}`"),
+        ));
+    }
+    case_words(value).try_for_each(|word| check_case(op, name, word, cases))
+}
+
+/// The words of `#arith.fastmath<nnan, ninf>`, or the last of `#gpu<dim x>`.
+fn case_words(value: &str) -> impl Iterator<Item = &str> {
+    let inner = value.strip_prefix('#').and_then(|rest| rest.strip_suffix('>')?.rsplit_once('<'));
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_ ,|".contains(&byte);
+    let lists = inner.map(|it| it.1).filter(|it| it.bytes().all(is_plain)).into_iter();
+    lists.flat_map(|it| it.split([',', '|'])).filter_map(|it| it.split_whitespace().next_back())
+}
+
+/// The user's own files list all cases. A word that resembles none of the built-in ones may be new.
+pub(super) fn check_case<'text>(
+    op: &Instance<'_, 'text>,
+    name: &str,
+    word: &'text str,
+    cases: &[String],
+) -> Faulty<'text> {
+    if cases.iter().any(|case| case == word) || word == "none" {
+        return Ok(());
+    }
+    let (cases, is_own) = (cases.iter().map(String::as_str), op.definition.source.is_some());
+    let meant =
+        if op.may_grow && !is_own { slip(word, cases, true) } else { near_miss(word, cases, 1) };
+    if meant.is_none() && !is_own {
+        return Ok(());
+    }
+    let (message, fix) = (format!("`{word}` is not a case of `{name}`"), meant.map(str::to_owned));
+    Err(Fault { code: "invalid-attribute", message, fix: fix.map(|meant| (word, meant)) })
 }
 
 fn constraints(op: &Instance<'_, '_>) -> Checked {
-    if op.definition.source.is_none() && WIDENED.contains(&&*op.definition.name) {
-        return Ok(());
-    }
     for (what, values) in [("operand", &op.operands), ("result", &op.results)] {
         for (field, ty) in values.iter().filter_map(|&(field, ty)| Some((field?, ty))) {
             let (name, predicate) = (&field.name, &field.constraint.predicate);
@@ -184,6 +200,14 @@ fn relation(op: &Instance<'_, '_>, relation: &Relation) -> Checked {
             let first = known(types.next())?;
             types.filter(|&ty| ty != first).try_for_each(|ty| if_known(same(*aspect, first, ty)))
         }
+        Relation::Pairwise(names) => names.windows(2).try_for_each(|pair| {
+            let [a, b] = [&pair[0], &pair[1]].map(|name| Vec::from_iter(op.types(name)));
+            known(
+                (op.spelled != Spelled::Loosely && !a.is_empty() && !b.is_empty()).then_some(()),
+            )?;
+            ensure!(a.len() == b.len(), "`{}` and `{}` differ in length", pair[0], pair[1]);
+            a.into_iter().zip(b).try_for_each(|(a, b)| same_type(a, b))
+        }),
         Relation::Derived(from, derivation, to) => {
             known(op.definition.field(from).filter(|field| field.arity != Arity::Variadic))?;
             let wanted = known(derived(op.ty(from)?, *derivation))?;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::attributes::integers;
+use super::attributes::{self, integers};
 use super::{Checked, known};
 use crate::formats::mlir::dialects::definition::{Definition, Field};
 use crate::formats::mlir::literal;
@@ -21,6 +21,7 @@ pub(crate) enum Spelled {
     Loosely,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Attribute<'text> {
     pub(crate) name: &'text str,
     pub(crate) value: &'text str,
@@ -41,6 +42,14 @@ pub(crate) struct Instance<'a, 'text> {
     pub(crate) attributes: SmallVec<[Attribute<'text>; 4]>,
     /// The types in the signature of a function in custom form, and whether each is an input.
     pub(crate) signature: Vec<(bool, Type)>,
+    /// The attributes of parts of it, such as a function's arguments, each with the type before it.
+    pub(crate) inner_attributes: Vec<(Type, Attribute<'text>)>,
+    /// All of it, from its name on.
+    pub(crate) text: &'text str,
+    /// Whether a newer MLIR may well give it more keywords and cases.
+    pub(crate) may_grow: bool,
+    /// How many arguments of its regions the custom form names.
+    pub(crate) arguments: usize,
     pub(crate) regions: usize,
     pub(crate) successors: usize,
     pub(crate) has_symbol: bool,
@@ -86,6 +95,32 @@ impl<'text> Instance<'_, 'text> {
     pub(super) fn attribute(&self, name: &str) -> Checked<&'text str> {
         let found = self.attributes.iter().find(|attribute| attribute.name == name);
         known(found.and_then(|attribute| (self.resolve)(attribute.value)))
+    }
+
+    /// The texts of all that the syntax captures as `name`.
+    pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &'text str> {
+        self.attributes.iter().filter(move |it| it.name == name).map(|it| it.value)
+    }
+
+    /// The number of items in the list `name`.
+    pub(super) fn length(&self, name: &str) -> Checked<usize> {
+        known(attributes::items(self.attribute(name)?).map(|items| items.len()))
+    }
+
+    /// The case of the enumeration `name`, which the generic form may give by its place among `cases`.
+    pub(super) fn case(&self, name: &str, cases: &[&'static str]) -> Checked<&'text str> {
+        let value = self.attribute(name)?;
+        match literal::number(value) {
+            Some(number) => {
+                known(usize::try_from(number).ok().and_then(|it| cases.get(it).copied()))
+            }
+            None => Ok(literal::keyword(value)),
+        }
+    }
+
+    /// The type that the attribute `name` is.
+    pub(super) fn type_attribute(&self, name: &str) -> Checked<Type> {
+        known(attributes::plain_type(self.attribute(name)?))
     }
 
     /// The attribute `name`, which may stand in the dictionary that the op starts with.

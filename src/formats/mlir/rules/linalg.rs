@@ -1,10 +1,10 @@
 //! The rules of `linalg`.
 
 use super::shapes::{
-    compatible_shape, has_sizes, one_for_each_dimension, permuted, rank, same_element, same_type,
-    sizes, without,
+    compatible_shape, container, has_dimension, has_sizes, one_for_each_dimension, permuted, rank,
+    same_element, same_type, sizes, without,
 };
-use super::{Checked, Instance, attributes, if_known, known, shown};
+use super::{Checked, Halt, Instance, attributes, contractions, if_known, known, shown};
 use crate::formats::mlir::dialects::spelling::slip;
 use crate::formats::mlir::literal::keyword;
 use crate::formats::mlir::types::{self, AffineMap, Container};
@@ -57,8 +57,19 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
     if op.definition.field("outputs").is_some() {
         if_known(results(op))?;
     }
+    if !matches!(name, "yield" | "index") {
+        let has = |wanted| types.iter().any(|&ty| container(ty).is_ok_and(|it| it == Some(wanted)));
+        let is_mixed = has(Container::Tensor) && has(Container::MemRef);
+        ensure!(!is_mixed, "it cannot mix tensors and memrefs");
+    }
     match name {
         "generic" => generic(op, &types),
+        "contract" => contractions::linalg(op, None, &types),
+        "matmul" if op.has("indexing_maps") => contractions::linalg(op, Some(3), &types),
+        "batch_matmul" | "batch_reduce_matmul" if op.has("indexing_maps") => {
+            contractions::linalg(op, Some(4), &types)
+        }
+        "elementwise" => elementwise(op, &types),
         _ if op.has("indexing_maps") => check_extents(&op.indexing_maps()?, &types),
         "fill" => {
             operand_count(&types, 2)?;
@@ -74,16 +85,32 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
             has_sizes(types[0], &without(&sizes(types[1])?, &op.integers("dimensions")?)?)
         }
         "reduce" => {
-            let kept = without(&sizes(op.operand(0)?)?, &op.integers("dimensions")?)?;
-            has_sizes(*known(types.last())?, &kept)
+            let (inputs, outputs) = types.split_at(types.len() / 2);
+            ensure!(inputs.len() == outputs.len(), "it needs as many outputs as inputs");
+            if_known(alike(inputs).and_then(|()| alike(outputs)))?;
+            let dimensions = op.integers("dimensions")?;
+            has_sizes(*known(types.last())?, &without(&sizes(op.operand(0)?)?, &dimensions)?)
         }
-        "map" | "softmax" => alike(&types),
+        "map" => alike(&types),
+        "softmax" => {
+            alike(&types)?;
+            has_dimension(op.operand(0)?, op.integer("dimension")?).map(drop)
+        }
         "pack" => pack(op, op.ty("source")?, op.ty("dest")?),
         "unpack" => pack(op, op.ty("dest")?, op.ty("source")?),
         _ if is_among(UNARY) => operand_count(&types, 2).and_then(|()| alike(&types)),
         _ if is_among(BINARY) => operand_count(&types, 3).and_then(|()| alike(&types)),
         _ => named(op, name, &types),
     }
+}
+
+fn elementwise(op: &Instance<'_, '_>, types: &[Type]) -> Checked {
+    let is_among =
+        |names: &str| op.case("kind", &[]).is_ok_and(|it| names.split(' ').any(|own| own == it));
+    if is_among(UNARY) || is_among(BINARY) {
+        operand_count(types, if is_among(UNARY) { 2 } else { 3 })?;
+    }
+    if op.has("indexing_maps") { check_extents(&op.indexing_maps()?, types) } else { alike(types) }
 }
 
 fn operand_count(types: &[Type], wanted: usize) -> Checked {
@@ -113,21 +140,35 @@ fn results(op: &Instance<'_, '_>) -> Checked {
         .try_for_each(|(output, &(_, result))| same_type(output, result))
 }
 
-/// The number of iterations of each loop, as far as the operands have shown.
-struct Extents(Vec<Option<i64>>);
+/// The number of iterations of each loop, which the first operand that it indexes gives.
+struct Extents {
+    loops: Vec<Option<Option<i64>>>,
+    /// The first operand that disagrees.
+    verdict: Checked,
+}
 
 impl Extents {
-    fn note(&mut self, position: usize, size: Option<i64>, ty: Type) -> Checked {
-        let extent = &mut self.0[position];
-        if let Some((extent, size)) = extent.zip(size) {
-            ensure!(
-                extent == size,
-                "`{}` has the size {size} where another operand has {extent}",
-                shown(ty)
-            );
+    fn new(loops: usize) -> Self {
+        Self { loops: vec![None; loops], verdict: Ok(()) }
+    }
+
+    fn note(&mut self, position: usize, size: Option<i64>, ty: Type) {
+        let extent = *self.loops[position].get_or_insert(size);
+        if let Some((extent, size)) = extent.zip(size).filter(|&(a, b)| a != b && b != 0)
+            && self.verdict.is_ok()
+        {
+            let message =
+                format!("`{}` has the size {size} where another operand has {extent}", shown(ty));
+            self.verdict = Err(Halt::Broken(message));
         }
-        *extent = extent.or(size);
-        Ok(())
+    }
+
+    /// The last iteration of each loop. MLIR compares sizes only if no loop is dynamic.
+    fn finish(self) -> Checked<Vec<Option<i64>>> {
+        known((!self.loops.contains(&Some(None))).then_some(()))?;
+        let last =
+            |extent: Option<Option<i64>>| extent.flatten().filter(|&it| it > 0).map(|it| it - 1);
+        self.verdict.map(|()| self.loops.into_iter().map(last).collect())
     }
 }
 
@@ -140,7 +181,7 @@ pub(super) fn check_extents(maps: &[AffineMap], types: &[Type]) -> Checked {
         maps.len()
     );
     let loops = known(maps.first())?.dims;
-    let mut extents = Extents(vec![None; loops]);
+    let mut extents = Extents::new(loops);
     for (map, &ty) in maps.iter().zip(types) {
         ensure!(map.dims == loops, "its indexing maps differ in their number of dimensions");
         // A vector may stand for one element.
@@ -151,15 +192,13 @@ pub(super) fn check_extents(maps: &[AffineMap], types: &[Type]) -> Checked {
         }
         one_for_each_dimension(map.results.len(), "results of its indexing map", ty)?;
         for (result, size) in map.results.iter().zip(sizes(ty)?) {
-            result.as_dim().map_or(Ok(()), |position| extents.note(position, size, ty))?;
+            result.as_dim().into_iter().for_each(|position| extents.note(position, size, ty));
         }
     }
-    let last: Option<Vec<_>> =
-        extents.0.iter().map(|extent| extent.filter(|&it| it > 0).map(|it| it - 1)).collect();
-    let last = known(last)?;
+    let last: Vec<_> = known(extents.finish()?.into_iter().collect())?;
     for (map, &ty) in maps.iter().zip(types) {
         for (result, size) in map.results.iter().zip(sizes(ty)?) {
-            let index = result.at(&last).filter(|_| size.is_some());
+            let index = result.at(&last).filter(|_| size > Some(0));
             ensure!(index.is_none() || index < size, "its loops run out of `{}`", shown(ty));
         }
     }
@@ -188,25 +227,49 @@ fn generic(op: &Instance<'_, '_>, types: &[Type]) -> Checked {
         "it has {} iterators, but its maps have {dims} dimensions",
         kinds.len()
     );
-    check_extents(&maps, types)
+    ensure!(maps.iter().all(|map| map.symbols == 0), "its indexing maps cannot have symbols");
+    if_known(check_extents(&maps, types))?;
+    // The bounds of a loop come from an operand that it indexes alone.
+    let mut is_bound = vec![false; dims];
+    for result in maps.iter().flat_map(|map| &map.results) {
+        let mut own = result.dims();
+        if let Some(dim) = own.next().filter(|&first| own.all(|dim| dim == first)) {
+            is_bound[dim] = true;
+        }
+    }
+    ensure!(is_bound.into_iter().all(|it| it), "no operand gives the bounds of one of its loops");
+    Ok(())
 }
 
 fn named(op: &Instance<'_, '_>, name: &str, types: &[Type]) -> Checked {
     let is_for = |own: &str| own == name || (own.ends_with('_') && name.starts_with(own));
     let (_, operands) = known(LOOPS.iter().find(|(own, _)| is_for(own)))?;
     operand_count(types, operands.split(' ').count())?;
-    let mut extents = Extents(vec![None; 128]);
+    let mut extents = Extents::new(128);
     for (loops, &ty) in operands.split(' ').map(|loops| loops.trim_matches('-')).zip(types) {
         ensure!(rank(ty)? == loops.len(), "`{}` should have rank {}", shown(ty), loops.len());
         for (letter, size) in loops.bytes().zip(sizes(ty)?).filter(|it| it.0 != b'_') {
-            extents.note(letter.into(), size, ty)?;
+            extents.note(letter.into(), size, ty);
         }
     }
-    window(op, operands, types[0], &extents)
+    if_known(memoized_maps(op, operands))?;
+    window(op, operands, types[0], &extents.finish()?)
+}
+
+/// The generic form may have the maps that follow from the op's name.
+fn memoized_maps(op: &Instance<'_, '_>, operands: &str) -> Checked {
+    let maps = op.items(op.attribute("linalg.memoized_indexing_maps")?)?;
+    for (map, loops) in maps.into_iter().zip(operands.split(' ')) {
+        let (map, loops) = (known(AffineMap::of_attribute(map))?, loops.trim_matches('-'));
+        let wanted = loops.bytes().map(|letter| if letter == b'_' { 2 } else { 1 });
+        let fits = map.results.iter().map(|result| result.dims().count()).eq(wanted);
+        ensure!(fits, "its indexing maps are not those of this op");
+    }
+    Ok(())
 }
 
 /// Checks that the window of a convolution stays within its `image`.
-fn window(op: &Instance<'_, '_>, operands: &str, image: Type, extents: &Extents) -> Checked {
+fn window(op: &Instance<'_, '_>, operands: &str, image: Type, last: &[Option<i64>]) -> Checked {
     let loops = known(operands.split(' ').next())?;
     let spatial: Vec<_> =
         loops.bytes().zip(sizes(image)?).filter(|it| it.0 == b'_').map(|it| it.1).collect();
@@ -214,20 +277,16 @@ fn window(op: &Instance<'_, '_>, operands: &str, image: Type, extents: &Extents)
         if !op.has(name) {
             return Ok(vec![1; spatial.len()]);
         }
-        let shape = attributes::type_of(op.attribute(name)?, true).map(sizes);
-        let count = spatial.len();
-        ensure!(known(shape)?? == [Some(count as i64)], "`{name}` needs {count} elements");
-        let inner =
-            known(op.attribute(name)?.strip_prefix("dense<").and_then(|it| it.split_once('>')))?.0;
-        let numbers = inner.trim_matches(['[', ']']).split(',').map(|it| it.trim().parse().ok());
-        let numbers: Vec<i64> = known(numbers.collect())?;
+        let ((ty, numbers), count) =
+            (known(attributes::dense_integers(op.attribute(name)?))?, spatial.len());
+        ensure!(sizes(ty)? == [Some(count as i64)], "`{name}` needs {count} elements");
         Ok(numbers.into_iter().cycle().take(spatial.len()).collect())
     };
     let (strides, dilations) = (factors("strides")?, factors("dilations")?);
     let pairs = &[(b'd', b'z'), (b'h', b'y'), (b'w', b'x')][3 - spatial.len()..];
     for (at, &(output, kernel)) in pairs.iter().enumerate() {
         let reach = |letter: u8, factor: i64| {
-            Some(i128::from(extents.0[usize::from(letter)]? - 1) * i128::from(factor))
+            Some(i128::from(last[usize::from(letter)]?) * i128::from(factor))
         };
         let last = reach(output, strides[at]).zip(reach(kernel, dilations[at])).map(|(a, b)| a + b);
         let fits = last.zip(spatial[at]).is_none_or(|(last, size)| last < size.into());
@@ -237,14 +296,19 @@ fn window(op: &Instance<'_, '_>, operands: &str, image: Type, extents: &Extents)
 }
 
 fn pack(op: &Instance<'_, '_>, plain: Type, packed: Type) -> Checked {
-    same_element(plain, packed)?;
     let (positions, tiles) = (op.integers("inner_dims_pos")?, op.mixed("static_inner_tiles")?);
     ensure!(positions.len() == tiles.len(), "it needs a tile size for each of {positions:?}");
     let mut wanted = sizes(plain)?;
     without(&wanted, &positions)?;
+    ensure!(!tiles.contains(&Some(0)), "a tile cannot have the size 0");
+    op.types("padding_value").try_for_each(|padding| same_element(padding, plain))?;
+    let may_be_partial =
+        op.definition.field("padding_value").is_none() || op.count("padding_value")? > 0;
     for (&position, &tile) in positions.iter().zip(&tiles) {
         let size = &mut wanted[position as usize];
         let pair = size.zip(tile.filter(|&tile| tile > 0));
+        let is_whole = pair.is_none_or(|(size, tile)| size % tile == 0);
+        ensure!(is_whole || may_be_partial, "a partial tile needs a `padding_value`");
         *size = pair.map(|(size, tile)| size / tile + i64::from(size % tile != 0));
     }
     if op.has("outer_dims_perm") && !op.integers("outer_dims_perm")?.is_empty() {

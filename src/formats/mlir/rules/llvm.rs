@@ -4,58 +4,57 @@ use std::cmp::Ordering;
 
 use super::predicates::admits_type;
 use super::scalars::resize;
-use super::shapes::{dimensions, element, element_count, same_shape, same_type, width};
-use super::{Checked, Instance, attributes, if_known, known, shown};
+use super::shapes::{element_count, is_float, is_scalable, same_shape, same_type, width};
+use super::{Checked, Instance, attributes, if_known, known, llvm_memory, llvm_symbols, shown};
 use crate::formats::mlir::dialects::predicate::{AttributeKind, Class, Predicate};
-use crate::formats::mlir::literal::keyword;
+use crate::formats::mlir::literal;
+use crate::formats::mlir::types::llvm::{Aggregate, aggregate};
 use crate::formats::mlir::types::{self, Structure, structure};
 use crate::ir::Type;
 
 pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
     let shape = || if_known(same_shape(op.operand(0)?, op.result()?));
     match name {
-        "func" => function(op),
+        "func" => llvm_symbols::function(op),
+        "mlir.global" => llvm_symbols::global(op),
+        "mlir.alias" => llvm_symbols::alias(op),
+        "mlir.global_ctors" => llvm_symbols::structors(op, "ctors"),
+        "mlir.global_dtors" => llvm_symbols::structors(op, "dtors"),
         "mlir.constant" => constant(op),
-        "sext" | "zext" | "fpext" => shape().and_then(|()| resize(op, Ordering::Greater)),
-        "trunc" | "fptrunc" => shape().and_then(|()| resize(op, Ordering::Less)),
-        "sitofp" | "uitofp" | "fptosi" | "fptoui" => shape(),
-        "bitcast" => {
-            let is_pointer = |ty| {
-                let scalar = types::shaped(ty).map_or(ty, |vector| vector.element);
-                let is_pointer = *structure(scalar) == Structure::Dialect("!llvm.ptr");
-                if is_pointer { Ok(true) } else { element(scalar).map(|_| false) }
-            };
-            ensure!(
-                is_pointer(op.operand(0)?)? == is_pointer(op.result()?)?,
-                "a pointer is cast only to a pointer"
-            );
-            Ok(())
-        }
-        "alloca" | "getelementptr" if !op.is_generic => {
-            compatible(known(attributes::plain_type(op.attribute("elem_type")?))?)
-        }
+        "sext" | "zext" => shape().and_then(|()| resize(op, Ordering::Greater)),
+        "trunc" | "fptrunc" | "fpext" | "sitofp" | "uitofp" | "fptosi" | "fptoui" => shape(),
+        "bitcast" => bitcast(op.operand(0)?, op.result()?),
+        "alloca" => compatible(op.type_attribute("elem_type")?),
+        "getelementptr" => llvm_memory::offset(op),
+        "load" => llvm_memory::access(op, op.result()?, ["release", "acq_rel"]),
+        "store" => llvm_memory::access(op, op.operand(0)?, ["acquire", "acq_rel"]),
+        "fence" => llvm_memory::ordering(op, "ordering", &["not_atomic", "unordered", "monotonic"]),
+        "atomicrmw" => llvm_memory::update(op),
+        "cmpxchg" => llvm_memory::exchange(op),
         "call" | "invoke" => {
             ensure!(op.results.len() <= 1, "it has at most one result");
             Ok(())
         }
-        "extractvalue" => member(op, op.ty("container")?, op.result()?),
-        "insertvalue" => member(op, op.ty("container")?, op.ty("value")?),
-        "load" => ordering(op, ["release", "acq_rel"]),
-        "store" => ordering(op, ["acquire", "acq_rel"]),
-        "fence" => ordering(op, ["unordered", "monotonic"]),
-        "shufflevector" => {
-            let count = element_count(op.operand(0)?)?.saturating_mul(2);
+        "call_intrinsic" => {
             ensure!(
-                op.integers("mask")?.iter().all(|&index| index < count),
-                "its mask selects beyond {count} elements"
+                op.attribute("intrin")?.starts_with("\"llvm."),
+                "the name must start with `llvm.`"
             );
             Ok(())
         }
+        "landingpad" => {
+            let cleans_up = op.text.contains("cleanup");
+            ensure!(cleans_up || !op.operands.is_empty(), "it needs a clause or `cleanup`");
+            Ok(())
+        }
+        "extractvalue" => member(op, op.ty("container")?, op.result()?),
+        "insertvalue" => member(op, op.ty("container")?, op.ty("value")?),
+        "shufflevector" => shuffle(op),
         _ => Ok(()),
     }
 }
 
-fn compatible(ty: Type) -> Checked {
+pub(super) fn compatible(ty: Type) -> Checked {
     ensure!(
         admits_type(&Predicate::Class(Class::Llvm), ty) != Some(false),
         "`{}` is no type of LLVM",
@@ -64,25 +63,51 @@ fn compatible(ty: Type) -> Checked {
     Ok(())
 }
 
-fn function(op: &Instance<'_, '_>) -> Checked {
-    op.signature.iter().try_for_each(|&(_, ty)| compatible(ty))?;
+pub(super) fn is_pointer(ty: Type) -> Checked<bool> {
+    match structure(ty) {
+        Structure::Dialect("!llvm.ptr") => Ok(true),
+        Structure::Unknown | Structure::Dialect(_) => known(None),
+        _ => Ok(false),
+    }
+}
+
+fn bitcast(from: Type, to: Type) -> Checked {
+    let [a, b] = [from, to].map(|ty| types::shaped(ty).map_or(ty, |vector| vector.element));
+    ensure!(is_pointer(a)? == is_pointer(b)?, "a pointer is cast only to a pointer");
+    known(is_pointer(a)?.then_some(()))?;
+    ensure!((a == from) == (b == to), "a vector of pointers is cast only to another");
+    let is_same = known(types::address_space(a))? == known(types::address_space(b))?;
+    ensure!(is_same, "another address space needs `llvm.addrspacecast`");
+    Ok(())
+}
+
+fn shuffle(op: &Instance<'_, '_>) -> Checked {
+    let (source, mask) = (op.operand(0)?, op.integers("mask")?);
+    let is_splat = mask.iter().all(|&index| index == 0);
     ensure!(
-        op.signature.iter().filter(|(is_input, _)| !is_input).count() <= 1,
-        "it has at most one result"
+        is_splat || !is_scalable(source)?,
+        "of a scalable vector, it only repeats the first element"
     );
-    let linkage = keyword(op.attribute("linkage")?);
-    ensure!(linkage != "common", "a function cannot have `common` linkage");
-    ensure!(
-        op.is_generic || op.regions > 0 || matches!(linkage, "external" | "extern_weak"),
-        "a function without a body needs `external` or `extern_weak` linkage"
-    );
+    Ok(())
+}
+
+/// Checks that `ty` is the array that holds the bytes of `string`.
+pub(super) fn holds_string(ty: Type, string: &str) -> Checked {
+    let inner = known(string.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')))?;
+    let length = literal::unescaped(inner.as_bytes()).len();
+    let fits = match aggregate(ty).as_deref() {
+        Some(&Aggregate::Array(own, element)) => {
+            own == length as u64 && types::may_be_equal(element, types::named("i8"))
+        }
+        _ => *structure(ty) == Structure::Unknown,
+    };
+    ensure!(fits, "its string needs the type `!llvm.array<{length} x i8>`");
     Ok(())
 }
 
 fn constant(op: &Instance<'_, '_>) -> Checked {
     // An alias is not followed, which would keep each such line from being reused.
-    let value = known(op.attributes.iter().find(|attribute| attribute.name == "value"))?.value;
-    let ty = op.result()?;
+    let (value, ty) = (known(op.all("value").next())?, op.result()?);
     match (known(attributes::kind(value))?, structure(ty)) {
         (_, Structure::Unknown) | (AttributeKind::Integer, Structure::Integer { .. }) => {}
         (AttributeKind::Integer | AttributeKind::Bool, found) => {
@@ -98,43 +123,53 @@ fn constant(op: &Instance<'_, '_>) -> Checked {
                 || (matches!(found, Structure::Integer { .. }) && width(own)? == width(ty)?);
             ensure!(fits, "a `{}` is no value of `{}`", shown(own), shown(ty));
         }
-        (AttributeKind::Elements, Structure::Shaped(_)) => {
-            let own = known(attributes::type_of(value, true))?;
-            let is_float =
-                |ty| element(ty).map(|ty| matches!(structure(ty), Structure::Float { .. }));
-            let is_scalable =
-                dimensions(ty)?.iter().any(|size| matches!(size, types::Dimension::Scalable(_)));
-            let fits = (is_scalable || element_count(own)? == element_count(ty)?)
-                && (is_float(own)? || !is_float(ty)?);
-            ensure!(fits, "a `{}` is no value of `{}`", shown(own), shown(ty));
+        (AttributeKind::String, _) => holds_string(ty, value)?,
+        (AttributeKind::Elements, _) => {
+            let (own, (count, scalar)) = (known(attributes::type_of(value, true))?, flattened(ty)?);
+            let fits = (is_scalable(own)? || count.is_none() || count == Some(element_count(own)?))
+                && (is_float(own)? || !is_float(scalar)?);
+            ensure!(fits && scalar != ty, "a `{}` is no value of `{}`", shown(own), shown(ty));
         }
-        _ => {}
+        (AttributeKind::Array, _) => {
+            let count = known(attributes::items(value))?.len();
+            let wanted = match aggregate(ty).as_deref() {
+                Some(Aggregate::Struct(members)) => members.len() as u64,
+                Some(&Aggregate::Array(length, _)) => length,
+                None => return Ok(()),
+            };
+            ensure!(wanted == count as u64, "`{}` has {wanted} members, not {count}", shown(ty));
+        }
+        (kind, _) => {
+            let is_data = kind == AttributeKind::Dialect;
+            ensure!(is_data, "its value must be a number, a string, elements or an array");
+        }
     }
     Ok(())
+}
+
+/// How many scalars nested arrays and vectors hold unless they are scalable, and their type.
+fn flattened(mut ty: Type) -> Checked<(Option<i64>, Type)> {
+    let mut count = 1_i64;
+    while let Some(&Aggregate::Array(length, element)) = aggregate(ty).as_deref() {
+        (count, ty) = (count.saturating_mul(known(length.try_into().ok())?), element);
+    }
+    let count = count.saturating_mul(element_count(ty)?);
+    Ok(((!is_scalable(ty)?).then_some(count), super::shapes::element(ty)?))
+}
+
+/// The member of `whole` at `index`.
+pub(super) fn member_at(whole: Type, index: i64) -> Checked<Type> {
+    let found = aggregate(whole);
+    let may_hide_members = matches!(
+        structure(whole),
+        Structure::Unknown | Structure::Dialect("!llvm.struct" | "!llvm.array")
+    );
+    known((found.is_some() || !may_hide_members).then_some(()))?;
+    let member = found.and_then(|found| found.member(index));
+    ensure!(member.is_some(), "`{}` has no member {index}", shown(whole));
+    known(member)
 }
 
 fn member(op: &Instance<'_, '_>, whole: Type, part: Type) -> Checked {
-    let mut spelling = types::spelled(whole).to_owned();
-    for index in op.integers("position")? {
-        // A named structure may stand without its members, and an alias for anything.
-        known(
-            (!spelling.starts_with('\u{1}') && !spelling.ends_with("\">") && !spelling.is_empty())
-                .then_some(()),
-        )?;
-        let length = spelling
-            .strip_prefix("!llvm.array<")
-            .and_then(|it| it.split('x').next()?.trim().parse().ok());
-        let member =
-            usize::try_from(index).ok().filter(|&it| length.is_none_or(|length| it < length));
-        let member = member.and_then(|index| types::member(&spelling, index));
-        ensure!(member.is_some(), "`{}` has no member at this position", shown(whole));
-        spelling = member.unwrap_or_default();
-    }
-    same_type(types::named(&spelling), part)
-}
-
-fn ordering(op: &Instance<'_, '_>, refused: [&str; 2]) -> Checked {
-    let ordering = op.attribute("ordering")?;
-    ensure!(!refused.contains(&ordering), "it cannot have the ordering `{ordering}`");
-    Ok(())
+    same_type(op.integers("position")?.into_iter().try_fold(whole, member_at)?, part)
 }

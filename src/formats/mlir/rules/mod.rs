@@ -14,19 +14,28 @@ macro_rules! ensure {
 mod affine;
 mod attributes;
 mod buffers;
+mod contractions;
 mod declared;
+mod discardable;
 mod instance;
 mod linalg;
 mod llvm;
+mod llvm_memory;
+mod llvm_symbols;
+mod loops;
 mod predicates;
 mod scalars;
 mod shapes;
 mod slices;
+mod transfers;
+mod transform;
 mod vector;
 
 pub(super) use self::attributes::integers;
 pub(super) use self::declared::derived;
 pub(super) use self::instance::{Attribute, Instance, Spelled};
+pub(super) use self::predicates::admits_block_count;
+use super::dialects::definition::{Chips, Definition};
 use super::types;
 use crate::ir::{Template, Type};
 
@@ -61,6 +70,22 @@ fn if_known(part: Checked) -> Checked {
     part.or_else(|halt| if matches!(halt, Halt::Unknown) { Ok(()) } else { Err(halt) })
 }
 
+/// Whether the op of `definition` exists on `chip`, such as `sm_90a`, as far as that is certain.
+pub(super) fn runs_on(definition: &Definition, chip: &str) -> Option<bool> {
+    let number = chip.strip_prefix("sm_")?;
+    let (is_specific, number) = (number.ends_with(['a', 'f']), number.trim_end_matches(['a', 'f']));
+    let number: u32 = number.parse().ok()?;
+    // NVIDIA has renamed `sm_101` to `sm_110`.
+    let family = |number: u32| if number == 101 { 11 } else { number / 10 };
+    match definition.chips.as_ref()? {
+        &Chips::From(oldest) => Some(number >= oldest),
+        // A newer MLIR gives such an op to the other chips of a family too.
+        Chips::Specific(numbers) => {
+            Some(is_specific && numbers.iter().any(|&own| family(own) == family(number)))
+        }
+    }
+}
+
 /// How a message spells `ty`.
 pub(super) fn shown(ty: Type) -> String {
     Template::new(types::spelled(ty)).render(|_, out| out.push('…'))
@@ -80,15 +105,29 @@ pub(super) fn check<'text>(op: &Instance<'_, 'text>) -> Option<Fault<'text>> {
         "linalg" => linalg::check(op, name),
         "llvm" => llvm::check(op, name),
         "memref" => buffers::memref(op, name),
-        "scf" => scalars::scf(op, name),
+        "scf" => loops::scf(op, name),
         "tensor" => buffers::tensor(op, name),
+        "transform" => transform::check(op, name),
         "vector" => vector::check(op, name),
         _ => Ok(()),
     };
+    let own = &op.definition.name;
+    as_fault("invalid-op", own, checked)
+        .or_else(|| as_fault("invalid-attribute", own, discardable::check(op)))
+        .or_else(|| (dialect == "llvm").then(|| llvm_symbols::misspelt_keyword(op, name))?)
+}
+
+/// The first rule that the `attributes` of a module break.
+pub(super) fn check_module<'text>(
+    mut attributes: impl Iterator<Item = Attribute<'text>>,
+) -> Option<Fault<'text>> {
+    const NAME: &str = "builtin.module";
+    as_fault("invalid-attribute", NAME, attributes.try_for_each(|it| discardable::on(NAME, it)))
+}
+
+fn as_fault(code: &'static str, op: &str, checked: Checked) -> Option<Fault<'static>> {
     match checked {
-        Err(Halt::Broken(message)) => {
-            Some(Fault::new("invalid-op", format!("`{}`: {message}", op.definition.name)))
-        }
+        Err(Halt::Broken(message)) => Some(Fault::new(code, format!("`{op}`: {message}"))),
         _ => None,
     }
 }

@@ -142,3 +142,10 @@ pub(super) fn admits_attribute(predicate: &Predicate, text: &str, is_listed: boo
         _ => None,
     })
 }
+
+pub(crate) fn admits_block_count(predicate: &Predicate, count: usize) -> Option<bool> {
+    evaluate(predicate, &|leaf| match *leaf {
+        Predicate::Length(least, most) => Some(is_within(count, Some(least), most)),
+        _ => None,
+    })
+}

@@ -1,9 +1,10 @@
-//! The rules of `arith`, `index`, `func` and `scf`.
+//! The rules of `arith`, `index` and `func`.
 
 use std::cmp::Ordering;
 
-use super::shapes::{element, same_shape, same_type, width};
+use super::shapes::{element, is_scalable, same_shape, width};
 use super::{Checked, Instance, attributes, known, shown};
+use crate::formats::mlir::dialects::predicate::AttributeKind as Kind;
 use crate::formats::mlir::types::{self, Signedness, Structure, structure};
 use crate::ir::Type;
 
@@ -33,20 +34,34 @@ fn index_cast(op: &Instance<'_, '_>) -> Checked {
     Ok(())
 }
 
+fn constant(op: &Instance<'_, '_>) -> Checked {
+    let ty = op.result()?;
+    let is_signed =
+        matches!(*structure(ty), Structure::Integer { sign, .. } if sign != Signedness::Signless);
+    ensure!(!is_signed, "an integer constant must be signless");
+    // An alias is not followed, which would keep each such line from being reused.
+    let value = known(op.all("value").next())?;
+    let is_data = matches!(
+        known(attributes::kind(value))?,
+        Kind::Integer | Kind::Bool | Kind::Float | Kind::Elements | Kind::Dialect
+    );
+    ensure!(is_data, "its value must be an integer, a float or elements");
+    if let Some(list) = value.strip_prefix("dense<[").filter(|_| is_scalable(ty).unwrap_or(false)) {
+        let mut numbers = known(list.split('>').next())?.split(',');
+        let first = numbers.next().map(|it| it.trim_matches([' ', '[', ']']));
+        let is_splat = numbers.all(|it| Some(it.trim_matches([' ', '[', ']'])) == first);
+        ensure!(is_splat, "all elements of a scalable vector must be the same");
+    }
+    Ok(())
+}
+
 pub(super) fn arith(op: &Instance<'_, '_>, name: &str) -> Checked {
     match name {
-        "extsi" | "extui" | "extf" => resize(op, Ordering::Greater),
-        "trunci" | "truncf" => resize(op, Ordering::Less),
+        "extsi" | "extui" | "extf" | "scaling_extf" => resize(op, Ordering::Greater),
+        "trunci" | "truncf" | "scaling_truncf" => resize(op, Ordering::Less),
         "bitcast" => resize(op, Ordering::Equal),
         "index_cast" | "index_castui" => index_cast(op),
-        "constant" => {
-            let is_signed = matches!(
-                *structure(op.result()?),
-                Structure::Integer { sign, .. } if sign != Signedness::Signless
-            );
-            ensure!(!is_signed, "an integer constant must be signless");
-            Ok(())
-        }
+        "constant" => constant(op),
         "select" => {
             let condition = op.operand(0)?;
             known(types::shaped(condition))?;
@@ -75,52 +90,6 @@ pub(super) fn func(op: &Instance<'_, '_>, name: &str) -> Checked {
                 "`{}` is no function type",
                 shown(ty)
             );
-            Ok(())
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Checks that a loop has a result of the same type for each value that it starts with.
-pub(super) fn carried(op: &Instance<'_, '_>, field: &str) -> Checked {
-    let (values, results) = (op.count(field)?, op.results.len());
-    ensure!(values == results, "it starts with {values} values, but has {results} results");
-    op.types(field).zip(&op.results).try_for_each(|(value, &(_, result))| same_type(value, result))
-}
-
-/// Checks that these lists are all as long as the first, where the text has them.
-fn same_lengths(op: &Instance<'_, '_>, lists: [&str; 3]) -> Checked {
-    let length =
-        |name| op.attribute(name).ok().and_then(attributes::items).map(|items| items.len());
-    let mut lengths = lists.into_iter().filter_map(length);
-    let first = known(lengths.next())?;
-    ensure!(lengths.all(|length| length == first), "it needs as many bounds as steps");
-    Ok(())
-}
-
-pub(super) fn scf(op: &Instance<'_, '_>, name: &str) -> Checked {
-    match name {
-        "for" => carried(op, "initArgs"),
-        "if" if !op.is_generic => {
-            ensure!(op.results.is_empty() || op.regions == 2, "with results, it needs an `else`");
-            Ok(())
-        }
-        "parallel" => {
-            let [lower, upper, steps] =
-                [op.count("lowerBound")?, op.count("upperBound")?, op.count("step")?];
-            ensure!(
-                op.is_generic || (lower == upper && upper == steps),
-                "it needs as many bounds as steps"
-            );
-            carried(op, "initVals")
-        }
-        "forall" => {
-            same_lengths(op, ["staticLowerBound", "staticUpperBound", "staticStep"])?;
-            carried(op, "outputs")
-        }
-        "reduce" => {
-            let (values, regions) = (op.operands.len(), op.regions);
-            ensure!(values == regions, "it has {values} operands, but {regions} regions");
             Ok(())
         }
         _ => Ok(()),

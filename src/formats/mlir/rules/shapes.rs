@@ -1,7 +1,7 @@
 //! Asking about the shapes and elements of types.
 
 use super::{Checked, Halt, known, shown};
-use crate::formats::mlir::types::{self, Dimension, Shaped, Structure, structure};
+use crate::formats::mlir::types::{self, Container, Dimension, Shaped, Structure, structure};
 use crate::ir::Type;
 
 pub(super) fn shaped(ty: Type) -> Checked<&'static Shaped> {
@@ -140,4 +140,57 @@ pub(super) fn without<T: Copy>(list: &[T], positions: &[i64]) -> Checked<Vec<T>>
         list.len()
     );
     Ok(kept)
+}
+
+pub(super) fn is_float(ty: Type) -> Checked<bool> {
+    Ok(matches!(structure(element(ty)?), Structure::Float { .. }))
+}
+
+pub(super) fn is_scalable(ty: Type) -> Checked<bool> {
+    Ok(dimensions(ty)?.iter().any(|size| matches!(size, Dimension::Scalable(_))))
+}
+
+/// Checks that `ty` has the `wanted` dimensions, of which the same are scalable.
+pub(super) fn has_dimensions(ty: Type, wanted: &[Dimension]) -> Checked {
+    has_sizes(ty, &wanted.iter().copied().map(size).collect::<Vec<_>>())?;
+    ensure!(dimensions(ty)? == wanted, "other dimensions of `{}` should be scalable", shown(ty));
+    Ok(())
+}
+
+/// Checks that `ty` has the `wanted` sizes, of which the same are dynamic.
+pub(super) fn has_exact_sizes(ty: Type, wanted: &[Option<i64>]) -> Checked {
+    ensure!(sizes(ty)? == wanted, "`{}` should have the shape {}", shown(ty), listed(wanted));
+    Ok(())
+}
+
+/// Checks that `ty` has the dimension at `position`.
+pub(super) fn has_dimension(ty: Type, position: i64) -> Checked<usize> {
+    ensure!(
+        (0..rank(ty)? as i64).contains(&position),
+        "`{}` has no dimension {position}",
+        shown(ty)
+    );
+    Ok(position as usize)
+}
+
+pub(super) fn is_increasing(numbers: &[i64], what: &str) -> Checked {
+    ensure!(numbers.is_sorted_by(|a, b| a < b), "{what} must be in increasing order");
+    Ok(())
+}
+
+/// Whether `ty` is a tensor, a memref, a vector or none of them.
+pub(super) fn container(ty: Type) -> Checked<Option<Container>> {
+    element(ty).map(|_| types::shaped(ty).map(|shaped| shaped.container))
+}
+
+/// Checks that a reduction of this `kind`, such as `maxsi` or `addf`, applies to `ty`.
+pub(super) fn combines(kind: &str, ty: Type) -> Checked {
+    let takes_floats = match kind {
+        "addf" | "mulf" | "minnumf" | "maxnumf" | "minimumf" | "maximumf" => true,
+        "addi" | "muli" | "andi" | "ori" | "xori" | "mins" | "minu" | "maxs" | "maxu" | "minui"
+        | "minsi" | "maxui" | "maxsi" | "and" | "or" | "xor" => false,
+        _ => return Ok(()),
+    };
+    ensure!(takes_floats == is_float(ty)?, "`{kind}` does not apply to `{}`", shown(ty));
+    Ok(())
 }

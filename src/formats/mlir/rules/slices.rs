@@ -1,8 +1,8 @@
 //! Slices and reshapes, whose rules memrefs and tensors share.
 
 use super::shapes::{self, listed, one_for_each_dimension, product, same_element, shaped, sizes};
-use super::{Checked, Halt, Instance, attributes, if_known, known, shown};
-use crate::formats::mlir::types::Layout;
+use super::{Checked, Halt, Instance, attributes, known, shown};
+use crate::formats::mlir::types::{Container, Layout};
 use crate::ir::Type;
 
 type Numbers = Vec<Option<i64>>;
@@ -18,7 +18,10 @@ impl Slice {
     fn of(op: &Instance<'_, '_>) -> Checked<Self> {
         let [offsets, sizes, strides] =
             ["static_offsets", "static_sizes", "static_strides"].map(|name| op.mixed(name));
-        Ok(Self { offsets: offsets?, sizes: sizes?, strides: strides? })
+        let slice = Self { offsets: offsets?, sizes: sizes?, strides: strides? };
+        let mut numbers = slice.offsets.iter().chain(&slice.sizes).flatten();
+        ensure!(numbers.all(|&number| number >= 0), "its offsets and sizes cannot be negative");
+        Ok(slice)
     }
 
     fn check_bounds(&self, whole: Type) -> Checked {
@@ -124,6 +127,7 @@ pub(super) fn reinterpret_cast(op: &Instance<'_, '_>) -> Checked {
     same_element(source, result)?;
     same_memory_space(source, result)?;
     one_for_each_dimension(slice.strides.len(), "strides", result)?;
+    ensure!(slice.offsets.len() == 1, "it takes one offset");
     shapes::has_sizes(result, &slice.sizes)?;
     let (found, offset) = strides(result)?;
     ensure!(
@@ -140,6 +144,8 @@ pub(super) fn reinterpret_cast(op: &Instance<'_, '_>) -> Checked {
 pub(super) fn memref_cast(from: Type, to: Type) -> Checked {
     same_element(from, to)?;
     same_memory_space(from, to)?;
+    let has_rank = shaped(from)?.dimensions.is_some() || shaped(to)?.dimensions.is_some();
+    ensure!(has_rank, "one of its types must have a rank");
     shapes::compatible_shape(from, to)?;
     let ((a, a_offset), (b, b_offset)) = (strides(from)?, strides(to)?);
     // The stride of a dimension of size 1 has no meaning.
@@ -161,18 +167,73 @@ pub(super) fn memref_cast(from: Type, to: Type) -> Checked {
     Ok(())
 }
 
+/// Checks that `result` has the sizes and strides of `source`, in this `order`.
+pub(super) fn transposed(source: Type, order: &[usize], result: Type) -> Checked {
+    let ordered = |numbers: Numbers| order.iter().map(|&at| numbers[at]).collect::<Numbers>();
+    shapes::has_exact_sizes(result, &ordered(sizes(source)?))?;
+    has_strides(result, &ordered(strides(source)?.0))
+}
+
+/// The stride of a dimension of size 1 has no meaning.
+fn has_strides(ty: Type, wanted: &[Option<i64>]) -> Checked {
+    let mut all = strides(ty)?.0.into_iter().zip(wanted).zip(sizes(ty)?);
+    ensure!(
+        all.all(
+            |((own, &wanted), size)| size == Some(1) || shapes::are_compatible(&[own], &[wanted])
+        ),
+        "`{}` should have the strides {}",
+        shown(ty),
+        listed(wanted)
+    );
+    Ok(())
+}
+
+/// Checks that the innermost dimension of the memref `ty` has no gaps.
+pub(super) fn has_unit_stride(ty: Type) -> Checked {
+    let is_unit = strides(ty)?.0.last().is_none_or(|&stride| stride == Some(1));
+    ensure!(is_unit, "the last stride of `{}` must be 1", shown(ty));
+    Ok(())
+}
+
+/// Checks that each group of dimensions of the memref `expanded` lies in one piece, as the
+/// dimension of `collapsed` does that it stands for.
+fn reshaped_layout(groups: &[Numbers], expanded: Type, collapsed: Type) -> Checked {
+    same_memory_space(expanded, collapsed)?;
+    let ((wide, offset), (_, own)) = (strides(expanded)?, strides(collapsed)?);
+    let is_same = shapes::are_compatible(&[offset], &[own]);
+    ensure!(is_same, "`{}` and `{}` differ in their offset", shown(expanded), shown(collapsed));
+    let (mut dimensions, mut wanted) = (sizes(expanded)?.into_iter().zip(wide), Numbers::new());
+    for group in groups {
+        let group = dimensions.by_ref().take(group.len()).filter(|it| it.0 != Some(1));
+        let group: Vec<_> = group.collect();
+        for pair in group.windows(2) {
+            let is_whole = shapes::are_compatible(&[pair[0].1], &[product([pair[1].0, pair[1].1])]);
+            ensure!(is_whole, "a group of `{}` does not lie in one piece", shown(expanded));
+        }
+        wanted.push(group.last().and_then(|&(size, stride)| size.and(stride)));
+    }
+    has_strides(collapsed, &wanted)
+}
+
 /// Checks that the op's `reassociation` gathers the dimensions of `expanded` into those of `collapsed`.
 pub(super) fn reshape(op: &Instance<'_, '_>, expanded: Type, collapsed: Type) -> Checked {
     same_element(expanded, collapsed)?;
-    if_known(
-        op.mixed("static_output_shape").and_then(|shape| shapes::has_sizes(expanded, &shape)),
-    )?;
+    let is_memref = shaped(expanded)?.container == Container::MemRef;
+    if let Ok(shape) = op.mixed("static_output_shape") {
+        one_for_each_dimension(shape.len(), "sizes in `output_shape`", expanded)?;
+        if is_memref {
+            shapes::has_sizes(expanded, &shape)?;
+        }
+    }
     let groups = op.items(op.attribute("reassociation")?)?.into_iter().map(attributes::integers);
     let groups: Vec<Numbers> = known(groups.collect())?;
     let (wide, narrow) = (sizes(expanded)?, sizes(collapsed)?);
     one_for_each_dimension(groups.len(), "groups", collapsed)?;
     if groups.is_empty() {
-        ensure!(wide.iter().flatten().all(|&size| size == 1), "only sizes of 1 collapse to rank 0");
+        ensure!(
+            !is_memref || wide.iter().all(|&size| size == Some(1)),
+            "only sizes of 1 collapse to rank 0"
+        );
         return Ok(());
     }
     ensure!(
@@ -191,5 +252,13 @@ pub(super) fn reshape(op: &Instance<'_, '_>, expanded: Type, collapsed: Type) ->
         shown(collapsed),
         listed(&wanted)
     );
-    Ok(())
+    let hides_dynamic =
+        |(wanted, own): (&Option<i64>, &Option<i64>)| wanted.is_none() && own.is_some();
+    if is_memref
+        || op.definition.name.ends_with("collapse_shape")
+        || wanted.iter().zip(&narrow).any(hides_dynamic)
+    {
+        shapes::has_exact_sizes(collapsed, &wanted)?;
+    }
+    if is_memref { reshaped_layout(&groups, expanded, collapsed) } else { Ok(()) }
 }

@@ -1,14 +1,14 @@
 //! The rules of `vector`.
 
 use super::buffers::has_elements;
-use super::linalg::check_extents;
 use super::shapes::{
-    dimensions, element, element_count, has_sizes, one_for_each_dimension, permuted, rank,
-    same_element, same_shape, same_type, shaped, size, sizes, width, without,
+    combines, dimensions, element, element_count, has_dimension, has_dimensions, has_sizes,
+    one_for_each_dimension, permuted, rank, same_element, same_shape, size, sizes, width, without,
 };
-use super::{Checked, Instance, if_known, known, shown};
-use crate::formats::mlir::literal::keyword;
-use crate::formats::mlir::types::{self, Container, Dimension, Structure, structure};
+use super::slices::same_memory_space;
+use super::transfers::{access, transfer};
+use super::{Checked, Instance, contractions, if_known, known, shown};
+use crate::formats::mlir::types::Dimension;
 use crate::ir::Type;
 
 pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
@@ -16,7 +16,10 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
         "broadcast" => broadcast(op.operand(0)?, op.result()?),
         "shape_cast" => {
             same_element(op.operand(0)?, op.result()?)?;
-            has_elements(op.result()?, element_count(op.operand(0)?)? as usize)
+            let (from, to) = (op.operand(0)?, op.result()?);
+            let is_alike = scalable_count(from)? == scalable_count(to)?;
+            ensure!(is_alike, "both its types need as many scalable dimensions");
+            has_elements(to, element_count(from)? as usize)
         }
         "bitcast" => bitcast(op.operand(0)?, op.result()?),
         "transpose" => {
@@ -33,7 +36,7 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
         "from_elements" => has_elements(op.result()?, op.operands.len()),
         "reduction" => {
             ensure!(rank(op.operand(0)?)? <= 1, "it reduces vectors of rank 0 or 1");
-            combining_kind(op, op.result()?)
+            combines(op.case("kind", &[])?, op.result()?)
         }
         "multi_reduction" => {
             same_element(op.operand(0)?, op.result()?)?;
@@ -42,11 +45,15 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
                 &without(dimensions(op.operand(0)?)?, &op.integers("reduction_dims")?)?,
             )
         }
-        "contract" => {
-            let types: Vec<_> = op.operands.iter().map(|&(_, ty)| ty).collect();
-            check_extents(&op.indexing_maps()?, &types)
-        }
-        "outerproduct" => same_element(op.operand(0)?, op.operand(1)?),
+        "contract" => contractions::vector(op),
+        "outerproduct" => contractions::outer_product(op),
+        "scan" => scan(op),
+        "interleave" => doubled(op.operand(0)?, op.result()?),
+        "deinterleave" => doubled(op.result()?, op.operand(0)?),
+        "scalable.insert" => scalable_part(op, op.operand(0)?, op.operand(1)?),
+        "scalable.extract" => scalable_part(op, op.result()?, op.operand(0)?),
+        "to_elements" if !op.results.is_empty() => has_elements(op.operand(0)?, op.results.len()),
+        "type_cast" => type_cast(op.operand(0)?, op.result()?),
         "shuffle" => shuffle(op),
         "create_mask" => mask_sizes(op.operands.len(), op.result()?),
         "constant_mask" => {
@@ -55,21 +62,77 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
             let fits =
                 mask.iter().zip(sizes(ty)?).all(|(&set, size)| set >= 0 && Some(set) <= size);
             ensure!(fits, "{mask:?} does not fit `{}`", shown(ty));
+            let is_empty = mask.contains(&0);
+            ensure!(!is_empty || mask.iter().all(|&set| set == 0), "with one size of 0, all are 0");
+            let is_whole = |(&set, &size)| !matches!(size, Dimension::Scalable(all) if set != all);
+            let fits = is_empty || mask.iter().zip(dimensions(ty)?).all(is_whole);
+            ensure!(fits, "of a scalable dimension, it sets all or none");
             Ok(())
         }
         "load" | "maskedload" | "expandload" => access(op, op.result()?, "indices"),
         "store" | "maskedstore" | "compressstore" => access(op, op.ty("valueToStore")?, "indices"),
-        "gather" => access(op, op.result()?, "offsets"),
-        "scatter" => access(op, op.ty("valueToStore")?, "offsets"),
+        "gather" | "scatter" => {
+            let vector = op.ty("valueToStore").or_else(|_| op.result())?;
+            op.types("indices").try_for_each(|indices| if_known(same_shape(indices, vector)))?;
+            access(op, vector, "offsets")
+        }
         "transfer_read" => transfer(op, op.result()?),
         "transfer_write" => transfer(op, op.operand(0)?),
         _ => Ok(()),
     }
 }
 
-fn has_dimensions(ty: Type, wanted: &[Dimension]) -> Checked {
-    has_sizes(ty, &wanted.iter().copied().map(size).collect::<Vec<_>>())?;
-    ensure!(dimensions(ty)? == wanted, "other dimensions of `{}` should be scalable", shown(ty));
+fn scalable_count(ty: Type) -> Checked<usize> {
+    Ok(dimensions(ty)?.iter().filter(|size| matches!(size, Dimension::Scalable(_))).count())
+}
+
+fn scan(op: &Instance<'_, '_>) -> Checked {
+    let (source, along) = (op.ty("source")?, op.integer("reduction_dim")?);
+    has_dimension(source, along)?;
+    has_sizes(op.ty("initial_value")?, &without(&sizes(source)?, &[along])?)?;
+    combines(op.case("kind", &[])?, source)
+}
+
+/// Checks that the rows of `long` are twice as long as those of `short`.
+fn doubled(short: Type, long: Type) -> Checked {
+    same_element(short, long)?;
+    let mut wanted = dimensions(short)?.to_vec();
+    let last = match wanted.pop() {
+        Some(Dimension::Scalable(size)) => Dimension::Scalable(size.saturating_mul(2)),
+        last => Dimension::Static(last.and_then(size).unwrap_or(1).saturating_mul(2)),
+    };
+    wanted.push(last);
+    has_dimensions(long, &wanted)
+}
+
+fn scalable_part(op: &Instance<'_, '_>, part: Type, whole: Type) -> Checked {
+    same_element(part, whole)?;
+    let position = op.integer("pos").or_else(|_| known(op.integers("static_position")?.pop()))?;
+    let count = element_count(part)?;
+    ensure!(position.checked_rem(count) == Some(0), "its position must be a multiple of {count}");
+    Ok(())
+}
+
+/// A memref of vectors has the sizes of both.
+fn type_cast(from: Type, to: Type) -> Checked {
+    same_memory_space(from, to)?;
+    same_element(element(from)?, element(to)?)?;
+    let all = |ty| Ok([sizes(ty)?, sizes(element(ty)?)?].concat());
+    ensure!(all(from)? == all(to)?, "`{}` and `{}` differ in shape", shown(from), shown(to));
+    Ok(())
+}
+
+fn has_unit_strides(op: &Instance<'_, '_>) -> Checked {
+    ensure!(op.integers("strides")?.iter().all(|&stride| stride == 1), "its strides must be 1");
+    Ok(())
+}
+
+/// Checks that a slice takes all of each scalable dimension of `whole`.
+fn keeps_scalable(part: &[Dimension], whole: &[Dimension]) -> Checked {
+    let is_scalable = |size: &Dimension| matches!(size, Dimension::Scalable(_));
+    let mut pairs = part.iter().rev().zip(whole.iter().rev());
+    let fits = pairs.all(|(a, b)| a == b || !(is_scalable(a) || is_scalable(b)));
+    ensure!(fits, "a slice takes all of a scalable dimension");
     Ok(())
 }
 
@@ -138,9 +201,13 @@ fn extract_strided_slice(op: &Instance<'_, '_>) -> Checked {
         offsets.len() == wanted.len() && offsets.len() == op.integers("strides")?.len(),
         "it needs as many offsets as sizes and strides"
     );
+    ensure!(offsets.len() <= rank(whole)?, "`{}` has fewer dimensions than offsets", shown(whole));
+    ensure!(wanted.iter().all(|&size| size > Some(0)), "its sizes must be positive");
+    has_unit_strides(op)?;
     fits_within(&offsets, &wanted, whole)?;
     wanted.extend(sizes(whole)?.into_iter().skip(offsets.len()));
-    has_sizes(part, &wanted)
+    has_sizes(part, &wanted)?;
+    keeps_scalable(dimensions(part)?, dimensions(whole)?)
 }
 
 fn insert_strided_slice(op: &Instance<'_, '_>) -> Checked {
@@ -153,21 +220,11 @@ fn insert_strided_slice(op: &Instance<'_, '_>) -> Checked {
         shown(part),
         shown(whole)
     );
+    has_unit_strides(op)?;
+    keeps_scalable(dimensions(part)?, dimensions(whole)?)?;
     let mut padded = vec![Some(1); offsets.len() - rank(part)?];
     padded.extend(sizes(part)?);
     fits_within(&offsets, &padded, whole)
-}
-
-fn combining_kind(op: &Instance<'_, '_>, ty: Type) -> Checked {
-    let kind = keyword(op.attribute("kind")?);
-    let is_float = matches!(structure(element(ty)?), Structure::Float { .. });
-    let takes_floats = match kind {
-        "minnumf" | "maxnumf" | "minimumf" | "maximumf" => true,
-        "minui" | "minsi" | "maxui" | "maxsi" | "and" | "or" | "xor" => false,
-        _ => return Ok(()),
-    };
-    ensure!(takes_floats == is_float, "`{kind}` does not apply to `{}`", shown(ty));
-    Ok(())
 }
 
 fn shuffle(op: &Instance<'_, '_>) -> Checked {
@@ -181,57 +238,16 @@ fn shuffle(op: &Instance<'_, '_>) -> Checked {
     );
     let length = |sizes: &[Option<i64>]| sizes.first().copied().flatten().unwrap_or(1);
     let count = length(&first).saturating_add(length(&second));
-    ensure!(
-        op.integers("mask")?.iter().all(|index| (-1..count).contains(index)),
-        "its mask selects beyond {count} elements"
-    );
-    Ok(())
+    let mask = op.integers("mask")?;
+    ensure!(!mask.is_empty(), "its mask must not be empty");
+    let is_inside = mask.iter().all(|index| (-1..count).contains(index));
+    ensure!(is_inside, "its mask selects beyond {count} elements");
+    ensure!(first.len() == second.len(), "`{}` and `{}` differ in rank", shown(a), shown(b));
+    let rest = first.into_iter().skip(1);
+    has_sizes(op.result()?, &Vec::from_iter([Some(mask.len() as i64)].into_iter().chain(rest)))
 }
 
 /// A mask of rank 0 takes one size.
 fn mask_sizes(count: usize, ty: Type) -> Checked {
     if rank(ty)? == 0 && count == 1 { Ok(()) } else { one_for_each_dimension(count, "sizes", ty) }
-}
-
-/// The element type of what is accessed, unless that holds vectors.
-fn scalar_element(base: Type) -> Checked<Type> {
-    known(Some(element(base)?).filter(|&element| types::shaped(element).is_none()))
-}
-
-fn access(op: &Instance<'_, '_>, vector: Type, indices: &str) -> Checked {
-    let base = op.ty("base")?;
-    if_known(op.count(indices).and_then(|count| one_for_each_dimension(count, "indices", base)))?;
-    op.types("mask").try_for_each(|mask| if_known(same_shape(mask, vector)))?;
-    op.types("pass_thru").try_for_each(|other| same_type(other, vector))?;
-    same_element(scalar_element(base)?, vector)
-}
-
-fn transfer(op: &Instance<'_, '_>, vector: Type) -> Checked {
-    let base = op.ty("base")?;
-    ensure!(
-        shaped(base)?.container != Container::Vector,
-        "`{}` is no memref or tensor",
-        shown(base)
-    );
-    one_for_each_dimension(op.count("indices")?, "indices", base)?;
-    let scalar = scalar_element(base)?;
-    if let Ok(flags) = op.attribute("in_bounds").and_then(|flags| op.items(flags)) {
-        one_for_each_dimension(flags.len(), "flags in `in_bounds`", vector)?;
-    }
-    if op.has("permutation_map") {
-        let map = op.map("permutation_map")?;
-        one_for_each_dimension(map.dims, "inputs of its map", base)?;
-        one_for_each_dimension(map.results.len(), "results of its map", vector)?;
-    } else {
-        let fits = rank(vector)? <= rank(base)? || element_count(vector)? == 1;
-        ensure!(fits, "without a map, `{}` needs the rank of `{}`", shown(base), shown(vector));
-    }
-    let row = i128::from(sizes(vector)?.pop().flatten().unwrap_or(1)) * i128::from(width(vector)?);
-    ensure!(
-        row.checked_rem(width(scalar)?.into()).is_none_or(|rest| rest == 0),
-        "a row of `{}` is no whole number of `{}`",
-        shown(vector),
-        shown(scalar)
-    );
-    Ok(())
 }

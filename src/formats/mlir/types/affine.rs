@@ -76,6 +76,16 @@ impl Expression {
         if let [Term::Dim(position)] = self.0[..] { Some(position) } else { None }
     }
 
+    /// The dimension at each place where it has one.
+    pub(crate) fn dims(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter_map(|&term| if let Term::Dim(at) = term { Some(at) } else { None })
+    }
+
+    /// The number that is all of it.
+    pub(crate) fn as_constant(&self) -> Option<i64> {
+        if let [Term::Constant(number)] = self.0[..] { Some(number) } else { None }
+    }
+
     /// Its value for these dimensions, unless it has a symbol.
     pub(crate) fn at(&self, dims: &[i64]) -> Option<i64> {
         let is_closed = !self.0.iter().any(|term| matches!(term, Term::Symbol(_)));
@@ -100,6 +110,14 @@ impl AffineMap {
         (is_set || cursor.eat("affine_map")).then_some(())?;
         cursor.expect("<").ok()?;
         if is_set { cursor.integer_set().ok() } else { cursor.affine_map().ok() }
+    }
+
+    /// The dimension that each result is, if all are different ones.
+    pub(crate) fn as_projection(&self) -> Option<Vec<usize>> {
+        let dims: Vec<usize> =
+            self.results.iter().map(Expression::as_dim).collect::<Option<_>>()?;
+        let mut seen = vec![false; self.dims];
+        dims.iter().all(|&dim| !std::mem::replace(&mut seen[dim], true)).then_some(dims)
     }
 
     /// False only if the two differ however MLIR simplifies them.

@@ -8,6 +8,8 @@ use super::structure::{Signedness, Structure, structure};
 use super::{Container, Dimension, Layout, is_scalar_name, named};
 use crate::formats::mlir::{lex, literal};
 
+type Sizes = SmallVec<[i64; 4]>;
+
 /// The names in one dictionary. Most have few.
 #[derive(Default)]
 pub(super) struct Keys<'a>(SmallVec<[&'a [u8]; 16]>, FxHashSet<&'a [u8]>);
@@ -29,6 +31,24 @@ impl<'a> Keys<'a> {
 /// What the type `spelling` is, if it is a builtin scalar.
 fn scalar(spelling: &str) -> Option<&'static Structure> {
     is_scalar_name(spelling.as_bytes()).then(|| structure(named(spelling)))
+}
+
+/// The same, or if it is a complex number of one.
+fn element_structure(spelling: &str) -> Option<&'static Structure> {
+    let part = spelling.strip_prefix("complex<").and_then(|rest| rest.strip_suffix('>'));
+    scalar(part.unwrap_or(spelling)).map(|_| structure(named(spelling)))
+}
+
+fn complex_part(complex: &Structure) -> Option<&'static Structure> {
+    if let &Structure::Complex(part) = complex { Some(structure(part)) } else { None }
+}
+
+fn is_of_dialect(ty: &str) -> bool {
+    ty.starts_with('!') && ty.contains('.') && !ty.starts_with("!builtin.")
+}
+
+fn is_float_literal(text: &str) -> bool {
+    text.starts_with(|first: char| first == '-' || first.is_ascii_digit()) && text.contains('.')
 }
 
 /// Whether the integer `digits` is a value of `width` bits.
@@ -56,16 +76,28 @@ impl Cursor<'_> {
             Container::Tensor => usize::from(is_ranked),
             Container::MemRef => usize::MAX,
         };
+        let mut has_space = false;
         for _ in 0..most {
             if !self.eat(",") {
                 break;
             }
             let start = *self;
             let attribute = self.attribute()?;
-            let layout_rank = match Layout::of_attribute(self.slice(attribute)) {
+            if has_space {
+                return start.invalid_type("a memref has one memory space, which comes last");
+            }
+            let text = self.slice(attribute);
+            let layout_rank = match Layout::of_attribute(text) {
                 Some(Layout::Strided { strides, .. }) => strides.len(),
                 Some(Layout::Map(map)) => map.dims,
-                _ => continue,
+                _ if container != Container::MemRef || text.starts_with('#') => continue,
+                _ if text.starts_with(['[', '@', '(', '!']) || is_float_literal(text) => {
+                    return start.invalid_type("this attribute cannot be a memory space");
+                }
+                _ => {
+                    has_space = true;
+                    continue;
+                }
             };
             if container == Container::MemRef && (layout_rank != rank || !is_ranked) {
                 return start.invalid_type("the layout has another rank than the memref");
@@ -84,6 +116,9 @@ impl Cursor<'_> {
                 matches!(container, Some(Container::MemRef | Container::Tensor))
             }
             b"index" => container.is_some(),
+            _ if container.is_none() => {
+                !self.slice(span).starts_with(['(']) && !is_of_dialect(self.slice(span))
+            }
             _ => self.text[span.start as usize] != b'(',
         };
         if is_valid { Ok(()) } else { start.invalid_type("this type cannot be an element here") }
@@ -101,9 +136,16 @@ impl Cursor<'_> {
             _ => {
                 let ty = self.ty()?;
                 let element = scalar(self.slice(ty));
-                if matches!(element, Some(&Structure::Integer { width, .. }) if width != 1 && width % 8 != 0)
-                {
-                    return self.invalid_attribute("the elements of an array must be whole bytes");
+                match element {
+                    Some(&(Structure::Integer { width, .. } | Structure::Float { width, .. }))
+                        if width != 1 && width % 8 != 0 =>
+                    {
+                        return self
+                            .invalid_attribute("the elements of an array must be whole bytes");
+                    }
+                    Some(Structure::Integer { .. } | Structure::Float { .. }) => {}
+                    None if self.slice(ty).starts_with('!') => {}
+                    _ => return self.invalid_attribute("an array holds integers or floats"),
                 }
                 let mut separator = ":";
                 while self.eat(separator) {
@@ -116,14 +158,20 @@ impl Cursor<'_> {
     }
 
     /// Checks the attribute at the cursor against the type `ty` that follows it.
-    pub(super) fn check_value(mut self, ty: &str) -> Read {
+    pub(crate) fn check_value(mut self, ty: &str) -> Read {
         match self.peek() {
             b'-' | b'0'..=b'9' if ty.starts_with('!') => Ok(()),
             b'-' | b'0'..=b'9' => match scalar(ty) {
-                None => self.invalid_attribute("a number needs an integer, index or float type"),
+                None | Some(Structure::None | Structure::Token) => {
+                    self.invalid_attribute("a number needs an integer, index or float type")
+                }
                 element => self.scalar_value(element),
             },
             _ if self.eat("dense") => self.dense(ty),
+            _ if self.eat("sparse") => self.sparse(ty),
+            _ if self.eat("dense_resource") && scalar(ty).is_some() => {
+                self.invalid_attribute("elements need a shaped type")
+            }
             _ => Ok(()),
         }
     }
@@ -146,6 +194,9 @@ impl Cursor<'_> {
             Some(&Structure::Integer { width, sign }) if !fits(digits, width, sign) => {
                 "this number does not fit its type"
             }
+            Some(Structure::Index) if !fits(digits, 64, Signedness::Signless) => {
+                "this number does not fit its type"
+            }
             Some(Structure::Float { .. }) if !digits.contains(['.', 'x']) => {
                 "a floating-point value needs a decimal point"
             }
@@ -159,12 +210,13 @@ impl Cursor<'_> {
         start.invalid_attribute(rule)
     }
 
-    /// What follows the keyword of `dense<[1, 2]> : tensor<2xi32>`.
-    fn dense(&mut self, ty: &str) -> Read {
+    /// The sizes and the element type of `ty`, which is the type of some elements. `None` if it is an
+    /// alias or a dialect's.
+    fn elements_type<'t>(&self, ty: &'t str) -> Read<Option<(Sizes, &'t str)>> {
         let (start, mut sizes) = (*self, SmallVec::<[Option<i64>; 4]>::new());
         let Some((container, inner)) = ty.split_once('<').filter(|_| !ty.starts_with('!')) else {
             return if ty.starts_with('!') {
-                Ok(())
+                Ok(None)
             } else {
                 start.invalid_attribute("elements need a shaped type")
             };
@@ -177,11 +229,50 @@ impl Cursor<'_> {
                 Dimension::Dynamic => None,
             });
         });
-        let sizes = sizes.into_iter().collect::<Option<Vec<_>>>();
+        let sizes = sizes.into_iter().collect::<Option<Sizes>>();
         let Some(sizes) = sizes.filter(|_| is_ranked.is_ok_and(|is_ranked| is_ranked)) else {
             return start.invalid_attribute("elements need a type of static shape");
         };
-        let element = shape.ty().ok().and_then(|span| scalar(shape.slice(span)));
+        Ok(Some((sizes, shape.ty().map_or("", |span| shape.slice(span)))))
+    }
+
+    /// What follows the keyword of `sparse<[[0, 1]], [5]> : tensor<2x2xi32>`.
+    fn sparse(&mut self, ty: &str) -> Read {
+        let Some((sizes, element)) = self.elements_type(ty)? else { return Ok(()) };
+        self.expect("<")?;
+        let mut count = 0;
+        if !self.eat("[") || self.peek() != b'[' {
+            return Ok(());
+        }
+        self.list("]", |cursor| {
+            let (start, mut index) = (*cursor, Sizes::new());
+            cursor.expect("[")?;
+            cursor.list("]", |cursor| {
+                let span = cursor.integer()?;
+                index.push(literal::number(cursor.slice(span)).unwrap_or(-1));
+                Ok(())
+            })?;
+            count += 1;
+            let is_inside = index.len() == sizes.len()
+                && index.iter().zip(&sizes).all(|(at, &size)| (0..size).contains(at));
+            if is_inside {
+                Ok(())
+            } else {
+                start.invalid_attribute("this index is outside the type")
+            }
+        })?;
+        self.expect(",")?;
+        if self.peek() == b'[' {
+            self.dense_rows(&[count], element_structure(element))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What follows the keyword of `dense<[1, 2]> : tensor<2xi32>`.
+    fn dense(&mut self, ty: &str) -> Read {
+        let Some((sizes, element)) = self.elements_type(ty)? else { return Ok(()) };
+        let element = element_structure(element);
         self.expect("<")?;
         match self.peek() {
             b'>' if sizes.contains(&0) => Ok(()),
@@ -207,6 +298,14 @@ impl Cursor<'_> {
                 if count == size { Ok(()) } else { wrong_shape() }
             }
             (Some(_), _) | (None, b'[') => wrong_shape(),
+            (None, _) if matches!(element, Some(Structure::Complex(_))) => {
+                let part = element.and_then(complex_part);
+                self.expect("(")?;
+                self.scalar_value(part)?;
+                self.expect(",")?;
+                self.scalar_value(part)?;
+                self.expect(")")
+            }
             (None, b'(') if element.is_none() => self.brackets("(").map(drop),
             (None, b'"') if element.is_none() => self.string().map(drop),
             (None, b'-' | b'0'..=b'9') => self.scalar_value(element),

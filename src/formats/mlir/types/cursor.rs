@@ -9,6 +9,11 @@ use crate::source::Span;
 /// How deeply attributes and types may nest.
 const NESTING_LIMIT: u32 = 200;
 
+fn is_too_wide(scalar: &[u8]) -> bool {
+    let width = str::from_utf8(scalar).unwrap_or_default().split_once('i').map(|it| it.1);
+    width.is_some_and(|width| !width.parse::<u32>().is_ok_and(|width| width < 1 << 24))
+}
+
 /// What should have stood somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wanted {
@@ -326,6 +331,9 @@ impl<'a> Cursor<'a> {
                 self.expect(">")
             }
             word if is_scalar_name(word) => {
+                if word.len() > 8 && is_too_wide(word) {
+                    return self.invalid_type("an integer has at most 16777215 bits");
+                }
                 self.take(end);
                 Ok(())
             }
@@ -477,6 +485,9 @@ impl<'a> Cursor<'a> {
                 b'"' => cursor.string()?,
                 _ => cursor.word().or_else(|_| cursor.stop("the name of an attribute"))?,
             };
+            if key.range().len() == 2 && start.peek() == b'"' {
+                return start.invalid_attribute("the name of an attribute cannot be empty");
+            }
             if !keys.insert(&cursor.text[key.range()]) {
                 return start.invalid_attribute("the dictionary has this name twice");
             }

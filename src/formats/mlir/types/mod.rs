@@ -6,6 +6,7 @@ mod affine;
 mod builtin;
 mod compare;
 pub(super) mod cursor;
+pub(super) mod llvm;
 mod structure;
 
 use std::cell::RefCell;
@@ -109,6 +110,17 @@ pub(super) fn truth_values(ty: Type) -> Option<String> {
     Some(format!("{container}<{}", inner.replacen(spelled(shaped.element), "i1", 1)))
 }
 
+/// The vector type `ty` with `rows` as its first size, unless that is scalable.
+pub(super) fn with_rows(ty: Type, rows: usize) -> Option<String> {
+    let inner = spelled(ty).strip_prefix("vector<").filter(|_| rows > 0)?;
+    let rest = match shaped(ty)?.dimensions.as_deref()? {
+        [] => inner,
+        [Dimension::Static(_), ..] => inner.split_once('x')?.1,
+        _ => return None,
+    };
+    Some(format!("vector<{rows}x{}", rest.trim_ascii_start()))
+}
+
 /// Whether the ops of the `llvm` dialect take values of this type.
 pub(super) fn is_llvm_compatible(ty: Type) -> bool {
     let is_scalar = |ty| match *structure(ty) {
@@ -123,25 +135,6 @@ pub(super) fn is_llvm_compatible(ty: Type) -> bool {
         }
         _ => is_scalar(ty),
     }
-}
-
-/// The type of the member at `index` of an LLVM structure or array.
-pub(super) fn member(spelling: &str, index: usize) -> Option<String> {
-    let (container, inner) = spelling.strip_prefix("!llvm.")?.strip_suffix('>')?.split_once('<')?;
-    let member = match container {
-        "array" => inner.split_once('x')?.1.trim(),
-        "struct" => {
-            let fields = *items(inner).last()?;
-            let fields = fields.strip_prefix("packed").unwrap_or(fields).trim();
-            *items(fields.strip_prefix('(')?.strip_suffix(')')?).get(index)?
-        }
-        _ => return None,
-    };
-    // Within a type of its own, the dialect leaves its prefix out.
-    let head = &member[..lex::word_end(member.as_bytes(), 0)];
-    let is_own =
-        matches!(head, "ptr" | "struct" | "array" | "func" | "target" | "ppc_fp128" | "x86_amx");
-    Some(if is_own { format!("!llvm.{member}") } else { member.to_owned() })
 }
 
 /// The inputs and results of a function type.

@@ -6,15 +6,17 @@
 //!
 //! The [rules](super::rules) of single ops are checked while they are read.
 
+mod affine;
 pub(super) mod closures;
+mod contents;
 mod regions;
 
-use super::dialects::{Dialects, OpFlags};
+use super::dialects::{Dialects, Entry, OpFlags};
 use super::parser::attributes::DECLARED;
 use super::parser::items::Declaration;
-use super::symbols::{certain_symbol, function_type, signature};
+use super::symbols::{certain_symbol, function_type, parameters};
 use super::{kinds, types};
-use crate::ir::{Body, Const, Op, Role, Slot, Table, Type, Value, ValueDef};
+use crate::ir::{Body, Const, Name, Op, Role, Slot, Table, Traits, Type, Value, ValueDef};
 use crate::source::{Anchor, Problem, UnitEnv};
 
 pub(super) fn verify(
@@ -24,7 +26,7 @@ pub(super) fn verify(
     problems: &mut Vec<Problem>,
 ) {
     self::closures::verify(body, problems);
-    let mut verifier = Verifier { body, env, problems };
+    let mut verifier = Verifier { body, env, problems, token: types::named("token") };
     // Whether a region certainly sees the symbols of the unit's module.
     let mut sees_module = Table::new(body.all_regions().len(), true);
     let mut is_checked = vec![false; env.slots().len()];
@@ -37,14 +39,18 @@ pub(super) fn verify(
             sees_module[region] = outer.is_some_and(|outer| sees_module[outer])
                 && entry.is_some_and(|entry| !entry.flags.contains(OpFlags::SYMBOL_TABLE));
             verifier.check_holder(op, region);
-            if let Some(definition) = entry.and_then(|entry| entry.definition.as_deref()) {
-                verifier.check_region(op, region, definition);
+            verifier.check_tokens(op, region);
+            if body.regions(op)[0] == region {
+                verifier.check_regions(op, entry, dialects);
             }
         }
         for op in body.blocks(region).flat_map(|block| body.ops(block)) {
             match holder {
                 Some(holder) => verifier.check_exit(op, holder),
                 None => verifier.check_definition(op),
+            }
+            if body.shape(op).has(Traits::PICKY) {
+                verifier.check_affine_operands(op);
             }
             if let Some(slot) = verifier.reference(op).filter(|_| sees_module[region]) {
                 let is_new = !std::mem::replace(&mut is_checked[slot.index()], true);
@@ -58,11 +64,20 @@ struct Verifier<'a, 'db> {
     body: &'a Body,
     env: &'a UnitEnv<'db>,
     problems: &'a mut Vec<Problem>,
+    token: Type,
 }
 
 impl Verifier<'_, '_> {
     fn report(&mut self, op: Op, message: String) {
         self.problems.push(Problem::new(Anchor::Op(op), message));
+    }
+
+    fn check_regions(&mut self, op: Op, entry: Option<&Entry>, dialects: &Dialects) {
+        let Some(definition) = entry.and_then(|entry| entry.definition.as_deref()) else { return };
+        (0..self.body.regions(op).len()).for_each(|at| self.check_region(op, at, definition));
+        if definition.name == "gpu.module" {
+            self.check_chips(op, dialects);
+        }
     }
 
     /// The symbol that is the first operand of `op`.
@@ -109,21 +124,49 @@ impl Verifier<'_, '_> {
         {
             self.compare(op, body.results(op), &[types::spelled(ty)], &format!("`{name}` is"));
         }
-        if body.role(op) == Role::Call
-            && body.shape(op).name() == "func.call"
+        if body.shape(op).name() == "func.constant"
             && let Some([inputs, results]) =
                 self.env.declaration::<Declaration>(name).and_then(|found| found.signature(name))
         {
-            let spelled =
-                |list: &[Type]| list.iter().copied().map(types::spelled).collect::<Vec<_>>();
-            self.compare(
-                op,
-                body.operands(op).skip(1),
-                &spelled(inputs),
-                &format!("`{name}` takes"),
-            );
-            self.compare(op, body.results(op), &spelled(results), &format!("`{name}` returns"));
+            let list =
+                |list: &[Type]| Vec::from_iter(list.iter().copied().map(types::spelled)).join(", ");
+            let ty = format!("({}) -> ({})", list(inputs), list(results));
+            if ![inputs, results].iter().any(|list| list.contains(&Type::unknown())) {
+                self.compare(op, body.results(op), &[&ty], &format!("`{name}` is"));
+            }
         }
+        if body.role(op) == Role::Call {
+            self.check_call(op, name);
+        }
+    }
+
+    fn check_call(&mut self, op: Op, name: Name) {
+        let (body, shape) = (self.body, self.body.shape(op));
+        if !matches!(shape.name(), "func.call" | "llvm.call") {
+            return;
+        }
+        let callee = self.env.declaration::<Declaration>(name);
+        let Some([inputs, results]) = callee.and_then(|found| found.signature(name)) else {
+            return;
+        };
+        let parts = shape.parts();
+        let is_plain = || {
+            !["vararg", "var_callee_type", "[", "op_bundle"]
+                .iter()
+                .any(|it| parts.syntax.as_str().contains(it))
+        };
+        if parts.operands.get(1..) == Some(inputs) && parts.results == *results
+            || (shape.name() == "llvm.call" && !is_plain())
+        {
+            return;
+        }
+        let spelled = |list: &[Type]| {
+            Vec::from_iter(
+                list.iter().copied().map(types::spelled).filter(|&ty| ty != "!llvm.void"),
+            )
+        };
+        self.compare(op, body.operands(op).skip(1), &spelled(inputs), &format!("`{name}` takes"));
+        self.compare(op, body.results(op), &spelled(results), &format!("`{name}` returns"));
     }
 
     fn check_holder(&mut self, op: Op, region: crate::ir::Region) {
@@ -131,7 +174,7 @@ impl Verifier<'_, '_> {
         // The custom form has no type apart from its arguments.
         if shape.parts().syntax.as_str().starts_with('"')
             && shape.attribute(DECLARED).is_none()
-            && let Some(([inputs, _], entry)) = signature(shape).zip(self.body.entry(region))
+            && let Some((inputs, entry)) = parameters(shape).zip(self.body.entry(region))
         {
             self.compare(
                 op,
@@ -157,6 +200,7 @@ impl Verifier<'_, '_> {
             }
             (Role::Yield, Role::If | Role::Choice | Role::For { .. }) => 0,
             (Role::Condition, Role::While) => 1,
+            (Role::Other | Role::Function, _) => return self.check_place(op, holder),
             _ => return,
         };
         let results: Vec<_> =

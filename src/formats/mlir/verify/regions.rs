@@ -2,8 +2,10 @@
 
 use super::Verifier;
 use crate::formats::mlir::dialects::definition::{Definition, Trait};
+use crate::formats::mlir::kinds::is_generic;
+use crate::formats::mlir::rules;
 use crate::formats::mlir::types::{self, Structure, structure};
-use crate::ir::{Op, Region, Traits, Type, Value};
+use crate::ir::{Op, Traits, Type, Value};
 
 /// What an op passes to one of its regions, and what it expects back, as far as that is fixed.
 #[derive(Default)]
@@ -21,26 +23,60 @@ fn element(ty: Type) -> Type {
     }
 }
 
+/// No constraint tells more blocks than these apart.
+const BLOCKS_COUNTED: usize = 16;
+
+/// The op that C++ demands at the end of the region at `position` of the op called `name`.
+fn terminator(name: &str, position: usize) -> Option<&'static str> {
+    match (name, position) {
+        ("scf.while", 0) => Some("scf.condition"),
+        ("scf.while", _) => Some("scf.yield"),
+        ("scf.reduce", _) => Some("scf.reduce.return"),
+        _ => None,
+    }
+}
+
 impl Verifier<'_, '_> {
-    pub(super) fn check_region(&mut self, op: Op, region: Region, definition: &Definition) {
+    /// Checks the region at `position` of `op`.
+    pub(super) fn check_region(&mut self, op: Op, position: usize, definition: &Definition) {
         let (body, name) = (self.body, &definition.name);
-        let Some(entry) = body.entry(region) else { return };
+        let region = body.regions(op)[position];
+        let field = definition.regions.get(position).or(definition.regions.last());
+        let blocks = body.blocks(region).take(BLOCKS_COUNTED).count();
+        let predicate = field.map(|field| &field.constraint.predicate);
+        // A custom form may leave its only block empty, or all of a region out.
+        let is_certain = blocks > 1 || is_generic(body, op);
+        if let Some(predicate) = predicate.filter(|_| is_certain)
+            && rules::admits_block_count(predicate, blocks) == Some(false)
+        {
+            return self.report(op, format!("a region of `{name}` must be {predicate}"));
+        }
+        let Some(entry) = body.entry(region) else {
+            if matches!(&**name, "scf.if" | "affine.if") && body.results(op).len() > 0 {
+                self.report(op, format!("with results, `{name}` needs an `else`"));
+            }
+            return;
+        };
         if body.has_many_blocks(region) {
             if definition.has(Trait::SingleBlock) {
                 self.report(op, format!("a region of `{name}` has at most one block"));
             }
             return;
         }
+        if let Some((place, message)) = self.misplaced_content(op, entry) {
+            return self.report(place, message);
+        }
         if definition.has(Trait::NoRegionArguments) && !body.arguments(entry).is_empty() {
             return self.report(op, format!("a region of `{name}` takes no arguments"));
         }
         let last = body.last_op(entry).filter(|&last| body.shape(last).has(Traits::TERMINATOR));
-        if let Some((last, wanted)) = last.zip(definition.terminator.as_ref())
+        let wanted = definition.terminator.as_deref().or_else(|| terminator(name, position));
+        if let Some((last, wanted)) = last.zip(wanted)
             && body.shape(last).name() != wanted
         {
             return self.report(last, format!("a region of `{name}` must end with `{wanted}`"));
         }
-        let Exchange { arguments, yielded } = self.exchange(op, region, last);
+        let Exchange { arguments, yielded } = self.exchange(op, position, last);
         let spelled = |list: Vec<Type>| Vec::from_iter(list.into_iter().map(types::spelled));
         if let Some(wanted) = arguments {
             let subject = format!("the region of `{name}` takes");
@@ -57,7 +93,7 @@ impl Verifier<'_, '_> {
         }
     }
 
-    fn exchange(&self, op: Op, region: Region, last: Option<Op>) -> Exchange {
+    fn exchange(&self, op: Op, position: usize, last: Option<Op>) -> Exchange {
         let body = self.body;
         let ty = |value: Value| body.ty(value);
         let operands = || {
@@ -68,11 +104,25 @@ impl Verifier<'_, '_> {
             )
         };
         let results = || Vec::from_iter(body.results(op).map(ty));
-        let position = body.regions(op).binary_search(&region).unwrap_or(0);
         let index = types::named("index");
         let (arguments, yielded) = match (body.shape(op).name(), position) {
             ("affine.for", _) => (Some([vec![index], results()].concat()), Some(results())),
-            ("affine.parallel" | "memref.alloca_scope", _) => (None, Some(results())),
+            ("affine.parallel" | "scf.parallel" | "memref.alloca_scope", _) => {
+                (None, Some(results()))
+            }
+            ("scf.if" | "affine.if" | "scf.execute_region" | "scf.index_switch", _) => {
+                (Some(Vec::new()), None)
+            }
+            ("scf.forall", _) => {
+                let count = body.region_arguments(body.regions(op)[0]).len();
+                let counters = vec![index; count.saturating_sub(results().len())];
+                (Some([counters, results()].concat()), None)
+            }
+            ("llvm.mlir.global", _) => {
+                let own = body.shape(op).attribute("global_type");
+                (None, own.map(|ty| vec![types::named(ty.as_str())]))
+            }
+            ("llvm.mlir.alias", _) => (Some(Vec::new()), None),
             ("scf.for", _) => {
                 (operands().first().map(|&counter| [vec![counter], results()].concat()), None)
             }

@@ -46,7 +46,9 @@ pub(super) fn type_name(record: Record<'_>) -> Option<String> {
 }
 
 /// Reads each constraint once.
-pub(super) struct Constraints {
+pub(super) struct Constraints<'a> {
+    /// The enumerations by their names in C++; `None` for a name that several have.
+    enumerations: FxHashMap<&'a str, Option<Record<'a>>>,
     classes: Classes,
     known: FxHashMap<usize, Arc<Constraint>>,
     conditions: FxHashMap<usize, Predicate>,
@@ -54,8 +56,8 @@ pub(super) struct Constraints {
     budget: usize,
 }
 
-impl Constraints {
-    pub(super) fn new(records: &Records) -> Self {
+impl<'a> Constraints<'a> {
+    pub(super) fn new(records: &'a Records) -> Self {
         let mut classes = Classes::default();
         for record in records.instances_of("AttrOrTypeDef") {
             let dialect = record.get("dialect");
@@ -77,7 +79,28 @@ impl Constraints {
                 format!("{}::{}", namespace.unwrap_or_default(), text(record, "cppClassName"));
             classes.insert(normalised(&class), predicate);
         }
-        Self { classes, known: FxHashMap::default(), conditions: FxHashMap::default(), budget: 0 }
+        let mut enumerations = FxHashMap::default();
+        for info in records.instances_of("EnumInfo") {
+            let known = enumerations.entry(text(info, "className"));
+            known.and_modify(|known| *known = None).or_insert(Some(info));
+        }
+        let (known, conditions) = Default::default();
+        Self { enumerations, classes, known, conditions, budget: 0 }
+    }
+
+    /// The enumeration that is all of an attribute's value, as in `#llvm.linkage<weak>`.
+    fn wrapped_enumeration(&self, attribute: Record<'_>) -> Option<Record<'a>> {
+        let class = match attribute.get("parameters").as_dag() {
+            Some(dag) if dag.arguments().len() == 1 => dag.arguments().next()?.0.as_str()?,
+            None if attribute.is_a("DialectAttr") => text(attribute, "returnType"),
+            _ => return None,
+        };
+        let info = (*self.enumerations.get(cpp::unqualified(class))?)?;
+        let namespace = attribute.get("dialect").get("cppNamespace").as_str()?;
+        let is_own = normalised(text(info, "cppNamespace")).starts_with(&normalised(namespace));
+        let is_spelled_by_cpp = attribute.get("hasCustomAssemblyFormat").is_true()
+            || text(attribute, "assemblyFormat").contains("custom<");
+        (is_own && !is_spelled_by_cpp).then_some(info)
     }
 
     /// The fields of a dag such as `(ins I32:$a)`. One without a name is called `stem` and a number.
@@ -134,7 +157,7 @@ impl Constraints {
             return constraint;
         }
         let base = base_attribute(record);
-        if let Some(info) = enumeration(base) {
+        if let Some(info) = enumeration(base).or_else(|| self.wrapped_enumeration(base)) {
             let cases = info.get("enumerants").records();
             constraint.cases = cases.map(|case| text(case, "str").to_owned()).collect();
             let numbers = info.get("enumerants").records().map(|case| case.get("value").as_int());

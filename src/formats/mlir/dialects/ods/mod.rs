@@ -37,7 +37,7 @@ fn op_name(op: Record<'_>) -> Option<String> {
 }
 
 struct Reader<'a> {
-    constraints: Constraints,
+    constraints: Constraints<'a>,
     classes: OpClasses<'a>,
     errors: Vec<Error>,
 }

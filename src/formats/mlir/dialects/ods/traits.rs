@@ -146,13 +146,20 @@ fn native_relation(name: &str, definition: &Definition) -> Option<Relation> {
 }
 
 fn predicate_relation(record: Record<'_>, definition: &Definition) -> Option<Relation> {
+    let is_list =
+        |name: &String| definition.field(name).is_some_and(|it| it.arity == Arity::Variadic);
     if record.is_a("TypesMatchWith") {
         let derivation = derivation(&normalised(text(record, "transformer")))?;
         let [from, to] = ["lhs", "rhs"].map(|side| text(record, side).to_owned());
         let condition = normalised(record.get("predicate").get("predExpr").as_str()?);
         let is_equality =
             condition.contains("std::equal_to<>()") || condition.starts_with("(equal(");
-        return is_equality.then_some(Relation::Derived(from, derivation, to));
+        return is_equality.then_some(match derivation {
+            Derivation::Same if is_list(&from) && is_list(&to) => {
+                Relation::Pairwise(vec![from, to])
+            }
+            _ => Relation::Derived(from, derivation, to),
+        });
     }
     let aspect = record.classes().find_map(|class| match class {
         "AllTypesMatch" => Some(Aspect::Type),
@@ -163,8 +170,10 @@ fn predicate_relation(record: Record<'_>, definition: &Definition) -> Option<Rel
         _ => None,
     });
     let names = record.get("values").items().filter_map(|name| Some(name.as_str()?.to_owned()));
+    let names: Vec<_> = names.collect();
     match aspect {
-        Some(aspect) => Some(Relation::Same(aspect, names.collect())),
+        Some(Aspect::Type) if names.iter().all(is_list) => Some(Relation::Pairwise(names)),
+        Some(aspect) => Some(Relation::Same(aspect, names)),
         None => same_elements(record.get("predicate").as_record()?, definition),
     }
 }
