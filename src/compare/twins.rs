@@ -9,27 +9,24 @@ use rustc_hash::FxHashMap;
 
 use crate::source::{Db, Diagnostic, File, Mention, Target, Unit, in_parallel};
 
-/// Whether neither of two files of LLVM IR has an error. Each new unit is read right after the old
-/// one of its name, and from that where possible.
+/// Whether neither of two files of LLVM IR has an error. A new unit is read from the old one of its
+/// name where possible, and is checked only if it, or something that it reads, differs.
 pub(super) fn are_valid(db: &dyn Db, [old, new]: [File; 2]) -> bool {
-    let mut pairs: Vec<_> = old.units(db).iter().map(|&unit| [Some(unit), None]).collect();
-    let names = old.units(db).iter().enumerate();
-    let mut places: FxHashMap<_, _> = names.map(|(place, unit)| (unit.name(db), place)).collect();
-    for &unit in new.units(db) {
-        match places.remove(&unit.name(db)) {
-            Some(place) => pairs[place][1] = Some(unit),
-            None => pairs.push([None, Some(unit)]),
-        }
-    }
-    let size = |pair: &[Option<Unit>; 2]| pair[0].or(pair[1]).map_or(0, |it| it.text(db).len());
-    pairs.sort_by_cached_key(|pair| Reverse((size(pair) / 1024).checked_ilog2()));
-    let verdicts = in_parallel(db, &pairs, |db, &pair| {
-        if let [Some(old), Some(new)] = pair {
-            new.read_like(db, old);
-        }
-        !pair.iter().flatten().any(|unit| unit.diagnostics(db).iter().any(Diagnostic::is_error))
+    let mut by_name: FxHashMap<_, _> = new.units(db).iter().map(|&it| (it.name(db), it)).collect();
+    let pairs = old.units(db).iter().map(|&unit| (unit, by_name.remove(&unit.name(db))));
+    let mut pairs: Vec<(Unit, Option<Unit>)> = pairs.collect();
+    let size = |unit: Unit| Reverse((unit.text(db).len() / 1024).checked_ilog2());
+    let is_valid = |db: &dyn Db, unit: Unit| !unit.diagnostics(db).iter().any(Diagnostic::is_error);
+    pairs.sort_by_cached_key(|&(old, _)| size(old));
+    let verdicts = in_parallel(db, &pairs, |db, &(old, new)| {
+        new.into_iter().for_each(|new| new.read_like(db, old));
+        is_valid(db, old)
     });
-    !verdicts.contains(&false)
+    !verdicts.contains(&false) && {
+        let mut rest = new.units_unlike(db, old);
+        rest.sort_by_cached_key(|&unit| size(unit));
+        !in_parallel(db, &rest, |db, &unit| is_valid(db, unit)).contains(&false)
+    }
 }
 
 /// Whether the units are twins, whose [references](Unit::references) then correspond by position.

@@ -107,7 +107,12 @@ define void @f(ptr %p) {
 #[test]
 fn an_unchanged_function_is_still_checked_against_its_new_module() {
     let text = "@g = global i8 0\ndefine void @f() #0 {\n  store i8 1, ptr @g\n  ret void\n}\n";
-    for edit in ["@h = global", "@g = addrspace(1) global"] {
+    for edit in [
+        "@h = global",
+        "@g = addrspace(1) global",
+        "@g = global i8 1\n@g = global",
+        "attributes #0 = { optnone }\n@g = global",
+    ] {
         let db = Database::new();
         let old = db.load("a.ll", text).unwrap();
         let new = db.load("b.ll", text.replace("@g = global", edit)).unwrap();

@@ -4,3 +4,4 @@ pub(super) mod edit;
 mod entry;
 pub(super) mod layout;
 pub(super) mod split;
+mod unlike;

@@ -4,6 +4,7 @@ pub(super) mod attachments;
 pub(super) mod attributes;
 pub(super) mod data_layout;
 pub(super) mod effects;
+pub(super) mod fields;
 pub(super) mod intrinsics;
 pub(super) mod marks;
 pub(super) mod nodes;

@@ -6,14 +6,13 @@
 use std::cell::Cell;
 use std::num::NonZeroU32;
 
-use smallvec::SmallVec;
-
 use super::Declaration;
+use super::fields::{Fields, items, leading_number};
 use crate::formats::llvm::comments;
 use crate::formats::llvm::debug_schema::NodeKind;
 use crate::formats::llvm::lexer::{Kind, Lexer, node_number, number, tokens};
 use crate::formats::llvm::names::{RUN_LENGTH, metadata_name};
-use crate::formats::scan::Scan;
+use crate::formats::scan;
 use crate::source::{Env, Span};
 
 bitflags::bitflags! {
@@ -43,27 +42,27 @@ impl Kinds {
 
     /// That of the node which `text` spells.
     #[inline]
-    fn of(text: &str) -> Self {
-        if text.starts_with("!DILocation(") {
-            return Self::LOCATION;
-        }
+    pub(crate) fn of(text: &[u8]) -> Self {
         match keyword(text) {
-            "" => Self::TUPLE,
-            "DILocation" => Self::LOCATION,
-            "DISubprogram" => Self::SUBPROGRAM,
-            "DILexicalBlock" | "DILexicalBlockFile" => Self::BLOCK,
-            "DILocalVariable" => Self::LOCAL_VARIABLE,
-            "DIGlobalVariable" => Self::GLOBAL_VARIABLE,
-            "DILabel" => Self::LABEL,
-            "DIExpression" => Self::EXPRESSION,
-            "DIFile" => Self::FILE,
-            "DICompileUnit" => Self::UNIT,
-            "DINamespace" | "DIModule" | "DICommonBlock" => Self::OTHER_SCOPE,
-            "DISubroutineType" => Self::SUBROUTINE_TYPE,
-            "DIDerivedType" => Self::DERIVED_TYPE,
-            "DIBasicType" | "DICompositeType" | "DIStringType" | "DISubrangeType"
-            | "DIFixedPointType" => Self::OTHER_TYPE,
-            other => NodeKind::named(other).map_or(Self::all(), |_| Self::OTHER),
+            b"" => Self::TUPLE,
+            b"DILocation" => Self::LOCATION,
+            b"DISubprogram" => Self::SUBPROGRAM,
+            b"DILexicalBlock" | b"DILexicalBlockFile" => Self::BLOCK,
+            b"DILocalVariable" => Self::LOCAL_VARIABLE,
+            b"DIGlobalVariable" => Self::GLOBAL_VARIABLE,
+            b"DILabel" => Self::LABEL,
+            b"DIExpression" => Self::EXPRESSION,
+            b"DIFile" => Self::FILE,
+            b"DICompileUnit" => Self::UNIT,
+            b"DINamespace" | b"DIModule" | b"DICommonBlock" => Self::OTHER_SCOPE,
+            b"DISubroutineType" => Self::SUBROUTINE_TYPE,
+            b"DIDerivedType" => Self::DERIVED_TYPE,
+            b"DIBasicType" | b"DICompositeType" | b"DIStringType" | b"DISubrangeType"
+            | b"DIFixedPointType" => Self::OTHER_TYPE,
+            other => {
+                let known = str::from_utf8(other).ok().and_then(NodeKind::named);
+                known.map_or(Self::all(), |_| Self::OTHER)
+            }
         }
     }
 
@@ -74,9 +73,10 @@ impl Kinds {
 }
 
 /// What follows the `!` of a node, such as `DIFile`. That of a tuple is empty.
-pub(crate) fn keyword(node: &str) -> &str {
-    let rest = node.get(1..).unwrap_or_default();
-    &rest[..rest.bytes().take_while(u8::is_ascii_alphanumeric).count()]
+#[inline]
+pub(crate) fn keyword(node: &[u8]) -> &[u8] {
+    let length = scan::find(node, 1, |bytes| bytes.up_to(b'@').or(bytes.any_of(b"{")));
+    node.get(1..length).unwrap_or_default()
 }
 
 /// The number of a node or none, in four bytes.
@@ -84,10 +84,12 @@ pub(crate) fn keyword(node: &str) -> &str {
 struct Link(Option<NonZeroU32>);
 
 impl Link {
-    fn to(node: &str) -> Option<Self> {
-        Some(Self(NonZeroU32::new(!node_number(node.trim_ascii_start().as_bytes())?)))
+    #[inline]
+    fn to(number: u32) -> Self {
+        Self(NonZeroU32::new(!number))
     }
 
+    #[inline]
     fn number(self) -> Option<u32> {
         self.0.map(|inverted| !inverted.get())
     }
@@ -105,7 +107,7 @@ struct Entry {
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Nodes {
-    tuples: String,
+    tuples: Vec<u8>,
     /// Ordered by number.
     entries: Vec<Entry>,
     /// The nodes that named metadata lists.
@@ -117,7 +119,7 @@ pub(crate) struct Node<'a> {
     pub(crate) kind: Kinds,
     pub(crate) is_distinct: bool,
     /// Its text, if it is a tuple.
-    tuple: &'a str,
+    tuple: &'a [u8],
     /// These two are known only of [local](Kinds::is_local) nodes that give them by number.
     pub(crate) scope: Option<u32>,
     pub(crate) inlined_at: Option<u32>,
@@ -163,32 +165,63 @@ impl Nodes {
         {
             return nodes;
         }
-        let (lines, mut start) = (&text[first.start..], 0);
-        for end in memchr::memchr_iter(b'\n', lines.as_bytes()).chain([lines.len()]) {
-            nodes.read_line(&lines[start..end]);
-            start = end + 1;
+        nodes.entries.reserve(RUN_LENGTH as usize);
+        let mut rest = &text[first.start..];
+        while !rest.is_empty() {
+            let length = nodes.read_plain_location(rest.as_bytes()).unwrap_or_else(|| {
+                let end = memchr::memchr(b'\n', rest.as_bytes());
+                let length = end.map_or(rest.len(), |end| end + 1);
+                nodes.read_line(rest, length);
+                length
+            });
+            rest = &rest[length..];
         }
         nodes.entries.sort_by_key(|entry| entry.number);
         nodes
     }
 
-    fn read_line(&mut self, line: &str) -> Option<()> {
-        let equals = line.bytes().position(|byte| byte == b'=')?;
-        let number = node_number(line.as_bytes()[..equals].trim_ascii())?;
-        let rest = line[equals + 1..].trim_ascii_start();
-        let node = rest.strip_prefix("distinct").map_or(rest, str::trim_ascii_start);
-        let (kind, start) = (node.starts_with('!').then(|| Kinds::of(node))?, self.tuples.len());
-        if node.starts_with("!{") {
-            self.tuples.push_str(node.trim_ascii_end());
+    /// Most nodes are locations as LLVM prints them. Gives the length of the line.
+    #[inline]
+    fn read_plain_location(&mut self, text: &[u8]) -> Option<usize> {
+        #[inline(always)]
+        fn after<'a, const N: usize>(label: &[u8; N], text: &'a [u8]) -> Option<(u32, &'a [u8])> {
+            leading_number(text.split_first_chunk().filter(|(start, _)| *start == label)?.1)
         }
-        let [scope, inlined_at] =
-            kind.is_local().then(|| links(node)).flatten().unwrap_or_default();
+        let (number, rest) = after(b"!", text)?;
+        let (_, rest) = after(b" = !DILocation(line: ", rest)?;
+        let rest = after(b", column: ", rest).map_or(rest, |(_, rest)| rest);
+        let (scope, rest) = after(b", scope: !", rest)?;
+        let call = after(b", inlinedAt: !", rest);
+        let rest = call.map_or(rest, |(_, rest)| rest).strip_prefix(b")\n")?;
+        self.entries.push(Entry {
+            number,
+            kind: Kinds::LOCATION,
+            is_distinct: false,
+            tuple: Span::new(self.tuples.len(), self.tuples.len()),
+            scope: Link::to(scope),
+            inlined_at: call.map_or_else(Link::default, |(call, _)| Link::to(call)),
+        });
+        Some(text.len() - rest.len())
+    }
+
+    /// Reads the node, if any, that starts in the first `length` bytes of `text`.
+    fn read_line(&mut self, text: &str, length: usize) -> Option<()> {
+        let line = text.as_bytes()[..length].trim_ascii_start();
+        let (number, rest) = leading_number(line.strip_prefix(b"!")?.trim_ascii_start())?;
+        let rest = rest.trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start();
+        let node = rest.strip_prefix(b"distinct").map_or(rest, <[u8]>::trim_ascii_start);
+        let (kind, start) = (node.starts_with(b"!").then(|| Kinds::of(node))?, self.tuples.len());
+        if node.starts_with(b"!{") {
+            self.tuples.extend(node.trim_ascii_end());
+        }
+        let links = kind.is_local().then(|| links(&text[length - node.len()..]));
+        let [scope, inlined_at] = links.flatten().unwrap_or_default();
         let (is_distinct, tuple) = (node.len() < rest.len(), Span::new(start, self.tuples.len()));
         self.entries.push(Entry { number, kind, is_distinct, tuple, scope, inlined_at });
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, number: u32) -> Option<Node<'_>> {
         // Numbers are mostly dense.
         let guess =
@@ -198,22 +231,23 @@ impl Nodes {
         Some(Node {
             kind: entry.kind,
             is_distinct: entry.is_distinct,
-            tuple: &self.tuples[entry.tuple.range()],
+            tuple: self.tuples.get(entry.tuple.range()).unwrap_or_default(),
             scope: entry.scope.number(),
             inlined_at: entry.inlined_at.number(),
         })
     }
 }
 
-/// The `scope` and the `inlinedAt` of `node`, unless one is written in place.
-fn links(node: &str) -> Option<[Link; 2]> {
+/// The `scope` and the `inlinedAt` of the node with which `text` starts, unless one is written in place.
+fn links(text: &str) -> Option<[Link; 2]> {
     let mut links = [Link::default(); 2];
-    for field in items(node)? {
-        if let Some(scope) = field.strip_prefix("scope:") {
-            links[0] = Link::to(scope)?;
-        } else if let Some(call) = field.strip_prefix("inlinedAt:") {
-            links[1] = Link::to(call).or_else(|| call.ends_with("null").then(Link::default))?;
-        }
+    for (field, value) in Fields::of(text)?.references() {
+        let index = match field {
+            b"scope" => 0,
+            b"inlinedAt" => 1,
+            _ => continue,
+        };
+        links[index] = Link::to(leading_number(&value[1..])?.0);
     }
     Some(links)
 }
@@ -224,56 +258,42 @@ impl<'a, 'db> NodeTable<'a, 'db> {
     }
 
     /// `None` if nothing is known of it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, number: u32) -> Option<Node<'db>> {
-        let place = &self.runs[(number / RUN_LENGTH) as usize % self.runs.len()];
-        place.get().and_then(|run| run.get(number)).or_else(|| {
-            let run = &self.env.declaration::<Declaration>(metadata_name(number))?.nodes;
-            place.set(Some(run));
-            run.get(number)
-        })
+        match self.place(number).get().and_then(|run| run.get(number)) {
+            Some(node) => Some(node),
+            None => self.fetch(number),
+        }
+    }
+
+    #[inline]
+    fn place(&self, number: u32) -> &Cell<Option<&'db Nodes>> {
+        &self.runs[(number / RUN_LENGTH) as usize % self.runs.len()]
+    }
+
+    fn fetch(&self, number: u32) -> Option<Node<'db>> {
+        let run = &self.env.declaration::<Declaration>(metadata_name(number))?.nodes;
+        self.place(number).set(Some(run));
+        run.get(number)
+    }
+
+    /// Whether the node may be of one of these `kinds`.
+    #[inline]
+    pub(crate) fn may_be(&self, number: u32, kinds: Kinds) -> bool {
+        self.get(number).is_none_or(|node| node.kind.intersects(kinds))
     }
 }
 
 impl<'a> Node<'a> {
     pub(crate) fn inline(text: &'a str) -> Self {
-        let (kind, tuple) = (Kinds::of(text), if text.starts_with("!{") { text } else { "" });
+        let tuple = if text.starts_with("!{") { text.as_bytes() } else { b"" };
+        let kind = Kinds::of(text.as_bytes());
         Self { kind, is_distinct: false, tuple, scope: None, inlined_at: None }
     }
 
     /// `None` unless it is a tuple that ends in its line.
     pub(crate) fn operands(self) -> Option<Vec<Operand<'a>>> {
-        Some(items(self.tuple)?.into_iter().map(Operand::read).collect())
-    }
-}
-
-/// What stands between the commas in the first brackets of `text`, unless they are not closed or
-/// hold a comment.
-#[inline]
-pub(crate) fn items(text: &str) -> Option<SmallVec<[&str; 16]>> {
-    let bytes = text.as_bytes();
-    let mut marks = Scan::new(bytes, 0, |bytes| bytes.any_of(b",()[]{}<>\";/"));
-    let mut start = marks.next().filter(|&at| matches!(bytes[at], b'(' | b'{'))? + 1;
-    let (mut found, mut depth) = (SmallVec::new(), 0_usize);
-    loop {
-        let at = marks.next()?;
-        match bytes[at] {
-            b',' | b')' | b'}' if depth == 0 => {
-                match text[start..at].trim_ascii() {
-                    "" => {}
-                    item => found.push(item),
-                }
-                if bytes[at] != b',' {
-                    return Some(found);
-                }
-                start = at + 1;
-            }
-            b',' => {}
-            b'"' => marks.skip_to(at + 2 + memchr::memchr(b'"', &bytes[at + 1..])?),
-            b'(' | b'{' | b'[' | b'<' => depth += 1,
-            b';' | b'/' => return None,
-            _ => depth = depth.checked_sub(1)?,
-        }
+        Some(items(str::from_utf8(self.tuple).ok()?)?.into_iter().map(Operand::read).collect())
     }
 }
 
@@ -317,5 +337,23 @@ impl<'a> Operand<'a> {
             Self::Inline(text) => Some(Node::inline(text)),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_location_is_read_like_any_other() {
+        let text = "!1 = !DILocation(line: 1, scope: !7)\n!2 = !{!1}
+!3 = !DILocation(line: 20, column: 3, scope: !0, inlinedAt: !1)
+!4 = !DILocation(line: 1, scope: !7, inlinedAt: !DILocation(line: 1, scope: !8))
+!5 = !DILocation(line: 1, inlinedAt: !3, scope: !7)\n";
+        let nodes = Nodes::read(text);
+        assert_eq!(nodes, Nodes::read(&text.replace('\n', "\r\n")));
+        let links =
+            [1, 3, 4, 5].map(|it| nodes.get(it).map(|it| [it.scope, it.inlined_at]).unwrap());
+        assert_eq!(links, [[Some(7), None], [Some(0), Some(1)], [None; 2], [Some(7), Some(3)]]);
     }
 }

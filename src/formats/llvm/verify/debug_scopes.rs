@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use super::debug_info::CODE;
+use crate::formats::llvm::declaration::fields::items;
 use crate::formats::llvm::declaration::marks::{self, Marks};
-use crate::formats::llvm::declaration::nodes::{Kinds, NodeTable, items};
+use crate::formats::llvm::declaration::nodes::{Kinds, NodeTable};
 use crate::formats::llvm::lexer::node_number;
 use crate::ir::{Const, Op, Role, Template};
 use crate::source::{Span, Target};
@@ -21,8 +22,10 @@ type Fault = Option<(Span, String)>;
 impl Checker<'_, '_> {
     pub(super) fn check_debug_scopes(&mut self, function: Op) {
         let Some(own) = self.subprogram_of(function) else { return };
-        let mut scopes = Scopes { nodes: &self.nodes, own, subprograms: FxHashMap::default() };
-        let fault = if self.nodes.get(own).is_none_or(|it| it.kind.contains(Kinds::SUBPROGRAM)) {
+        let mut subprograms = FxHashMap::default();
+        subprograms.reserve(self.body.all_blocks().count());
+        let mut scopes = Scopes { nodes: &self.nodes, own, subprograms };
+        let fault = if self.nodes.may_be(own, Kinds::SUBPROGRAM) {
             let of_attachments = self.attached_location_fault(&mut scopes);
             of_attachments
                 .or_else(|| self.body.all_ops().find_map(|op| self.op_fault(op, &mut scopes)))
@@ -82,6 +85,9 @@ impl Scopes<'_, '_> {
     /// The subprogram around a scope, or around the outermost call of an inlined location.
     #[inline]
     fn subprogram(&mut self, node: u32) -> Option<u32> {
+        if node == self.own {
+            return Some(node);
+        }
         self.subprograms.get(&node).copied().unwrap_or_else(|| self.search(node))
     }
 
