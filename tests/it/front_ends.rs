@@ -190,7 +190,7 @@ fn mistakes_are_errors_at_the_spans_of_the_host() {
 #[test]
 fn a_declared_global_is_linked_with_its_definition() {
     for (target, path) in TARGETS {
-        let global = |element| Global { name: "g".to_owned(), element, length: Some(2) };
+        let global = |element| Global { name: "g".to_owned(), element, length: None };
         let (mut db, user) = committed(path, [target.declare_global(&global(INT), at(4))]);
         let definer = db.load(format!("other-{path}"), "").unwrap();
         let project = nestdb::source::Project::new(&db, [user, definer]);

@@ -244,6 +244,7 @@ fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
 
     let broken_and_phi = "store i32\n  %q = phi i32 [ 0, %head1 ], [ 1, %head1 ]";
     assert!(!Editor::open("a.ll", &llvm()).replace("store i32 %sum1, ptr %p", broken_and_phi));
+    assert!(!Editor::open("a.ll", &llvm()).replace("!note !0\n  %less2", "!note\n  {%less2"));
     assert!(!Editor::open("a.ll", &llvm()).replace("%6 = load", "%\"\" = load"));
 }
 

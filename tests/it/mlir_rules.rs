@@ -5,6 +5,7 @@
 //! [`VALUES`], or after `top` in a module.
 
 use nestdb::Database;
+use nestdb::analysis::Checker;
 
 use crate::support::{cases, run, tool};
 
@@ -45,7 +46,8 @@ fn all_cases() -> Vec<Case> {
 /// All that each error of `text` says.
 fn errors(text: &str) -> Vec<String> {
     let db = Database::new();
-    let found = db.load("a.mlir", text).unwrap().diagnostics(&db);
+    let file = db.load("a.mlir", text).unwrap();
+    let found = Checker::new(&db, file).check(&db);
     found.iter().filter(|it| it.is_error()).map(|it| format!("{it:?}")).collect()
 }
 

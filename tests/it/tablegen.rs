@@ -138,7 +138,7 @@ fn a_mistake_costs_only_the_records_that_need_it() {
                 include \"absent.td\"\n\
                 let v = 1 in { def f : A<1, 2>; def also_sound : A<4>; }\n";
     let records = Reader::new().read_text("a.td", text);
-    assert_eq!(names(&records), ["sound", "also_sound"]);
+    assert_eq!(names(&records), ["sound", "f", "also_sound"]);
     let expected = [
         "a.td:2:17: the class `Missing` is not defined",
         "a.td:1:26: this operator is not defined for these numbers, for `a` at a.td:3:5",

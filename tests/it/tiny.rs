@@ -63,7 +63,7 @@ impl Server {
         let mut command = Command::new(tiny()?);
         let mut process =
             command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { output: BufReader::new(process.stdout.take()?), process };
+        let mut server = Self { output: BufReader::new(process.stdout.take().unwrap()), process };
         server.exchange("initialize", json!({"capabilities": {}}), 1);
         server.exchange("initialized", json!({}), 0);
         Some(server)

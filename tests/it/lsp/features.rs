@@ -312,5 +312,5 @@ fn a_setting_turns_the_lints_on_and_a_hover_shows_a_range() {
     client.notify("initialized", json!({}));
     assert_eq!(strings(&client.open("a.ll", text), "code"), ["division-by-zero"]);
     assert_eq!(client.edit("%x, 0", "%x, 3"), json!([]));
-    assert!(client.hover("%low").contains("Within `0..=3`"));
+    assert!(client.hover("%‸low").contains("Within `0..=3`"));
 }

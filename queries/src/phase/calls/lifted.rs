@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{CallAnalysis, CallFacts, Transfer};
 use crate::analysis::{Analysis, Crossed, Solved, ValueFacts, value_flow};
-use crate::ir::{Body, Op, Role, Type, Value, ValueDef};
+use crate::ir::{Body, Op, Role, Type, TypeKind, Value, ValueDef};
 use crate::phase::{Rewriter, UnitView};
 use crate::source::Literal;
 use crate::world::{Memoised, UseKinds};
@@ -34,8 +34,19 @@ impl<F> ValueList<F> {
 
     /// The fact at `index`, if there is one for a value of type `ty`.
     pub fn get(&self, index: usize, ty: Type) -> Option<&F> {
-        self.0.get(index)?.as_ref().filter(|(own, _)| *own == ty).map(|(_, fact)| fact)
+        self.0.get(index)?.as_ref().filter(|(own, _)| is_same(*own, ty)).map(|(_, fact)| fact)
     }
+}
+
+/// Whether `ty` means the same in every unit. One that names another unit is spelled otherwise
+/// elsewhere, but an integer is known by its width.
+fn is_portable(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Int(_)) || ty.spelling().slots().next().is_none()
+}
+
+/// Compares a [portable](is_portable) type with one of any unit.
+fn is_same(portable: Type, other: Type) -> bool {
+    portable == other || matches!(other.kind(), TypeKind::Int(_)) && portable.kind() == other.kind()
 }
 
 impl<A: Analysis<Fact: Memoised>> AcrossCalls<A> {
@@ -59,9 +70,8 @@ impl<A: Analysis<Fact: Memoised>> AcrossCalls<A> {
         value_flow(unit.db, unit.version()).solve_within(&self.0, &border)
     }
 
-    /// A type that names another unit is spelled otherwise elsewhere.
     fn leaving(&self, ty: Type, fact: &A::Fact) -> Option<(Type, A::Fact)> {
-        (!self.0.is_top(fact) && ty.spelling().slots().next().is_none()).then(|| (ty, fact.clone()))
+        (!self.0.is_top(fact) && is_portable(ty)).then(|| (ty, fact.clone()))
     }
 
     /// The operands of `op` at these `positions`; `None` while one of them is pending.

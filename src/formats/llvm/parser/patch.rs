@@ -28,7 +28,8 @@ pub(in crate::formats::llvm) fn read(
     // Some rules compare an instruction with the header.
     parser.start_op();
     parser.function_header().ok()?;
-    let later = parser.recall_names(patch, landing);
+    let names = parser.names_up_to(patch, landing);
+    let later = parser.recall_names(patch, &names);
     parser.jump_to(patch.span().start as usize);
     parser.instructions_up_to(patch, landing)?;
     later.into_iter().try_for_each(|value| parser.recall_later_value(value))?;
@@ -36,6 +37,7 @@ pub(in crate::formats::llvm) fn read(
     let is_redefinition = |found: &Diagnostic| found.code == "redefinition";
     let is_acceptable = !parser.affects_function()
         && !parser.unit.diagnostics().iter().any(is_redefinition)
+        && parser.defines_all(patch, &names.assigned)
         && parser.keeps_numbers(patch)
         && if earlier.reads_producers {
             parser.keeps_producers(patch)
@@ -51,10 +53,15 @@ fn is_shared(body: &Body, op: Op) -> bool {
     body.shape(op).has(Traits::LEADS_BLOCK) || body.shape(op).name() == "resume"
 }
 
+/// The local names in the new text of a patch.
+struct Names {
+    written: Vec<String>,
+    /// Those that stand before a `=`.
+    assigned: Vec<String>,
+}
+
 impl<'a> Parser<'a, '_> {
-    /// Makes known the values and blocks that the patch may name, or that a misspelt name may be
-    /// meant as. Returns the values that are defined after it.
-    fn recall_names(&mut self, patch: &Patch<'a>, landing: usize) -> Vec<Outsider<'a, Value>> {
+    fn names_up_to(&self, patch: &Patch<'a>, landing: usize) -> Names {
         let mut lexer = Lexer::new(self.bytes, patch.span().start as usize);
         let tokens = std::iter::repeat_with(|| lexer.next()).take_while(|it| it.start < landing);
         let tokens: Vec<Token> = tokens.collect();
@@ -62,18 +69,24 @@ impl<'a> Parser<'a, '_> {
             Key::Number(number) => number.to_string(),
             Key::Text(name) => name.into_owned(),
         };
-        let written: Vec<_> =
-            tokens.iter().filter(|it| it.kind == Kind::Local).map(spelled).collect();
-        let is_definition =
+        let is_assignment =
             |pair: &&[Token]| [pair[0].kind, pair[1].kind] == [Kind::Local, Kind::Punct(b'=')];
-        let defined: Vec<_> =
-            tokens.windows(2).filter(is_definition).map(|pair| spelled(&pair[0])).collect();
-        let wanted: FxHashSet<&str> = written.iter().map(String::as_str).collect();
+        Names {
+            written: tokens.iter().filter(|it| it.kind == Kind::Local).map(spelled).collect(),
+            assigned: tokens.windows(2).filter(is_assignment).map(|it| spelled(&it[0])).collect(),
+        }
+    }
+
+    /// Makes known the values and blocks that the patch may name, or that a misspelt name may be
+    /// meant as. Returns the values that are defined after it.
+    fn recall_names(&mut self, patch: &Patch<'a>, names: &Names) -> Vec<Outsider<'a, Value>> {
+        let wanted: FxHashSet<&str> = names.written.iter().map(String::as_str).collect();
         let mut values: Vec<_> = patch.other_values(|name| wanted.contains(name)).collect();
         let mut blocks: Vec<_> = patch.blocks(|name| wanted.contains(name)).collect();
 
         let known = values.iter().map(|it| it.name).chain(blocks.iter().map(|it| it.name));
-        let known: FxHashSet<&str> = known.chain(defined.iter().map(String::as_str)).collect();
+        let known: FxHashSet<&str> =
+            known.chain(names.assigned.iter().map(String::as_str)).collect();
         let is_text = |name: &str| !name.starts_with(|first: char| first.is_ascii_digit());
         for &name in wanted.difference(&known).filter(|name| is_text(name)) {
             let edits = edits_to_suggest(name);
@@ -120,6 +133,12 @@ impl<'a> Parser<'a, '_> {
     fn new_results(&self, patch: &Patch<'_>) -> impl Iterator<Item = (Value, &str)> {
         let results = patch.new_ops(&self.unit).filter_map(|op| self.unit.body.result(op));
         results.map(|value| (value, self.unit.spelling().value(Some(Origin::new(value.index())))))
+    }
+
+    /// Whether each of the `names` has been defined. Recovery from an error may pass over one, and
+    /// nothing was recalled that its uses may be meant as.
+    fn defines_all(&self, patch: &Patch<'_>, names: &[String]) -> bool {
+        names.iter().all(|name| self.new_results(patch).any(|(_, own)| own == name))
     }
 
     /// Whether the same numbers are defined, all in writing. Those that follow depend on them.

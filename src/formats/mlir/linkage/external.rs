@@ -24,7 +24,11 @@ pub(super) fn symbol(body: &Body, op: Op, env: &UnitEnv<'_>) -> Option<ExternalS
     let name = local_name.in_scope(Atom::default());
     let mut symbol = ExternalSymbol::new(name, local_name, definition);
     symbol.kind = kind;
-    symbol.ty = signature(shape, definition, env).unwrap_or(ExternalType::Unknown);
+    let ty = match shape.name() {
+        "memref.global" => buffer(shape, env),
+        _ => signature(shape, definition, env),
+    };
+    symbol.ty = ty.unwrap_or(ExternalType::Unknown);
     Some(symbol)
 }
 
@@ -68,12 +72,19 @@ fn signature(function: Shape, definition: Definition, env: &UnitEnv<'_>) -> Opti
         return None;
     }
     results.retain(|&ty| ty != "!llvm.void");
-    // Each file may have its own name for a structure, and an alias may be too large to resolve.
-    let portable = |ty: &str| match ty.contains("struct<\"") || ty.contains('\u{1}') {
-        true => Type::unknown(),
-        false => types::named(ty),
-    };
     let [parameters, results] =
         [parameters, results].map(|list| list.into_iter().map(portable).collect());
     Some(ExternalType::Function { parameters, results, variadic })
+}
+
+fn buffer(global: Shape, env: &UnitEnv<'_>) -> Option<ExternalType> {
+    Some(ExternalType::Variable(portable(&aliases::resolve(global.attribute("type")?, env))))
+}
+
+/// Each file may have its own name for a structure, and an alias may be too large to resolve.
+fn portable(ty: &str) -> Type {
+    match ty.contains("struct<\"") || ty.contains('\u{1}') {
+        true => Type::unknown(),
+        false => types::named(ty),
+    }
 }
