@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::source::Source;
+use super::source::SourceWorld;
 use crate::ir::Atom;
 use crate::phase::{Change, Outcome};
 use crate::source::{Db, Diagnostic, File, Span, Unit};
@@ -26,7 +26,7 @@ impl Findings {
     }
 
     /// All diagnostics of `file`, in order: those of its `source` and these.
-    pub(super) fn of_file(&self, db: &dyn Db, file: File, source: &Source) -> Vec<Diagnostic> {
+    pub(super) fn of_file(&self, db: &dyn Db, file: File, source: &SourceWorld) -> Vec<Diagnostic> {
         let mut found = source.found.clone();
         for (&unit, reported) in &self.of_units {
             let of_unit = found.entry(unit).or_default();

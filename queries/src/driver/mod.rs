@@ -7,10 +7,12 @@
 mod commit;
 mod explain;
 mod linking;
+mod live;
 mod manager;
 mod optimise;
 mod output;
 mod plan;
+mod probe;
 mod progress;
 mod queries;
 mod run;

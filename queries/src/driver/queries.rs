@@ -1,29 +1,15 @@
 //! What a host's queries can ask of a [`Project`].
-//!
-//! The Worlds behind an answer live beside salsa, and are brought up to date once in each revision, by
-//! the first query that needs them. Each answer is read by a *probe*: a small query that runs in every
-//! revision. Salsa compares its result, so its readers run again only if that differs.
 
 use std::sync::Arc;
 
-use dashmap::DashMap;
-use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
-use salsa::Revision;
-
-use super::commit::Findings;
-use super::progress::Meter;
-use super::run::{Options, Run};
-use super::source::{Source, summarise};
 use crate::analysis::{Analysis, Constants, IntRange, Ranges, ValueFacts};
-use crate::dialect::Conventions;
-use crate::ir::{Atom, Const};
+use crate::ir::Const;
 use crate::phase::{
     AcrossCalls, CallAnalysis, CallConstants, CallFacts, ConstantFact, Known, Pipeline, Rewriter,
-    SolvedCalls, UnitView, Use, World, WorldState,
+    SolvedCalls, Use,
 };
-use crate::source::{Db, Diagnostic, File, Threads, Unit, Version};
-use crate::world::{Identical, Input, Lease, Memoised, Project, SymbolGraph, Usage, Work};
+use crate::source::{Db, Diagnostic, File, Unit, Version};
+use crate::world::{Identical, Input, Memoised, Project, SymbolGraph, Usage, Work};
 
 impl Project {
     /// The version of `unit` after `pipeline`; `None` if that removes it, or it is no part of the
@@ -113,9 +99,7 @@ impl Project {
     pub fn constants(self, db: &dyn Db, unit: Unit) -> &Constants {
         self.member(db, unit, PreciseConstants(self)).output::<PreciseConstants>(db)
     }
-}
 
-impl Project {
     /// The facts of the values of the source of `unit`, through stack slots, conditions, calls and
     /// internal variables. Those of a unit with errors say nothing of other units.
     pub fn solve<'db, A>(
@@ -208,83 +192,6 @@ impl Work for PreciseConstants {
     }
 }
 
-/// Something of a project that is kept up to date beside salsa.
-struct Live<K, S> {
-    key: K,
-    state: Mutex<(Option<Revision>, S)>,
-}
-
-/// World 0 with its links, and what has been solved on it.
-struct Linked<R> {
-    source: Source,
-    world: WorldState,
-    solved: Option<R>,
-}
-
-impl Project {
-    /// What `read` finds in the state for `key`, once `update` has seen the current revision.
-    pub(super) fn live<K: Memoised, S: Send + 'static, R>(
-        self,
-        db: &dyn Db,
-        key: &K,
-        new: impl FnOnce() -> S,
-        update: impl FnOnce(&mut S),
-        read: impl FnOnce(&S) -> R,
-    ) -> R {
-        db.report_untracked_read();
-        let new = || Live { key: key.clone(), state: Mutex::new((None, new())) };
-        let live = self.cache(db, |live: &Live<K, S>| live.key == *key, new);
-        let (seen, state) = &mut *live.state.lock();
-        let revision = Some(salsa::plumbing::current_revision(db));
-        if *seen != revision {
-            update(state);
-            *seen = revision;
-        }
-        read(state)
-    }
-
-    fn linked<K: Memoised, S: Send + 'static, R>(
-        self,
-        db: &dyn Db,
-        key: &K,
-        solve: impl FnOnce(&mut World<'_>) -> S,
-        read: impl FnOnce(&Linked<S>) -> R,
-    ) -> R {
-        let source = || Source::new(Threads::Own, None, false);
-        let new = || Linked { source: source(), world: WorldState::default(), solved: None };
-        let update = |Linked { source, world, solved }: &mut Linked<S>| {
-            let stale = source.update(db, self.files(db), &Meter::new(None, "", 0), summarise);
-            world.set_input(&source.states, stale.into_iter());
-            *solved = Some(World::run(&source.context(db), world, Atom::default(), solve));
-            world.touched.clear();
-            source.committer.finish_run();
-        };
-        self.live(db, key, new, update, read)
-    }
-
-    fn view<R>(self, db: &dyn Db, unit: Unit, read: impl FnOnce(UnitView<'_>) -> R) -> Option<R> {
-        self.linked(db, &(), |_| (), |linked| linked.world.read(&linked.source.units, unit, read))
-    }
-
-    fn solved<A: CallAnalysis, R>(
-        self,
-        db: &dyn Db,
-        analysis: &Identical<A>,
-        unit: Unit,
-        read: impl FnOnce(&SolvedCalls<A>, UnitView<'_>) -> R,
-    ) -> Option<R> {
-        self.linked(
-            db,
-            analysis,
-            |world| world.facts(&analysis.0),
-            |linked| {
-                let solved = linked.solved.as_ref()?;
-                linked.world.read(&linked.source.units, unit, |unit| read(solved, unit))
-            },
-        )
-    }
-}
-
 #[salsa::tracked]
 fn graph(db: &dyn Db, project: Project) -> Arc<SymbolGraph> {
     db.recorder().hide();
@@ -296,85 +203,3 @@ fn optimised(db: &dyn Db, project: Project, pipeline: &Pipeline, unit: Unit) -> 
         .after(db, pipeline, |run, _| Some(run.result.get(run.source.units.id(unit)?)?.input(unit)))
 }
 
-impl Project {
-    /// What `read` finds once `pipeline` has run.
-    fn after<R>(
-        self,
-        db: &dyn Db,
-        pipeline: &Pipeline,
-        read: impl FnOnce(&Run, &Findings) -> R,
-    ) -> R {
-        let files = self.files(db);
-        let formats: Vec<&dyn Conventions> =
-            files.iter().map(|file| file.format(db) as _).collect();
-        let pipeline = pipeline.safe_on(&formats, &mut Vec::new());
-        let update = |(run, findings): &mut (Run, Findings)| {
-            *findings = run.update(db, files, None, |_, _, _| {}).findings;
-            run.source.committer.finish_run();
-        };
-        let new = || (Run::new(&pipeline, Options::default(), Threads::Own), Findings::default());
-        self.live(db, &pipeline, new, update, |(run, findings)| read(run, findings))
-    }
-}
-
-type Read<K, R> = fn(&dyn Db, Project, &K, Unit) -> R;
-
-#[derive(Clone)]
-struct Probe<K, R> {
-    project: Project,
-    key: K,
-    read: Read<K, R>,
-}
-
-impl<K: PartialEq, R> PartialEq for Probe<K, R> {
-    fn eq(&self, other: &Self) -> bool {
-        self.project == other.project
-            && self.key == other.key
-            && std::ptr::fn_addr_eq(self.read, other.read)
-    }
-}
-
-impl<K: Memoised, R: Memoised> Work for Probe<K, R> {
-    type Output = R;
-
-    fn run(&self, db: &dyn Db, input: &Input) -> R {
-        db.recorder().hide();
-        (self.read)(db, self.project, &self.key, input.unit)
-    }
-}
-
-/// The members that do one piece of work on the sources of a project.
-struct Members<W> {
-    work: W,
-    members: DashMap<Unit, Lease, FxBuildHasher>,
-}
-
-impl Project {
-    /// The member that does `work` on the source of `unit`. The project keeps it.
-    fn member<W: Work + Clone>(self, db: &dyn Db, unit: Unit, work: W) -> Lease {
-        let new = || Members { work: work.clone(), members: DashMap::default() };
-        let all = self.cache(db, |all: &Members<W>| all.work == work, new);
-        let commit = || Lease::commit(db, Input { unit, body: None }, work.clone());
-        all.members.entry(unit).or_insert_with(commit).clone()
-    }
-
-    fn probe<K: Memoised, R: Memoised>(
-        self,
-        db: &dyn Db,
-        unit: Unit,
-        key: K,
-        read: Read<K, R>,
-    ) -> Lease {
-        self.member(db, unit, Probe { project: self, key, read })
-    }
-
-    pub(super) fn answer<K: Memoised, R: Memoised>(
-        self,
-        db: &dyn Db,
-        unit: Unit,
-        key: K,
-        read: Read<K, R>,
-    ) -> &R {
-        self.probe(db, unit, key, read).output::<Probe<K, R>>(db)
-    }
-}

@@ -6,7 +6,7 @@ use super::commit::Findings;
 use super::optimise::Stretch;
 use super::plan::{Machine, Plan, Stop};
 use super::progress::{Listener, Meter};
-use super::source::{Source, summarise};
+use super::source::{SourceWorld, summarise};
 use super::stage::{Local, Stage};
 use super::verify::{self, Declarations, broken_by};
 use crate::ir::Atom;
@@ -60,7 +60,7 @@ pub(super) struct Run {
     /// For each step, the stage of each of its executions.
     stages: Vec<Vec<Stage>>,
     verify_each: bool,
-    pub(super) source: Source,
+    pub(super) source: SourceWorld,
     pub(super) result: UnitStates,
     /// The units that edits have concerned since these were last taken.
     pub(super) concerned: IdSet,
@@ -82,7 +82,7 @@ impl Run {
             stages: steps.iter().map(|_| Vec::new()).collect(),
             steps,
             verify_each: options.verify_each,
-            source: Source::new(threads, only, options.explain),
+            source: SourceWorld::new(threads, only, options.explain),
             result: UnitStates::default(),
             concerned: IdSet::default(),
         }
@@ -141,7 +141,7 @@ struct Interpreter<'a> {
     listener: Option<&'a Listener>,
     steps: &'a [Step],
     stages: &'a mut [Vec<Stage>],
-    source: &'a mut Source,
+    source: &'a mut SourceWorld,
     executions: Vec<usize>,
     /// The step and the round of the last stage of a module phase.
     last_linked: Option<(usize, usize)>,

@@ -8,7 +8,7 @@ use crate::phase::{RunContext, Shared};
 use crate::source::{Changes, Db, Diagnostic, File, Threads, Unit};
 use crate::world::{Causes, Committer, IdSet, Summarise, UnitId, UnitState, UnitStates, Units};
 
-pub(super) struct Source {
+pub(super) struct SourceWorld {
     pub(super) units: Units,
     pub(super) committer: Committer,
     pub(super) causes: Causes,
@@ -24,7 +24,7 @@ pub(super) struct Source {
     edits: Edits,
 }
 
-impl Source {
+impl SourceWorld {
     pub(super) fn new(threads: Threads, only: Option<Unit>, explain: bool) -> Self {
         Self {
             units: Units::default(),
