@@ -70,7 +70,12 @@ impl Project {
         self.live(db, key, new, update, read)
     }
 
-    pub(super) fn view<R>(self, db: &dyn Db, unit: Unit, read: impl FnOnce(UnitView<'_>) -> R) -> Option<R> {
+    pub(super) fn view<R>(
+        self,
+        db: &dyn Db,
+        unit: Unit,
+        read: impl FnOnce(UnitView<'_>) -> R,
+    ) -> Option<R> {
         self.linked(db, &(), |_| (), |linked| linked.world.read(&linked.source.units, unit, read))
     }
 
@@ -111,4 +116,3 @@ impl Project {
         self.live(db, &pipeline, new, update, |(run, findings)| read(run, findings))
     }
 }
-

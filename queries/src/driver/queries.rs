@@ -202,4 +202,3 @@ fn optimised(db: &dyn Db, project: Project, pipeline: &Pipeline, unit: Unit) -> 
     project
         .after(db, pipeline, |run, _| Some(run.result.get(run.source.units.id(unit)?)?.input(unit)))
 }
-
