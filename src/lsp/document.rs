@@ -64,7 +64,11 @@ impl Document {
         let lone_returns = Arc::new(replace_lone_returns(&mut text));
         let file = File::new(&db, format, text)?;
         Ok(Self {
-            checker: Arc::new(Mutex::new(Checker::new(&db, file))),
+            checker: Arc::new(Mutex::new(match client.lints {
+                // Lints need every body.
+                Some(_) => Checker::new(&db, file),
+                None => Checker::transient(&db, file),
+            })),
             db,
             file,
             uri,

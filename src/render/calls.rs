@@ -105,7 +105,7 @@ fn resolve(db: &dyn Db, project: Project, (file, name): Key) -> Key {
 }
 
 fn all_callers(db: &dyn Db, selection: &Selection) -> Vec<Caller> {
-    for_units(db, selection, |_, subjects| callers(selection, subjects))
+    for_units(db, selection, |db, _, unit| callers(selection, &selection.subjects(db, unit.into())))
         .into_iter()
         .flatten()
         .collect()

@@ -31,7 +31,6 @@ mod svg;
 mod terms;
 mod trees;
 
-use std::cmp::Reverse;
 use std::fmt::Write;
 
 pub use calls::render_calls;
@@ -40,10 +39,11 @@ use json::Object;
 use outline::Outline;
 use picture::Picture;
 pub use selection::{Selection, SelectionError};
-use subject::Subject;
+use subject::{Reading, Subject};
 
+use crate::analysis::TransientUnit;
 use crate::demangle::demangled;
-use crate::source::{Db, Unit, in_parallel};
+use crate::source::{Db, File, Unit, in_parallel};
 
 /// What to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,39 +166,83 @@ pub fn render(
         return calls::render(db, selection, style);
     };
     match style {
-        Style::Text => {
-            let texts = for_units(db, selection, |_, subjects| {
-                subjects.iter().map(|subject| text(view, subject)).collect::<Vec<_>>()
-            });
-            Ok(texts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
-        }
-        Style::Json => {
-            let objects = for_units(db, selection, |_, subjects| {
-                subjects.iter().map(|subject| object(view, subject)).collect::<Vec<_>>()
-            });
-            Ok(json::array(objects.into_iter().flatten().collect::<Result<_, _>>()?))
-        }
+        Style::Text => Ok(join_texts(for_units(db, selection, |db, _, unit| {
+            texts(view, &selection.subjects(db, unit.into()))
+        }))),
+        Style::Json => join_objects(for_units(db, selection, |db, _, unit| {
+            objects(view, &selection.subjects(db, unit.into()))
+        })),
         Style::Dot | Style::Svg => {
-            let pictures =
-                for_units(db, selection, |number, subjects| draw(view, number, subjects));
+            let pictures = for_units(db, selection, |db, number, unit| {
+                draw(view, number, &selection.subjects(db, unit.into()))
+            });
             picture::finish(&pictures, style)
         }
     }
 }
 
-/// Maps the position and the selected regions of each unit, on several threads.
+/// Checks all of `file` and shows it, keeping nothing. For a caller that asks only once, that is faster
+/// than [`render`]. `None` if there are diagnostics, or if the view needs more than control flow.
+pub fn render_once(
+    db: &dyn Db,
+    file: File,
+    view: View,
+    style: Style,
+) -> Option<Result<String, RenderError>> {
+    let is_of_graph = matches!(view, View::Dom | View::PostDom | View::Regions | View::Loops);
+    let view = view.of_regions().filter(|_| is_of_graph)?;
+    match style {
+        Style::Text => Some(Ok(join_texts(for_clean_units(db, file, |it| texts(view, it))?))),
+        Style::Json => Some(join_objects(for_clean_units(db, file, |it| objects(view, it))?)),
+        Style::Dot | Style::Svg => None,
+    }
+}
+
+/// Maps each selected unit and its position, on several threads.
 fn for_units<R: Send>(
     db: &dyn Db,
     selection: &Selection,
-    work: impl Fn(usize, &[Subject<'_>]) -> R + Sync,
+    work: impl Fn(&dyn Db, usize, Unit) -> R + Sync,
 ) -> Vec<R> {
     let mut units: Vec<(usize, Unit)> = selection.units().iter().copied().enumerate().collect();
-    units.sort_by_cached_key(|(_, unit)| Reverse(unit.text(db).len()));
-    let mut results = in_parallel(db, &units, |db, &(number, unit)| {
-        (number, work(number, &selection.subjects(db, unit)))
-    });
+    units.sort_by_cached_key(|(_, unit)| unit.priority(db));
+    let mut results =
+        in_parallel(db, &units, |db, &(number, unit)| (number, work(db, number, unit)));
     results.sort_unstable_by_key(|&(number, _)| number);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Maps the regions of each unit from a transient reading, unless `file` has diagnostics.
+fn for_clean_units<R: Send>(
+    db: &dyn Db,
+    file: File,
+    work: impl Fn(&[Subject<'_>]) -> R + Sync,
+) -> Option<Vec<R>> {
+    let selection = Selection::all(db, file);
+    let results = for_units(db, &selection, |db, _, unit| {
+        let read = (!unit.is_built(db)).then(|| TransientUnit::read(db, unit))?;
+        let reading = Reading { unit, transient: Some(&read) };
+        read.diagnostics().is_empty().then(|| work(&selection.subjects(db, reading)))
+    });
+    let results = results.into_iter().collect::<Option<_>>()?;
+    file.diagnostics(db, &Default::default()).is_empty().then_some(results)
+}
+
+fn texts(view: &dyn RegionView, subjects: &[Subject<'_>]) -> Vec<String> {
+    subjects.iter().map(|subject| text(view, subject)).collect()
+}
+
+fn join_texts(of_units: Vec<Vec<String>>) -> String {
+    of_units.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn objects(view: &dyn RegionView, subjects: &[Subject<'_>]) -> Result<Vec<Object>, RenderError> {
+    subjects.iter().map(|subject| object(view, subject)).collect()
+}
+
+fn join_objects(of_units: Vec<Result<Vec<Object>, RenderError>>) -> Result<String, RenderError> {
+    let of_units = of_units.into_iter().collect::<Result<Vec<_>, _>>()?;
+    Ok(json::array(of_units.into_iter().flatten().collect()))
 }
 
 fn heading(view: &dyn RegionView, subject: &Subject<'_>) -> String {

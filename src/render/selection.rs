@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names;
-use super::subject::Subject;
+use super::subject::{Reading, Subject};
 use crate::analysis::Checker;
 use crate::demangle::{demangled, is_source_name};
 use crate::ir::Name;
@@ -94,7 +94,7 @@ impl Selection {
             return selection.narrowed_to_nested(db, name);
         }
         let is_declaration = |&unit: &Unit| {
-            Subject::all(db, file, unit).is_empty()
+            Subject::all(db, file, unit.into()).is_empty()
                 && !unit.diagnostics(db).iter().any(Diagnostic::is_error)
         };
         if units.iter().all(is_declaration) {
@@ -107,7 +107,8 @@ impl Selection {
         let plain = name.strip_prefix('@').unwrap_or(name);
         let (mut units, mut known) = (Vec::new(), Vec::new());
         for &unit in &self.units {
-            for subject in self.subjects(db, unit).into_iter().filter(|subject| subject.number == 0)
+            for subject in
+                self.subjects(db, unit.into()).into_iter().filter(|subject| subject.number == 0)
             {
                 if subject.function.as_deref() == Some(plain) && units.last() != Some(&unit) {
                     units.push(unit);
@@ -147,12 +148,16 @@ impl Selection {
     }
 
     /// The selected regions of one of the units.
-    pub(super) fn subjects<'db>(&self, db: &'db dyn Db, unit: Unit) -> Vec<Subject<'db>> {
-        let mut subjects = Subject::all(db, self.file, unit);
+    pub(super) fn subjects<'db>(
+        &self,
+        db: &'db dyn Db,
+        reading: Reading<'db>,
+    ) -> Vec<Subject<'db>> {
+        let mut subjects = Subject::all(db, self.file, reading);
         if let Some(name) = &self.nested {
             subjects.retain(|subject| subject.function.as_deref() == Some(name));
         }
-        if let Some(debug_name) = unit.name(db).and_then(|name| self.debug_name(name)) {
+        if let Some(debug_name) = reading.unit.name(db).and_then(|name| self.debug_name(name)) {
             subjects
                 .iter_mut()
                 .for_each(|subject| subject.debug_name = Some(debug_name.to_owned()));

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use super::names;
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, ControlFlow, TransientUnit};
 use crate::graph::{
     Digraph, DominatorTree, Loops, Node, PostDominatorTree, SeseTree, reverse_post_order,
 };
 use crate::ir::{Block, Body, Name, Op, Region, Role};
-use crate::source::{Db, File, Span, Unit, Version};
+use crate::source::{Db, File, Span, Spelling, Unit};
 
 /// A region that has blocks. They are the nodes of its graph, in order.
 pub(super) struct Subject<'db> {
@@ -32,8 +32,59 @@ pub(super) struct Subject<'db> {
     pub(super) debug_name: Option<String>,
     listing: OnceCell<Vec<(Span, String)>>,
     entry: Block,
-    cfg: Option<Cfg<'db>>,
+    flow: Flow<'db>,
     names: Vec<Cow<'db, str>>,
+}
+
+/// Where the analyses of a region's control flow are kept.
+enum Flow<'db> {
+    OneBlock,
+    Queries(Cfg<'db>),
+    Transient(Box<TransientFlow<'db>>),
+}
+
+struct TransientFlow<'db> {
+    flow: ControlFlow<'db>,
+    post_dominators: OnceCell<PostDominatorTree>,
+    loops: OnceCell<Loops>,
+    regions: OnceCell<SeseTree>,
+}
+
+/// A unit, as its queries have read it or as a [`TransientUnit`].
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'db> {
+    pub(super) unit: Unit,
+    pub(super) transient: Option<&'db TransientUnit>,
+}
+
+impl From<Unit> for Reading<'_> {
+    fn from(unit: Unit) -> Self {
+        Self { unit, transient: None }
+    }
+}
+
+impl<'db> Reading<'db> {
+    fn body(self, db: &'db dyn Db) -> &'db Body {
+        self.transient.map_or_else(|| self.unit.body(db), TransientUnit::body)
+    }
+
+    fn slots(self, db: &'db dyn Db) -> &'db [Name] {
+        self.transient.map_or_else(|| self.unit.slots(db), TransientUnit::slots)
+    }
+
+    fn spelling(self, db: &'db dyn Db) -> &'db Spelling {
+        self.transient.map_or_else(|| self.unit.spelling(db), TransientUnit::spelling)
+    }
+
+    fn flow(self, db: &'db dyn Db, region: Region) -> Flow<'db> {
+        let Some(transient) = self.transient else {
+            return self.unit.version(db).cfg(db, region).map_or(Flow::OneBlock, Flow::Queries);
+        };
+        transient.control_flow(region).map_or(Flow::OneBlock, |flow| {
+            let (post_dominators, loops, regions) = Default::default();
+            Flow::Transient(Box::new(TransientFlow { flow, post_dominators, loops, regions }))
+        })
+    }
 }
 
 /// The analyses of any region with one block, for which there is no [`Cfg`].
@@ -63,10 +114,9 @@ struct Scope {
 }
 
 impl<'db> Subject<'db> {
-    /// The regions of `unit` that have blocks, in the order of the source.
-    pub(super) fn all(db: &'db dyn Db, file: File, unit: Unit) -> Vec<Self> {
-        let version = unit.version(db);
-        let body: &Body = version.body(db);
+    /// The regions of a unit that have blocks, in the order of the source.
+    pub(super) fn all(db: &'db dyn Db, file: File, reading: Reading<'db>) -> Vec<Self> {
+        let (unit, body) = (reading.unit, reading.body(db));
         let mut subjects = Vec::new();
         let mut scopes: Vec<Scope> = Vec::new();
         let mut scope_of = vec![None; body.all_regions().len()];
@@ -74,7 +124,7 @@ impl<'db> Subject<'db> {
             let first = body.regions(holder)[0];
             let scope = match (scope_of[first.index()], scope_of[outer.index()]) {
                 (Some(of_sibling), _) => of_sibling,
-                (None, around) => match (symbol(db, unit, body, holder), around) {
+                (None, around) => match (symbol(db, reading, holder), around) {
                     (None, Some(around)) => around,
                     (symbol, _) => {
                         let nearest = symbol.or_else(|| unit.enclosing_symbol(db));
@@ -85,7 +135,7 @@ impl<'db> Subject<'db> {
                 },
             };
             scope_of[region.index()] = Some(scope);
-            if let Some(subject) = Self::new(db, file, version, region, &scopes[scope]) {
+            if let Some(subject) = Self::new(db, file, reading, region, &scopes[scope]) {
                 subjects.push(subject);
                 scopes[scope].regions_so_far += 1;
             }
@@ -96,12 +146,12 @@ impl<'db> Subject<'db> {
     fn new(
         db: &'db dyn Db,
         file: File,
-        version: Version<'db>,
+        reading: Reading<'db>,
         region: Region,
         scope: &Scope,
     ) -> Option<Self> {
-        let (unit, body): (_, &Body) = (version.unit(db), version.body(db));
-        let (entry, spelling) = (body.entry(region)?, unit.spelling(db));
+        let (unit, body) = (reading.unit, reading.body(db));
+        let (entry, spelling) = (body.entry(region)?, reading.spelling(db));
         let name = |block| match spelling.block(body.block_origin(block)) {
             "" if block == entry => "<entry>".into(),
             "" => format!("<{}>", block.index() - entry.index()).into(),
@@ -120,7 +170,7 @@ impl<'db> Subject<'db> {
             debug_name: None,
             listing: OnceCell::new(),
             entry,
-            cfg: version.cfg(db, region),
+            flow: reading.flow(db, region),
             names: names::distinct(body.blocks(region).map(name).collect()),
         })
     }
@@ -154,23 +204,49 @@ impl<'db> Subject<'db> {
     }
 
     pub(super) fn graph(&self) -> &'db Digraph {
-        self.cfg.map_or(&ONE_BLOCK.graph, |cfg| cfg.graph(self.db))
+        match &self.flow {
+            Flow::OneBlock => &ONE_BLOCK.graph,
+            Flow::Queries(cfg) => cfg.graph(self.db),
+            Flow::Transient(own) => own.flow.graph(),
+        }
     }
 
     pub(super) fn dominators(&self) -> &'db DominatorTree {
-        self.cfg.map_or(&ONE_BLOCK.dominators, |cfg| cfg.dominators(self.db))
+        match &self.flow {
+            Flow::OneBlock => &ONE_BLOCK.dominators,
+            Flow::Queries(cfg) => cfg.dominators(self.db),
+            Flow::Transient(own) => own.flow.dominators(),
+        }
     }
 
-    pub(super) fn post_dominators(&self) -> &'db PostDominatorTree {
-        self.cfg.map_or(&ONE_BLOCK.post_dominators, |cfg| cfg.post_dominators(self.db))
+    pub(super) fn post_dominators(&self) -> &PostDominatorTree {
+        match &self.flow {
+            Flow::OneBlock => &ONE_BLOCK.post_dominators,
+            Flow::Queries(cfg) => cfg.post_dominators(self.db),
+            Flow::Transient(own) => {
+                own.post_dominators.get_or_init(|| PostDominatorTree::new(self.graph()))
+            }
+        }
     }
 
-    pub(super) fn loops(&self) -> &'db Loops {
-        self.cfg.map_or(&ONE_BLOCK.loops, |cfg| cfg.loops(self.db))
+    pub(super) fn loops(&self) -> &Loops {
+        match &self.flow {
+            Flow::OneBlock => &ONE_BLOCK.loops,
+            Flow::Queries(cfg) => cfg.loops(self.db),
+            Flow::Transient(own) => {
+                own.loops.get_or_init(|| Loops::new(self.graph(), self.dominators()))
+            }
+        }
     }
 
-    pub(super) fn sese_regions(&self) -> &'db SeseTree {
-        self.cfg.map_or(&ONE_BLOCK.regions, |cfg| cfg.sese_regions(self.db))
+    pub(super) fn sese_regions(&self) -> &SeseTree {
+        match &self.flow {
+            Flow::OneBlock => &ONE_BLOCK.regions,
+            Flow::Queries(cfg) => cfg.sese_regions(self.db),
+            Flow::Transient(own) => own.regions.get_or_init(|| {
+                SeseTree::new(self.graph(), self.dominators(), self.post_dominators())
+            }),
+        }
     }
 }
 
@@ -194,11 +270,12 @@ fn nested_regions(body: &Body) -> Vec<(Region, Op, Region)> {
 }
 
 /// The symbol that `op` defines.
-fn symbol(db: &dyn Db, unit: Unit, body: &Body, op: Op) -> Option<Name> {
+fn symbol(db: &dyn Db, reading: Reading<'_>, op: Op) -> Option<Name> {
+    let body = reading.body(db);
     match body.shape(op).attribute("sym_name").and_then(|name| name.slots().next()) {
-        Some(slot) => unit.slots(db).get(slot.index()).copied(),
+        Some(slot) => reading.slots(db).get(slot.index()).copied(),
         None if body.role(op) == Role::Function && body.block_of(op) == Some(body.top()) => {
-            unit.name(db)
+            reading.unit.name(db)
         }
         None => None,
     }

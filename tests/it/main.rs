@@ -55,6 +55,7 @@ mod seo;
 mod tablegen;
 mod testing;
 mod tiny;
+mod transient;
 mod views;
 mod views_llvm;
 mod watch;

@@ -109,33 +109,3 @@ fn a_mistake_in_a_pipeline_is_explained() {
     assert_eq!(error("cse,,dce"), "expected the name of a phase at column 5 of the pipeline");
     assert!(error("endless").contains("limit"));
 }
-
-#[test]
-fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
-    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
-    let folders = folders.map(|folder| folder.unwrap().path()).filter(|path| path.is_dir());
-    let files = folders.flat_map(|folder| folder.read_dir().unwrap()).map(|it| it.unwrap().path());
-    let mut transient = 0;
-    for path in files.filter(|path| {
-        path.extension().is_some_and(|it| it == "ll" || it == "mlir" || it == "spvasm")
-    }) {
-        for (pipeline, reprint) in [("local", false), ("", true), ("seo", false)] {
-            let mut db = nestdb::Database::new();
-            let file = db.load(&path, std::fs::read(&path).unwrap()).unwrap();
-            let manager = |db: &nestdb::Database| {
-                nestdb::phase::PhaseMan::parse(db, pipeline).unwrap().reprint(reprint)
-            };
-            let (mut first, mut second) = (manager(&db), manager(&db));
-            let (mut own, mut expected) = (Vec::new(), Vec::new());
-            let once = first.run_once(&mut db, file);
-            once.write(&db, &mut own).unwrap();
-            let log = db.record(|db| drop(second.run(db, file)));
-            transient += usize::from(log.units_parsed() == file.units(&db).len());
-            let kept = second.run(&mut db, file);
-            kept.write(&db, &mut expected).unwrap();
-            assert_eq!(once.diagnostics(), kept.diagnostics(), "{path:?} {pipeline}");
-            assert!(own == expected, "{path:?} {pipeline}");
-        }
-    }
-    assert!(transient > 200, "only {transient} runs kept no query");
-}

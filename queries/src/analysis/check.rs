@@ -2,13 +2,17 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ControlFlows;
 use super::verify::common_problems;
-use crate::ir::{Body, Name};
+use super::{ControlFlow, ControlFlows};
+use crate::debug::debug_briefly;
+use crate::ir::{Body, Name, Region};
 use crate::source::{
-    Changes, Db, Diagnostic, Env, File, NameRule, Names, Parsed, Problem, SourceMap, Target, Unit,
-    UnitEnv, in_parallel,
+    Changes, Db, Diagnostic, Env, File, NameRule, Names, Parsed, Problem, SourceMap, Spelling,
+    Target, Unit, UnitEnv, in_parallel,
 };
+
+/// Queries keep the reading of a unit with this many bytes, so that its first edit can be a patch.
+const ALWAYS_KEPT: usize = 256 * 1024;
 
 impl Unit {
     /// What reading, resolving and verifying find, in order, counted from the unit's start.
@@ -25,15 +29,15 @@ impl Unit {
     }
 
     /// Like [`Unit::diagnostics`], for a reading that no query keeps.
-    pub(crate) fn diagnostics_of(
+    pub(crate) fn diagnostics_of<'a>(
         self,
         db: &dyn Db,
-        parsed: &Parsed,
+        env: Env<'a>,
+        parsed: &'a Parsed,
         flows: &ControlFlows,
     ) -> Vec<Diagnostic> {
         let Parsed { body, names, map, diagnostics: of_reader, .. } = parsed;
-        let (format, env) =
-            (self.format(db), UnitEnv::of_reading(Env::transient(db, self), parsed));
+        let (format, env) = (self.format(db), UnitEnv::of_reading(env, parsed));
         let is_complete = !of_reader.iter().any(Diagnostic::is_error);
         let flow_of = |region| flows.of(body, region);
         let mut problems = common_problems(body, &flow_of, format, &env, is_complete);
@@ -41,6 +45,51 @@ impl Unit {
             format.verify(body, &env, &mut problems);
         }
         Verified { body, names, map, of_reader, problems: &problems }.diagnostics(db, self, &env)
+    }
+}
+
+/// A unit that has been read and checked outside any query. Dropping it frees all that was found.
+pub struct TransientUnit {
+    parsed: Parsed,
+    flows: ControlFlows,
+    diagnostics: Vec<Diagnostic>,
+}
+
+debug_briefly!(TransientUnit { diagnostics });
+
+impl TransientUnit {
+    /// Reads the text of `unit`, which is not a built one. An edit to what it uses still reaches it.
+    pub fn read(db: &dyn Db, unit: Unit) -> Self {
+        let _span = db.recorder().enter(unit, "parse");
+        let (env, flows) = (Env::new(db, unit), ControlFlows::default());
+        let parsed = unit.format(db).parse(unit.source(db), &env);
+        let diagnostics = unit.diagnostics_of(db, env, &parsed, &flows);
+        Self { parsed, flows, diagnostics }
+    }
+
+    /// As [`Unit::body`].
+    pub fn body(&self) -> &Body {
+        &self.parsed.body
+    }
+
+    /// As [`Unit::slots`].
+    pub fn slots(&self) -> &[Name] {
+        self.parsed.names.slots()
+    }
+
+    /// As [`Unit::spelling`].
+    pub fn spelling(&self) -> &Spelling {
+        &self.parsed.spelling
+    }
+
+    /// As [`Unit::diagnostics`].
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The control flow of `region`, unless it has fewer than two blocks.
+    pub fn control_flow(&self, region: Region) -> Option<ControlFlow<'_>> {
+        self.flows.of(self.body(), region)
     }
 }
 
@@ -97,6 +146,8 @@ pub struct Checker {
     /// Units stay here until they are done, so a cancelled update loses none.
     pending: FxHashSet<Unit>,
     found: FxHashMap<Unit, Vec<Diagnostic>>,
+    /// Whether the next check keeps no bodies.
+    is_transient: bool,
 }
 
 impl Checker {
@@ -107,7 +158,14 @@ impl Checker {
             changes: file.changes(db),
             pending: FxHashSet::default(),
             found: FxHashMap::default(),
+            is_transient: false,
         }
+    }
+
+    /// Like [`Checker::new`], but the first check keeps only diagnostics. It is faster and takes less
+    /// memory, and a unit is read again when its body is first asked for.
+    pub fn transient(db: &dyn Db, file: File) -> Self {
+        Self { is_transient: true, ..Self::new(db, file) }
     }
 
     /// Checks what has changed, and returns every diagnostic of the file, in order.
@@ -126,8 +184,16 @@ impl Checker {
         self.pending.extend(self.changes.take());
         let mut units: Vec<Unit> = self.pending.iter().copied().collect();
         units.sort_by_cached_key(|unit| unit.priority(db));
+        // After a cancelled check the next keeps its work, or steady typing would let none finish.
+        let is_transient = std::mem::take(&mut self.is_transient);
         let results = in_parallel(db, &units, |db, &unit| {
-            let found = if self.file.has(db, unit) { unit.diagnostics(db) } else { Vec::new() };
+            let found = if !self.file.has(db, unit) {
+                Vec::new()
+            } else if is_transient && !unit.is_built(db) && unit.text(db).len() < ALWAYS_KEPT {
+                TransientUnit::read(db, unit).diagnostics
+            } else {
+                unit.diagnostics(db)
+            };
             progress(units.len());
             found
         });

@@ -13,7 +13,7 @@ mod verify;
 
 pub use call_sites::CallSite;
 pub use cfg::Cfg;
-pub use check::Checker;
+pub use check::{Checker, TransientUnit};
 pub use control_flow::ControlFlow;
 pub(crate) use control_flow::ControlFlows;
 pub use dataflow::constants::Constants;

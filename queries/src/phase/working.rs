@@ -163,7 +163,10 @@ impl Working {
     /// Those of the source, which no phase has changed yet.
     pub(crate) fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
         match self.reading() {
-            Some(parsed) => self.unit.diagnostics_of(db, parsed, &self.analyses.flows),
+            Some(parsed) => {
+                let env = Env::transient(db, self.unit);
+                self.unit.diagnostics_of(db, env, parsed, &self.analyses.flows)
+            }
             None => self.unit.diagnostics(db),
         }
     }

@@ -378,7 +378,8 @@ impl File {
 
     /// All diagnostics of the file, in order: those `found` in its units, and those of the format's
     /// [survey](Format::survey).
-    pub(crate) fn diagnostics(
+    #[doc(hidden)]
+    pub fn diagnostics(
         self,
         db: &dyn Db,
         found: &FxHashMap<Unit, Vec<Diagnostic>>,

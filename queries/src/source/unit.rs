@@ -245,7 +245,8 @@ impl Unit {
 
     /// The order in which to work on units. Large ones come first, so that threads finish together.
     /// Those of about one size go in the order in which they lie in memory.
-    pub(crate) fn priority(self, db: &dyn Db) -> impl Ord + use<> {
+    #[doc(hidden)]
+    pub fn priority(self, db: &dyn Db) -> impl Ord + use<> {
         let magnitude = (self.text(db).len() / 1024).checked_ilog2();
         (std::cmp::Reverse(magnitude), salsa::plumbing::AsId::as_id(&self))
     }

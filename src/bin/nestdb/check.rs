@@ -201,7 +201,8 @@ impl Arguments {
         static LINTS: LazyLock<Pipeline> = LazyLock::new(|| Lints::default().pipeline());
         let mut found = match self.lint {
             true => project.unwrap_or_else(|| file.project(db)).check(db, &LINTS, file),
-            false => Checker::new(db, file).check(db),
+            false if self.stats || self.link => Checker::new(db, file).check(db),
+            false => Checker::transient(db, file).check(db),
         };
         if let Some(project) = project {
             found.extend(project.link_diagnostics(db, file));

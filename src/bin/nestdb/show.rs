@@ -8,7 +8,9 @@ use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nestdb::Database;
-use nestdb::render::{RenderError, Selection, SelectionError, Style, View, render, render_calls};
+use nestdb::render::{
+    RenderError, Selection, SelectionError, Style, View, render, render_calls, render_once,
+};
 use nestdb::source::File;
 
 use crate::batch::{self, Batch, Input, Loaded, Tally};
@@ -84,12 +86,19 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     // The end of the process frees it faster.
     let db = &*ManuallyDrop::new(Database::builder().recordable(false).build());
     let loaded = batch::load_all(db, &batch);
-    let (project, paths) = batch.project(db, &loaded);
-    let (selections, tally) = arguments.select(db, &batch, loaded)?;
-    let result = match &selections[..] {
-        [] => return Ok(tally.finish("read", &batch)),
-        [only] if batch.is_single() => render(db, only, arguments.view, arguments.style()),
-        all => render_calls(db, project, all, |file| paths[&file].to_owned(), arguments.style()),
+    let (result, tally) = match arguments.render_once(db, &batch, &loaded) {
+        Some(result) => (result, Tally::of(&[])),
+        None => {
+            let (project, paths) = batch.project(db, &loaded);
+            let (selections, tally) = arguments.select(db, &batch, loaded)?;
+            let (view, style) = (arguments.view, arguments.style());
+            let result = match &selections[..] {
+                [] => return Ok(tally.finish("read", &batch)),
+                [only] if batch.is_single() => render(db, only, view, style),
+                all => render_calls(db, project, all, |file| paths[&file].to_owned(), style),
+            };
+            (result, tally)
+        }
     };
     let result = match result {
         Err(limit @ RenderError::Limit(_)) => {
@@ -111,6 +120,21 @@ struct Selected {
 }
 
 impl Arguments {
+    /// The result by the shortcut for all of one file.
+    fn render_once(
+        &self,
+        db: &Database,
+        batch: &Batch,
+        loaded: &[Loaded],
+    ) -> Option<Result<String, RenderError>> {
+        match loaded {
+            [Ok(Ok(file))] if batch.is_single() && self.function.is_none() => {
+                render_once(db, *file, self.view, self.style())
+            }
+            _ => None,
+        }
+    }
+
     /// What is to be shown of each file. Errors there are reported, and leave that file out.
     fn select(
         &self,

@@ -58,6 +58,8 @@ pub(super) struct Locals<'a> {
     next_number: u32,
     /// Uses that came before any definition.
     early_uses: Vec<(Token, Local)>,
+    /// How many of the values and blocks that were made for such uses have not been defined.
+    coming: usize,
 }
 
 impl<'a> Locals<'a> {
@@ -102,7 +104,12 @@ impl<'a> Locals<'a> {
                 self.numbered.resize(self.dense_limit.min(number as usize * 2 + 64), Local::Unused);
                 &mut self.numbered[number as usize]
             }
-            _ => self.named.entry(key.clone()).or_default(),
+            _ => {
+                if self.named.capacity() == 0 {
+                    self.named.reserve(self.dense_limit / 64);
+                }
+                self.named.entry(key.clone()).or_default()
+            }
         }
     }
 }
@@ -141,6 +148,7 @@ impl<'a> Parser<'a, '_> {
                 if other == Local::Unused {
                     *local = Local::ComingValue(value);
                 }
+                self.locals.coming += 1;
                 self.used_early(token, Local::ComingValue(value), value)
             }
         };
@@ -164,6 +172,7 @@ impl<'a> Parser<'a, '_> {
                 if other == Local::Unused {
                     *local = Local::ComingBlock(block);
                 }
+                self.locals.coming += 1;
                 self.used_early(token, Local::ComingBlock(block), block)
             }
         };
@@ -201,7 +210,10 @@ impl<'a> Parser<'a, '_> {
         let key = self.defined_key(written, span);
         let local = self.locals.at(&key);
         match std::mem::replace(local, Local::Value(value)) {
-            Local::ComingValue(placeholder) => self.unit.body.replace_uses(placeholder, value),
+            Local::ComingValue(placeholder) => {
+                self.locals.coming -= 1;
+                self.unit.body.replace_uses(placeholder, value);
+            }
             first @ (Local::Value(_) | Local::Block(_)) => self.report_repeated(&key, first, span),
             Local::Unused | Local::ComingBlock(_) => {}
         }
@@ -235,10 +247,10 @@ impl<'a> Parser<'a, '_> {
             Local::ComingBlock(block) => block,
             _ => self.unit.body.create_block(),
         };
-        if let first @ (Local::Value(_) | Local::Block(_)) =
-            std::mem::replace(local, Local::Block(block))
-        {
-            self.report_repeated(&key, first, span);
+        match std::mem::replace(local, Local::Block(block)) {
+            Local::ComingBlock(_) => self.locals.coming -= 1,
+            first @ (Local::Value(_) | Local::Block(_)) => self.report_repeated(&key, first, span),
+            Local::Unused | Local::ComingValue(_) => {}
         }
         match &key {
             Key::Number(number) => {
@@ -293,7 +305,11 @@ impl<'a> Parser<'a, '_> {
 
     /// Reports the uses that no definition has followed.
     pub(super) fn report_undefined(&mut self) {
-        for (token, used) in std::mem::take(&mut self.locals.early_uses) {
+        let early_uses = std::mem::take(&mut self.locals.early_uses);
+        if self.locals.coming == 0 && !self.is_damaged {
+            return;
+        }
+        for (token, used) in early_uses {
             let key = self.key_of(token);
             let (code, fault) = match (used, *self.locals.at(&key)) {
                 (Local::ComingValue(_), Local::Value(_))
