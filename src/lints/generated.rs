@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Body, Op, Role, TypeKind, Uses};
+use crate::ir::{Body, Op, Role, TypeKind, Uses, Value};
 use crate::phase::Rewriter;
 
 /// A cleanup is looked for within this many ops.
 const NEAR: usize = 32;
 
-/// The ops that reserve such slots. With debug information, they are those that it does not describe.
+/// The ops that reserve such slots. With debug information, they are those that it does not describe, and
+/// the copies that rustc makes for a debugger.
 pub(super) fn slots(unit: &Rewriter<'_>) -> FxHashSet<Op> {
     let body = unit.input();
     let with_role = |role| body.all_ops().filter(move |&op| body.role(op) == role);
@@ -16,9 +17,13 @@ pub(super) fn slots(unit: &Rewriter<'_>) -> FxHashSet<Op> {
     if with_role(Role::Debug).next().is_some() {
         let described: FxHashSet<_> =
             with_role(Role::Debug).flat_map(|op| body.inputs(op)).collect();
-        return slots
-            .filter(|&slot| body.result(slot).is_some_and(|it| !described.contains(&it)))
-            .collect();
+        let (spelling, uses) = (unit.env().spelling(), Uses::new(body));
+        let is_generated = |address: Value| {
+            !described.contains(&address)
+                || spelling.value(body.value_origin(address)).contains(".dbg.spill")
+                || (!unit.is_built() && is_copy_for_debugger(body, &uses, address))
+        };
+        return slots.filter(|&slot| body.result(slot).is_some_and(is_generated)).collect();
     }
     if unit.is_built() {
         return FxHashSet::default();
@@ -27,6 +32,15 @@ pub(super) fn slots(unit: &Rewriter<'_>) -> FxHashSet<Op> {
     slots
         .filter(|&slot| is_flag(body, &uses, slot) || is_cleanup_destination(unit, &uses, slot))
         .collect()
+}
+
+/// Whether the slot at `address` gets one value, which the code uses in its place.
+fn is_copy_for_debugger(body: &Body, uses: &Uses, address: Value) -> bool {
+    let users = |value| uses.of(value).iter().copied().filter(|&op| body.role(op) != Role::Debug);
+    let mut accesses = users(address);
+    let (Some(store), None) = (accesses.next(), accesses.next()) else { return false };
+    let stored = body.stored_value(store).filter(|&value| body.as_const(value).is_none());
+    stored.is_some_and(|value| users(value).any(|user| user != store))
 }
 
 /// The width of the integers that go to `slot`, if it holds one and is only loaded and stored.

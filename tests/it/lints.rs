@@ -164,3 +164,28 @@ fn an_edit_lints_again_just_the_units_whose_facts_it_changes() {
     assert_eq!(fixture.messages(), "9:3: warning: this divides by zero\n");
     fixture.check().unwrap();
 }
+
+#[test]
+fn a_copy_for_the_debugger_is_no_dead_store() {
+    let dead_stores = |slot: &str, stored: &str| {
+        let text = format!(
+            "define i32 @f(i32 %a) !dbg !1 {{\n  %{slot} = alloca i32\n  %b = xor i32 %a, 1\n  %c = xor i32 %a, 2\n  \
+             store i32 {stored}, ptr %{slot}\n    #dbg_declare(ptr %{slot}, !2, !DIExpression(), !3)\n  ret i32 %b\n}}\n\
+             !1 = distinct !DISubprogram(name: \"f\")\n!2 = !DILocalVariable(scope: !1)\n!3 = !DILocation(scope: !1)\n"
+        );
+        warnings("a.ll", &text, Lints::default())
+            .iter()
+            .filter(|it| it.code == "dead-store")
+            .count()
+    };
+    assert_eq!([dead_stores("x", "%b"), dead_stores("x.dbg.spill", "3")], [0, 0]);
+    assert_eq!([dead_stores("x", "%c"), dead_stores("x", "3")], [1, 1]);
+}
+
+#[test]
+fn no_slot_is_followed_past_the_built_in_setjmp() {
+    let text = "declare void @jump()\ndefine i32 @f(ptr %b) {\n  %x = alloca i32\n  store i32 0, ptr %x\n  \
+                %r = call i32 @llvm.eh.sjlj.setjmp(ptr %b)\n  %v = load i32, ptr %x\n  %q = sdiv i32 10, %v\n  \
+                store i32 1, ptr %x\n  call void @jump()\n  ret i32 %q\n}\n";
+    assert_eq!(warnings("a.ll", text, Lints::default()), []);
+}

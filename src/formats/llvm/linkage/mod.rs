@@ -72,8 +72,11 @@ impl Linkage for Llvm {
 
     fn may_return_twice(&self, body: &Body, call: Op, env: &UnitEnv<'_>) -> bool {
         let of_callee = body.callee(call).map(|slot| marks::of_callee(env.name(slot), env));
+        // This is `__builtin_setjmp`, which has no attribute that says so.
+        let is_built_in = |slot| env.name(slot).stem() == "@llvm.eh.sjlj.setjmp";
         (marks::of_op(body.shape(call), env) | of_callee.unwrap_or_default())
             .contains(Marks::RETURNS_TWICE)
+            || body.callee(call).is_some_and(is_built_in)
     }
 
     fn is_plain_parameter(&self, body: &Body, index: usize) -> bool {
