@@ -6,9 +6,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::nested::nested_functions;
 use crate::formats::lexer::{Lexer, Notation, is_numbered, lossy, plain};
 use crate::formats::text::unescaped;
-use crate::ir::Name;
+use crate::ir::{Name, Op};
 use crate::source::{Db, File, Unit, UnitKind, in_parallel};
 
 /// What sort of thing differs.
@@ -63,6 +64,8 @@ pub(super) struct Part<'a> {
 pub(super) enum Home {
     /// The text is that of this unit, whose source map explains the names.
     Unit(Unit),
+    /// It is that of this [nested function](super::nested) of a unit.
+    Nested(Unit, Op),
     /// The part starts on this line, counted from one.
     Line(usize),
 }
@@ -121,7 +124,11 @@ impl<'a> Definitions<'a> {
             for (name, part) in parts_of(db, unit) {
                 found.add(classify(db, found.notation, unit, name, part));
             }
+            if found.notation == Notation::Mlir {
+                nested_definitions(db, unit).for_each(|definition| _ = found.add(definition));
+            }
         }
+        found.reclassify_debug(db);
         found
     }
 
@@ -176,6 +183,19 @@ pub(super) fn parts_of(db: &dyn Db, unit: Unit) -> impl Iterator<Item = (Option<
     })
 }
 
+fn nested_definitions(db: &dyn Db, unit: Unit) -> impl Iterator<Item = Definition<'_>> {
+    nested_functions(db, unit).into_iter().map(move |function| {
+        let (body, home) = (unit.body(db), Home::Nested(unit, function.op));
+        Definition {
+            name: Some(function.name),
+            class: Class::Symbol,
+            title: Some((Kind::Function, title_of(function.name))),
+            parts: smallvec![Part { text: unit.text(db), range: function.range, home }],
+            has_body: body.regions(function.op).iter().any(|&it| body.entry(it).is_some()),
+        }
+    })
+}
+
 fn classify<'a>(
     db: &dyn Db,
     notation: Notation,
@@ -206,7 +226,8 @@ fn classify<'a>(
         _ if says_nothing(lexer) => (Class::Debug, None),
         _ => (Class::Symbol, Some(Kind::Other)),
     };
-    let title = listed.map(|kind| (kind, name.map_or_else(|| title_of_other(lexer), title_of)));
+    let title =
+        listed.map(|kind| (kind, name.map_or_else(|| title_of_other(notation, lexer), title_of)));
     let body = unit.body(db);
     let has_body = kind == UnitKind::Function && body.all_ops().len() > 1;
     Definition { name, class, title, parts: smallvec![part], has_body }
@@ -219,13 +240,14 @@ pub(super) fn title_of(name: Name) -> String {
     modules.chain([unescaped(&name.plain()).into_owned()]).collect::<Vec<_>>().join("::")
 }
 
-fn title_of_other(lexer: Lexer<'_>) -> String {
+/// Those with one title are compared as one, so their order counts.
+fn title_of_other(notation: Notation, lexer: Lexer<'_>) -> String {
     let words: Vec<_> = lexer.words().take(2).collect();
     match words[..] {
         [b"target", _] | [b"module", b"asm"] => lossy(&words.join(&b' ')),
         [b"module" | b"builtin.module" | b"\"builtin.module\"" | b"}", ..] => "module".to_owned(),
         [b"{", ..] => "resources".to_owned(),
-        [first, ..] if !first.starts_with(b"%") => plain(first),
+        [first, ..] if notation == Notation::Llvm => plain(first),
         _ => "top-level ops".to_owned(),
     }
 }

@@ -16,6 +16,7 @@
 //! ```
 
 mod align;
+mod debug_info;
 mod definitions;
 mod diff;
 mod digest;
@@ -24,6 +25,8 @@ mod extract;
 mod history;
 mod listing;
 mod module;
+mod nested;
+mod numbering;
 mod page;
 mod report;
 mod scanner;

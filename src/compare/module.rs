@@ -125,7 +125,9 @@ impl<'a> Module<'a> {
                     order.len() as u64 - 1
                 });
             }
+            // LLVM merges no two nodes that lie on a cycle, whether or not they are called `distinct`.
             has_identity |= self.definitions.all[index as usize].class == Class::Distinct
+                || references(uses).any(|used| members.contains_key(&used))
                 || uses.iter().any(|&used| self.has_identity(used));
             let digest = self.digest_of(members[&index], |it| positions.get(&it).copied());
             match members.len() {
@@ -275,7 +277,7 @@ impl<'a> Module<'a> {
     fn line_of(&self, db: &dyn Db, part: &Part<'_>) -> usize {
         match part.home {
             Home::Line(line) => line,
-            Home::Unit(unit) => {
+            Home::Unit(unit) | Home::Nested(unit, _) => {
                 let start = self.file.start_of(db, unit).unwrap_or(0);
                 self.file.line_at(db, start) + count_lines(&part.text[..part.range.start]) + 1
             }

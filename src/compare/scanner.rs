@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::debug_info::LOOP_PLACES;
 use super::digest::hash;
 use crate::formats::lexer::{Lexer, Notation, is_numbered};
 use crate::source::Span;
@@ -40,6 +41,8 @@ pub(super) struct Scanner<'a> {
     first: usize,
     /// The latest value of each name, from the first time that one had to be looked up.
     bound: Option<FxHashMap<&'a [u8], u32>>,
+    /// Whether the part declares a function of LLVM, whose parameters may have names.
+    pub(super) is_declaration: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -51,7 +54,7 @@ impl<'a> Scanner<'a> {
         tokens: &'a mut Vec<Token>,
     ) -> Self {
         let (lexer, first) = (Lexer::new(notation, text, range), tokens.len());
-        Self { notation, text, lexer, tokens, first, bound: None }
+        Self { notation, text, lexer, tokens, first, bound: None, is_declaration: false }
     }
 
     #[inline]
@@ -81,10 +84,8 @@ impl<'a> Scanner<'a> {
         let word = &self.text[token.clone()];
         let meaning = match (self.notation, word) {
             (Notation::Llvm, [b'!' | b'#' | b'u', ..]) if self.drop_llvm_debug(word) => return,
-            (Notation::Mlir, b"loc") if self.lexer.peek() == b"(" => {
-                return self.lexer.skip_group();
-            }
-            (Notation::Mlir, [b'l', ..]) if self.drop_mlir_debug_op(&token) => return,
+            (Notation::Llvm, [b'%', ..]) if self.is_declaration => Some(Meaning::Silent),
+            (Notation::Mlir, b"loc") if self.is_debug_location() => return self.lexer.skip_group(),
             (Notation::Mlir, b"distinct") if self.lexer.eat(b"[") => {
                 let number = hash(self.lexer.peek());
                 self.lexer.nth(1);
@@ -94,6 +95,34 @@ impl<'a> Scanner<'a> {
             _ => None,
         };
         self.push(token, meaning.unwrap_or_else(|| Meaning::Text(hash(word))));
+    }
+
+    /// Whether the `loc` that has just been read gives the place of an op, an argument or a loop. A
+    /// location may also be an attribute's value, and a dialect may use the word as it likes.
+    fn is_debug_location(&self) -> bool {
+        if self.lexer.peek() != b"(" {
+            return false;
+        }
+        let mut before =
+            self.tokens[self.first..].iter().rev().map(|it| &self.text[it.span.range()]);
+        let mut after = self.lexer;
+        after.skip_group();
+        match before.next().unwrap_or_default() {
+            b"=" => before.next().is_some_and(|key| LOOP_PLACES.contains(&key)),
+            b"," | b":" | b"(" | b"[" | b"<" => false,
+            _ => {
+                !self.lexer.is_in_dialect_text()
+                    && !matches!(after.peek(), b":" | b"loc" | b"-" | b"]")
+            }
+        }
+    }
+
+    /// Skips the location of an op or an argument, if one comes next.
+    pub(super) fn skip_location(&mut self) {
+        if self.lexer.words().take(2).eq([&b"loc"[..], b"("]) {
+            self.lexer.next();
+            self.lexer.skip_group();
+        }
     }
 
     /// An inferred op may repeat the name of an argument without the reader noting that.
@@ -138,10 +167,7 @@ impl<'a> Scanner<'a> {
         {
             self.lexer.nth(1);
         }
-        if self.lexer.words().take(2).eq([&b"loc"[..], b"("]) {
-            self.lexer.next();
-            self.lexer.skip_group();
-        }
+        self.skip_location();
         self.silence_next(&[b","]);
     }
 
@@ -158,7 +184,9 @@ impl<'a> Scanner<'a> {
                 self.lexer.skip_group();
             }
             _ if word.starts_with(b"#dbg_") => self.lexer.skip_group(),
-            _ if word.starts_with(b"!DI") && self.lexer.peek() == b"(" => {
+            // A node that counts is read like any other definition.
+            [b'!', b'D', b'I', ..] if matches!(self.last(), b"=" | b"distinct") => return false,
+            [b'!', b'D', b'I', ..] if self.lexer.peek() == b"(" => {
                 self.lexer.skip_group();
                 self.drop_list_element();
             }
@@ -188,23 +216,9 @@ impl<'a> Scanner<'a> {
         true
     }
 
-    /// Skips a debug op that has a line to itself.
-    fn drop_mlir_debug_op(&mut self, token: &Range<usize>) -> bool {
-        if !self.text[token.clone()].starts_with(b"llvm.intr.dbg.") {
-            return false;
-        }
-        let mut line = self.lexer;
-        line.skip_line();
-        let ops = memchr::memmem::find_iter(&self.text[token.end..line.at], b" = ").count();
-        let is_alone = ops <= 1 && memchr::memchr(b'}', &self.text[token.end..line.at]).is_none();
-        if is_alone {
-            self.lexer = line;
-        }
-        is_alone
-    }
-
-    /// Drops the comma that goes with an element which has been skipped.
+    /// Drops the comma, and the name of the attachment, that go with an element which has been skipped.
     pub(super) fn drop_list_element(&mut self) {
+        self.drop_last(b"!llvm.loop");
         let _ = self.drop_last(b",") || self.lexer.eat(b",");
     }
 }

@@ -88,6 +88,12 @@ impl<'a> Assembly<'a> {
         names
     }
 
+    /// The ids that are built-ins. A constant among them, the size of a workgroup, counts without a use.
+    pub(super) fn built_ins(&self) -> impl Iterator<Item = &'a [u8]> {
+        let decorations = self.globals().filter(|(_, one)| one.opcode == b"OpDecorate");
+        decorations.filter(|(_, one)| one.operand(1) == b"BuiltIn").map(|(_, one)| one.operand(0))
+    }
+
     /// The instructions outside functions, with their indices.
     pub(super) fn globals(&self) -> impl Iterator<Item = (usize, &Instruction<'a>)> {
         let ends = self.functions.iter().map(|function| function.start);
@@ -104,6 +110,7 @@ impl<'a> Assembly<'a> {
             text: self.text,
             names: self.names(),
             debug_sets: imports.filter_map(|(_, one)| one.result).collect(),
+            built_ins: self.built_ins().collect(),
             titles: FxHashMap::default(),
             found: Definitions::new(Notation::Spirv),
         };
@@ -143,6 +150,7 @@ struct Collector<'a> {
     names: FxHashMap<&'a [u8], String>,
     /// The imported sets of instructions that are debug information.
     debug_sets: FxHashSet<&'a [u8]>,
+    built_ins: FxHashSet<&'a [u8]>,
     /// How many functions have each name.
     titles: FxHashMap<String, usize>,
     found: Definitions<'a>,
@@ -197,6 +205,7 @@ impl<'a> Collector<'a> {
             self.add(one, Class::Debug, None);
         } else if one.opcode.starts_with(b"OpSpecConstant")
             || matches!(one.opcode, b"OpVariable" | b"OpUntypedVariableKHR")
+            || self.built_ins.contains(id)
         {
             let title = self.names.get(id).cloned().unwrap_or_else(|| plain(id));
             self.add(one, Class::Variable, Some((Kind::Global, title)));

@@ -5,12 +5,16 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::definitions::{Class, Definitions, Home, Id, Part};
 use super::digest::{hash, hash_name, tagged};
+use super::nested::{nested_functions, ops_within};
+use super::numbering::{Numbering, Numbers};
 use super::scanner::{Meaning, Scanner, Token};
 use crate::formats::lexer::{Notation, is_numbered};
 use crate::formats::syntax_of;
-use crate::ir::{Body, Name, Origin};
+use crate::ir::{Name, Op, Origin};
 use crate::source::{Db, File, Mention, Span, Target, Unit, UnitKind};
 
 /// How much of its module a definition is read with.
@@ -30,37 +34,8 @@ enum Mark {
     Title,
     /// The label of an entry block, which LLVM need not write.
     Entry,
-}
-
-/// The numbers of values and blocks, by origin. They follow from the structure alone.
-#[derive(Default)]
-struct Numbering {
-    values: Vec<u32>,
-    blocks: Vec<u32>,
-}
-
-impl Numbering {
-    fn new(body: &Body) -> Self {
-        let table = |origins: &mut dyn Iterator<Item = Option<Origin>>, first: u32| {
-            let mut numbers = Vec::new();
-            for (number, origin) in (first..).step_by(2).zip(origins) {
-                let Some(index) = origin.map(|origin| origin.index()) else { continue };
-                numbers.resize(numbers.len().max(index + 1), u32::MAX);
-                numbers[index] = number;
-            }
-            numbers
-        };
-        let values = body.all_values().filter(|&value| body.defining_block(value).is_some());
-        Self {
-            values: table(&mut values.map(|value| body.value_origin(value)), 0),
-            blocks: table(&mut body.all_blocks().map(|block| body.block_origin(block)), 1),
-        }
-    }
-}
-
-fn numbered(table: &[u32]) -> impl Iterator<Item = (Option<Origin>, u32)> {
-    let entries = table.iter().enumerate().filter(|&(_, &number)| number != u32::MAX);
-    entries.map(|(index, &number)| (Some(Origin::new(index)), number))
+    /// An op of MLIR that is debug information, or a definition of its own.
+    LeftOut,
 }
 
 /// Reads the parts of the definition with the index `own`.
@@ -75,11 +50,13 @@ pub(super) struct Tokenizer<'a, 'text> {
 impl Tokenizer<'_, '_> {
     pub(super) fn read(&self, part: &Part<'_>, tokens: &mut Vec<Token>) {
         let marks = match part.home {
-            Home::Unit(unit) => self.marks(unit, &part.range),
+            Home::Unit(unit) => self.marks(unit, None, &part.range),
+            Home::Nested(unit, function) => self.marks(unit, Some(function), &part.range),
             Home::Line(_) => Vec::new(),
         };
         let (notation, first) = (self.definitions.notation, tokens.len());
         let mut scanner = Scanner::new(notation, part.text, part.range.clone(), tokens);
+        scanner.is_declaration = notation == Notation::Llvm && scanner.lexer.peek() == b"declare";
         let mut marks = &marks[..];
         while let Some(token) = scanner.lexer.next() {
             let precedes_marks = marks.first().is_none_or(|it| token.start < it.0.start as usize);
@@ -109,13 +86,36 @@ impl Tokenizer<'_, '_> {
         }
     }
 
-    fn marks(&self, unit: Unit, range: &Range<usize>) -> Vec<(Span, Mark)> {
+    /// The numbers in `unit`, or in one of its nested functions, and the ops there that are left out.
+    fn structure(&self, unit: Unit, function: Option<Op>) -> (Numbering, Vec<Op>) {
+        let db = self.db;
+        if matches!(unit.kind(db), UnitKind::Metadata | UnitKind::Type) {
+            return Default::default();
+        }
+        let body = unit.body(db);
+        if self.definitions.notation == Notation::Llvm {
+            return (Numbering::of_body(body), Vec::new());
+        }
+        let (ops, nested) = match function {
+            Some(op) => {
+                let inner = ops_within(body, body.regions(op), |_| false);
+                ([vec![op], inner].concat(), FxHashSet::default())
+            }
+            None => {
+                let nested =
+                    FxHashSet::from_iter(nested_functions(db, unit).iter().map(|it| it.op));
+                (ops_within(body, &[body.root()], |op| nested.contains(&op)), nested)
+            }
+        };
+        let is_debug = |&op: &Op| body.shape(op).name().starts_with("llvm.intr.dbg.");
+        let left_out = ops.iter().copied().filter(is_debug).chain(nested).collect();
+        (Numbering::of_ops(body, &ops), left_out)
+    }
+
+    fn marks(&self, unit: Unit, function: Option<Op>, range: &Range<usize>) -> Vec<(Span, Mark)> {
         let (db, is_llvm) = (self.db, self.definitions.notation == Notation::Llvm);
         let (map, names) = (unit.source_map(db), unit.references(db));
-        let numbering = match unit.kind(db) {
-            UnitKind::Metadata | UnitKind::Type => Numbering::default(),
-            _ => Numbering::new(unit.body(db)),
-        };
+        let (numbering, left_out) = self.structure(unit, function);
         let own = self.definitions.all[self.own as usize].name;
         let defined = map.definitions();
         let title = defined.get(defined.partition_point(|it| (it.1.start as usize) < range.start));
@@ -124,18 +124,18 @@ impl Tokenizer<'_, '_> {
             1 + numbering.values.len() + numbering.blocks.len() + mentions.len(),
         );
         marks.extend(title.filter(|it| Some(it.0) == own).map(|it| (it.1, Mark::Title)));
+        let span_of = |op| map.op(unit.body(db).op_origin(op));
+        marks.extend(left_out.into_iter().map(|op| (span_of(op), Mark::LeftOut)));
         let binds = |number| Mark::Known(Meaning::Binds(number));
-        marks
-            .extend(numbered(&numbering.values).map(|(it, number)| (map.value(it), binds(number))));
-        let entry = numbering.blocks.iter().copied().filter(|&number| number > 1).min();
-        marks.extend(numbered(&numbering.blocks).map(|(origin, number)| {
+        marks.extend(numbering.values.iter().map(|(it, number)| (map.value(it), binds(number))));
+        let entry = numbering.blocks.iter().map(|(_, number)| number).filter(|&it| it > 1).min();
+        marks.extend(numbering.blocks.iter().map(|(origin, number)| {
             let is_entry = is_llvm && Some(number) == entry;
             (map.block(origin), if is_entry { Mark::Entry } else { binds(number) })
         }));
 
-        let local = |table: &[u32], origin: Origin| {
-            let number = table.get(origin.index()).filter(|&&number| number != u32::MAX)?;
-            Some(Mark::Known(Meaning::Local(*number)))
+        let local = |numbers: &Numbers, origin: Origin| {
+            Some(Mark::Known(Meaning::Local(numbers.of(origin)?)))
         };
         marks.extend(mentions.iter().filter_map(|mention| {
             let mark = match mention.target {
@@ -178,6 +178,7 @@ impl Tokenizer<'_, '_> {
                 Some(meaning) => scanner.push(range, meaning),
                 None => scanner.drop_list_element(),
             },
+            Mark::LeftOut => scanner.skip_location(),
             Mark::Title => scanner.push(range, Meaning::Silent),
             Mark::Entry => _ = scanner.lexer.eat(b":"),
             Mark::Known(Meaning::Binds(_)) => {

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Language;
+use super::mlir::extended_end;
 use super::text::BYTE_ORDER_MARK;
 use crate::source::{Db, File};
 
@@ -43,13 +44,15 @@ pub(crate) struct Lexer<'a> {
     text: &'a [u8],
     /// Where the last token ended.
     pub(crate) at: usize,
+    /// The end of the last type or attribute of an MLIR dialect, with its angles.
+    dialect_text_end: usize,
 }
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(notation: Notation, text: &'a [u8], range: Range<usize>) -> Self {
         let has_mark = text[range.clone()].starts_with(BYTE_ORDER_MARK);
         let at = range.start + if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
-        Self { notation, text: &text[..range.end], at }
+        Self { notation, text: &text[..range.end], at, dialect_text_end: 0 }
     }
 
     /// The text of each token.
@@ -80,6 +83,11 @@ impl<'a> Lexer<'a> {
                 break;
             }
         }
+    }
+
+    /// Whether the last token was within angles such as those of `#toy.path<a//b>`.
+    pub(crate) fn is_in_dialect_text(self) -> bool {
+        self.at < self.dialect_text_end
     }
 
     pub(crate) fn skip_line(&mut self) {
@@ -138,7 +146,9 @@ impl Lexer<'_> {
                     self.skip_line();
                     continue;
                 }
-                (b'/', Notation::Mlir) if follower() == Some(b'/') => {
+                (b'/', Notation::Mlir)
+                    if follower() == Some(b'/') && !self.is_in_dialect_text() =>
+                {
                     self.skip_line();
                     continue;
                 }
@@ -148,6 +158,10 @@ impl Lexer<'_> {
                     continue;
                 }
                 (b'"', _) => self.string_end(start),
+                (b'!' | b'#', Notation::Mlir) if !self.is_in_dialect_text() => {
+                    self.dialect_text_end = extended_end(self.text, start);
+                    self.word_end(start + 1)
+                }
                 (b'%' | b'@' | b'!' | b'#' | b'^' | b'$', _) => match follower() {
                     Some(b'"') => self.string_end(start + 1),
                     _ => self.word_end(start + 1),

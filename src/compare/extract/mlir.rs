@@ -1,6 +1,10 @@
 //! What stays of the definitions of an MLIR file.
 
+use rustc_hash::FxHashMap;
+
 use super::selection::{DefinitionText, Excerpt, Group, LINKAGES, Selection};
+use crate::compare::nested::nested_functions;
+use crate::formats::lexer::{Lexer, Notation};
 use crate::ir::Role;
 use crate::source::{Unit, UnitKind};
 
@@ -53,7 +57,35 @@ fn trim<'a>(selection: &mut Selection<'a>, source: &DefinitionText<'a>) -> Excer
     let is_callee = source.unit.kind(selection.db) == UnitKind::Function
         && !selection.is_recursive
         && !selection.defined.contains(&source.unit);
-    is_callee.then(|| declared(selection, source)).flatten().unwrap_or_else(|| source.whole())
+    is_callee
+        .then(|| declared(selection, source))
+        .flatten()
+        .unwrap_or_else(|| without_unneeded(selection, source))
+}
+
+/// All of `source` but for the nested functions that nothing needs.
+fn without_unneeded(selection: &mut Selection<'_>, source: &DefinitionText<'_>) -> Excerpt {
+    let nested = nested_functions(selection.db, source.unit);
+    let mut unneeded: FxHashMap<_, _> = nested.iter().map(|it| (it.name, &it.range)).collect();
+    // Following the calls among them here spares trimming the unit again for each.
+    let mut pending =
+        Vec::from_iter(unneeded.keys().copied().filter(|it| selection.needed.contains(it)));
+    while let Some(name) = pending.pop() {
+        if let Some(range) = unneeded.remove(&name) {
+            selection.needed.insert(name);
+            pending.extend(selection.names_in(source.unit, range));
+        }
+    }
+    let mut excerpt = source.whole();
+    for function in nested.iter().filter(|function| unneeded.contains_key(&function.name)) {
+        let mut after =
+            Lexer::new(Notation::Mlir, source.text, function.range.end..source.range.end);
+        if after.eat(b"loc") {
+            after.skip_group();
+        }
+        excerpt.remove(source.text[..function.range.start].trim_ascii_end().len()..after.at);
+    }
+    excerpt
 }
 
 /// `None` for an op of which it is not known how to declare it.

@@ -9,10 +9,12 @@ use self::selection::Selection;
 use super::definitions::title_of;
 use super::diff::{is_called, refuse_errors};
 use super::error::CompareError;
+use super::nested::nested_functions;
 use super::spirv::assembly;
 use crate::analysis::Checker;
 use crate::formats::lexer::Notation;
 use crate::formats::spirv::to_binary;
+use crate::ir::Name;
 use crate::source::{Db, File, Unit, UnitKind, in_parallel};
 
 /// What becomes of the functions and variables that the extracted functions use.
@@ -53,10 +55,22 @@ pub fn extract(
     Ok(selection.text())
 }
 
-/// The function that has each name exactly, or else all that it may mean.
-fn find(db: &dyn Db, file: File, names: &[&str]) -> Result<Vec<Unit>, CompareError> {
-    let functions = file.units(db).iter().filter(|unit| unit.kind(db) == UnitKind::Function);
-    let titled: Vec<_> = functions.filter_map(|&it| Some((title_of(it.name(db)?), it))).collect();
+/// The function that has each name exactly, or else all that it may mean. Other units are parsed only
+/// to look for a function that is no unit.
+fn find(db: &dyn Db, file: File, names: &[&str]) -> Result<Vec<(Name, Unit)>, CompareError> {
+    let units = file.units(db).iter().copied();
+    let functions = units.clone().filter(|unit| unit.kind(db) == UnitKind::Function);
+    let mut all: Vec<_> = functions.filter_map(|unit| Some((unit.name(db)?, unit))).collect();
+    find_among(&all, names).or_else(|_| {
+        for unit in units.filter(|_| Notation::of(db, file) == Notation::Mlir) {
+            all.extend(nested_functions(db, unit).iter().map(|function| (function.name, unit)));
+        }
+        find_among(&all, names)
+    })
+}
+
+fn find_among(all: &[(Name, Unit)], names: &[&str]) -> Result<Vec<(Name, Unit)>, CompareError> {
+    let titled: Vec<_> = all.iter().map(|&function| (title_of(function.0), function)).collect();
     let mut found = Vec::new();
     for &name in names {
         let mut meant: Vec<_> = titled.iter().filter(|(title, _)| is_called(title, name)).collect();
@@ -66,7 +80,7 @@ fn find(db: &dyn Db, file: File, names: &[&str]) -> Result<Vec<Unit>, CompareErr
         if meant.is_empty() {
             return Err(CompareError::NoSuchFunction(name.to_owned()));
         }
-        found.extend(meant.into_iter().map(|(_, unit)| *unit));
+        found.extend(meant.into_iter().map(|(_, function)| *function));
     }
     Ok(found)
 }

@@ -111,12 +111,18 @@ pub(super) struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub(super) fn new(db: &'a dyn Db, file: File, functions: &[Unit], is_recursive: bool) -> Self {
+    pub(super) fn new(
+        db: &'a dyn Db,
+        file: File,
+        functions: &[(Name, Unit)],
+        is_recursive: bool,
+    ) -> Self {
         let (needed, waiting, ranges, kept) = Default::default();
-        let (notation, defined) = (Notation::of(db, file), functions.iter().copied().collect());
+        let (notation, defined) =
+            (Notation::of(db, file), functions.iter().map(|it| it.1).collect());
         let mut selection =
             Self { db, file, notation, defined, is_recursive, needed, waiting, ranges, kept };
-        functions.iter().filter_map(|unit| unit.name(db)).for_each(|name| selection.need(name));
+        functions.iter().for_each(|&(name, _)| selection.need(name));
         selection
     }
 

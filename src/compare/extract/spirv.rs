@@ -32,6 +32,14 @@ pub(super) fn extract(
     }
     let mut selection = Selection::new(&module, chosen, is_recursive);
     selection.complete();
+    if selection.kept(0..module.instructions.len()).any(|one| one.opcode == b"OpEntryPoint") {
+        let built_ins: FxHashSet<_> = module.built_ins().collect();
+        let constants =
+            module.globals().filter(|(_, one)| one.opcode.ends_with(b"ConstantComposite"));
+        let ids = constants.filter_map(|(_, one)| one.result);
+        ids.filter(|id| built_ins.contains(id)).for_each(|id| selection.need(id));
+        selection.complete();
+    }
     Ok(selection.text(&names))
 }
 

@@ -13,10 +13,11 @@ use crate::compare::diff::{Options, is_called};
 use crate::compare::digest::hash;
 use crate::compare::listing::Listing;
 use crate::compare::module::Module;
+use crate::compare::nested::ops_within;
 use crate::compare::tokens::{Context, mentions_in};
 use crate::formats::Language;
 use crate::formats::lexer::{Notation, lines, lossy};
-use crate::ir::{Body, Role};
+use crate::ir::{Body, Op, Role};
 use crate::source::{Db, Diagnostic, File, Span, Target};
 
 /// A function as it reads in one [`Context`].
@@ -98,7 +99,7 @@ impl<'a> Reader<'a> {
         }
         let (db, is_module) = (&*self.db, sort.1 == Extent::Module);
         let mut errors = checker.check(db);
-        errors.retain(|it| it.is_error() && (is_module || !is_about_absent_name(db, file, it)));
+        errors.retain(|it| it.is_error() && (is_module || !is_about_absent_module(db, file, it)));
         let functions = self.functions(file, line, is_module && errors.is_empty());
         if is_module {
             self.known = functions.iter().map(|it| (hash(&it.text), it.clone())).collect();
@@ -110,12 +111,14 @@ impl<'a> Reader<'a> {
         let db = &*self.db;
         let module = Module::new(db, file, Definitions::of_units(db, file));
         let found = (0..).zip(&module.definitions.all).filter_map(|(index, definition)| {
-            let (Some((Kind::Function, name)), Home::Unit(unit)) =
-                (&definition.title, definition.parts[0].home)
-            else {
-                return None;
+            let Some((Kind::Function, name)) = &definition.title else { return None };
+            let part = &definition.parts[0];
+            let (unit, range, op) = match part.home {
+                Home::Unit(unit) => (unit, 0..part.text.len(), None),
+                Home::Nested(unit, op) => (unit, part.range.clone(), Some(op)),
+                Home::Line(_) => return None,
             };
-            let text = unit.text(db);
+            let (text, body) = (&part.text[range.clone()], unit.body(db));
             let whole = is_whole.then(|| module.digest(db, index, Context::Whole));
             let is_same = |known: &&Rc<Appearance>| {
                 is_whole && known.name == *name && known.whole.as_ref().map(|it| it.digest) == whole
@@ -133,8 +136,11 @@ impl<'a> Reader<'a> {
             Some(Rc::new(Appearance {
                 name: name.clone(),
                 text: text.to_vec(),
-                line: line + file.line_at(db, file.start_of(db, unit)?),
-                size: size(unit.body(db), module.definitions.notation),
+                line: line + file.line_at(db, file.start_of(db, unit)? + range.start),
+                size: op.map_or_else(
+                    || size(body, module.definitions.notation),
+                    |op| nested_size(body, op),
+                ),
                 has_body: definition.has_body,
                 alone: form(module.digest(db, index, Context::Alone), Context::Alone),
                 whole: whole.map(|digest| form(digest, Context::Whole)),
@@ -160,8 +166,12 @@ fn size(body: &Body, notation: Notation) -> usize {
     ops.saturating_sub(1) + if notation == Notation::Llvm { arguments.sum() } else { 0 }
 }
 
+fn nested_size(body: &Body, function: Op) -> usize {
+    ops_within(body, body.regions(function), |op| body.role(op) == Role::Debug).len()
+}
+
 /// Whether `error` may be due to nothing but the absence of the rest of the module.
-fn is_about_absent_name(db: &dyn Db, file: File, error: &Diagnostic) -> bool {
+fn is_about_absent_module(db: &dyn Db, file: File, error: &Diagnostic) -> bool {
     let at = error.span.start as usize;
     let Some((unit, start)) = file.unit_at(db, at) else { return false };
     let absent_in = |range: Range<usize>| {
@@ -173,10 +183,14 @@ fn is_about_absent_name(db: &dyn Db, file: File, error: &Diagnostic) -> bool {
         });
         names.filter(move |&name| file.definers(db, name).next().is_none())
     };
+    let line = file.line_range(db, file.line_at(db, at)).unwrap_or(at..at);
+    if error.code == "misplaced-op" {
+        // Only the op of the snapshot itself is not indented.
+        return file.text(db, line).first().is_some_and(|first| !first.is_ascii_whitespace());
+    }
     if error.code == "undefined-name" {
         return absent_in(error.span.range()).next().is_some();
     }
     // Nothing can be said of the members of a type that is not there.
-    let line = file.line_range(db, file.line_at(db, at)).unwrap_or(at..at);
     error.code != "dominance" && absent_in(line).any(|name| name.stem().starts_with('%'))
 }

@@ -174,15 +174,17 @@ impl<'a> Tracker<'a> {
     }
 
     /// The name under which a function is followed. A snapshot of one function does not say which
-    /// module it is in.
-    fn key(&self, name: &str) -> String {
-        let qualified = self.qualified.get(name).filter(|_| !self.functions.contains_key(name));
-        let mut inner =
-            qualified.into_iter().flatten().filter(|it| self.functions.contains_key(*it));
-        inner
-            .next()
-            .filter(|_| inner.next().is_none())
-            .map_or_else(|| name.to_owned(), Clone::clone)
+    /// module it is in, so of several with its name it is the one that has most lines in common with it.
+    fn key(&self, new: &Appearance) -> String {
+        let names = self.qualified.get(&new.name).into_iter().flatten().chain([&new.name]);
+        let known: Vec<_> = names.filter_map(|name| self.functions.get_key_value(name)).collect();
+        let nearest = match &known[..] {
+            [only] => Some(only),
+            all => {
+                all.iter().min_by_key(|(name, it)| (distance(&it.appearance, new), it.shown, *name))
+            }
+        };
+        nearest.map_or(&new.name, |(name, _)| name).clone()
     }
 
     fn note_short_names(&mut self, name: &str) {
@@ -204,7 +206,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn show_function(&mut self, new: &Rc<Appearance>, reading: &Rc<Reading>, was_absent: bool) {
-        let name = if new.whole.is_some() { new.name.clone() } else { self.key(&new.name) };
+        let name = if new.whole.is_some() { new.name.clone() } else { self.key(new) };
         let (shown, _reading) = (self.index(), reading.clone());
         self.latest.clone_from(&name);
         let now = Function { appearance: new.clone(), _reading, shown, loops: None };
@@ -273,6 +275,14 @@ impl<'a> Tracker<'a> {
             shown.or(index.checked_sub(1)).filter(is_before).filter(|_| is_before(&index));
         snapshots[earlier.unwrap_or(index)].steps.push(step);
     }
+}
+
+/// How many lines only one of the two has.
+fn distance(old: &Appearance, new: &Appearance) -> usize {
+    let [old, new] = [old, new].map(|it| {
+        it.text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect::<FxHashSet<_>>()
+    });
+    old.symmetric_difference(&new).count()
 }
 
 /// What tells an MLIR module from those that are nested in it: its symbol, if it has one.

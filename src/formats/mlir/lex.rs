@@ -118,7 +118,7 @@ const LONGEST_BODY: usize = 4096;
 
 /// The end of the `#name` or `!name` at `at`, with the angles after it if they close on its line.
 /// MLIR finds their end without a thought of comments.
-pub(super) fn extended_end(text: &[u8], at: usize) -> usize {
+pub(crate) fn extended_end(text: &[u8], at: usize) -> usize {
     let name = name_end(text, at);
     if byte(text, name) != b'<' {
         return name;

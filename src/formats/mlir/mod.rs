@@ -45,6 +45,7 @@ mod verify;
 use rustc_hash::FxHashSet;
 
 use self::dialects::Dialects;
+pub(crate) use self::lex::extended_end;
 pub(crate) use self::parser::operands::{op_name, operand_name};
 pub(crate) use self::state::plain_symbol;
 use crate::ir::{Atom, Body, Name, Op, Origin, Type};

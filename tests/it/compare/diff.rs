@@ -250,3 +250,115 @@ fn the_command_tells_by_its_exit_code() {
     assert_eq!(run(&["-o", path.to_str().unwrap()], "").0, 2);
     assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
 }
+
+#[test]
+fn nodes_that_name_themselves_are_distinct() {
+    let text = "define void @f(ptr %p) {\n  store i8 0, ptr %p, !alias.scope !0, !noalias !1\n  ret void\n}\n\
+                !0 = !{!2}\n!1 = !{!3}\n!2 = !{!2, !4}\n!3 = !{!3, !4}\n!4 = !{!4}\n";
+    assert_edit("a.ll", text, ["!noalias !1", "!noalias !0"], &["changed f"]);
+    assert_edit("a.ll", text, ["!3", "!7"], &[]);
+}
+
+#[test]
+fn a_location_counts_where_it_is_a_value() {
+    let text = r#"#place = loc("x":1:2)
+#outer = loc(callsite(#place at #place))
+#own = loc("own":7:7)
+func.func @f() {
+  "a.b"() {inline = loc("y":3:4), list = [loc("z":5:6)], alias = #outer} : () -> () loc(#own)
+  "a.c"() {k = #a.at<the loc(8)>, url = #a.url<a//b>} : () -> !a.reg<loc(9)> loc(#place)
+  return loc("r":1:1)
+}
+"#;
+    for edit in [
+        ["1:2", "1:3"],
+        ["3:4", "3:5"],
+        ["5:6", "5:7"],
+        ["(8)", "(0)"],
+        ["(9)", "(0)"],
+        ["//b", "//c"],
+    ] {
+        assert_edit("a.mlir", text, edit, &["changed f"]);
+    }
+    for edit in [["7:7", "8:8"], ["1:1", "2:2"], [" loc(#place)", ""], ["#outer", "#other"]] {
+        assert_edit("a.mlir", text, edit, &[]);
+    }
+}
+
+#[test]
+fn the_type_by_which_bpf_relocates_a_field_counts() {
+    let text = r#"define ptr @f(ptr %p) {
+  %q = call ptr @llvm.preserve.union.access.index.p0.p0(ptr %p, i32 0), !llvm.preserve.access.index !0
+  ret ptr %q
+}
+!0 = distinct !DICompositeType(tag: DW_TAG_union_type, name: "u", file: !3, elements: !1)
+!1 = !{!2}
+!2 = !DIDerivedType(tag: DW_TAG_member, name: "m", scope: !0, baseType: null)
+!3 = !DIFile(filename: "a.c", directory: "")
+"#;
+    assert_edit("a.ll", text, ["\"u\"", "\"v\""], &["changed f"]);
+    assert_edit("a.ll", text, ["\"m\"", "\"n\""], &["changed f"]);
+    assert_edit("a.ll", text, ["a.c", "b.c"], &[]);
+}
+
+#[test]
+fn a_debug_op_hides_nothing_on_its_line() {
+    let text = r#"#s = #llvm.di_subprogram<name = "f">
+#v = #llvm.di_local_variable<scope = #s, name = "a">
+llvm.func @f(%a: i32, %b: i32) -> i32 {
+  llvm.intr.dbg.value #v = %a : i32 loc("a":1:1) llvm.return %a : i32
+}
+"#;
+    assert_edit("a.mlir", text, ["return %a", "return %b"], &["changed f"]);
+    assert_edit("a.mlir", text, ["llvm.intr.dbg.value #v = %a : i32 loc(\"a\":1:1)", ""], &[]);
+}
+
+#[test]
+fn top_level_ops_without_a_symbol_keep_their_order() {
+    let [x, y] = ["\"a.x\"() : () -> ()\n", "\"a.y\"() : () -> ()\n"];
+    assert_eq!(changes("a.mlir", &[x, y].concat(), &[y, x].concat()), ["changed top-level ops"]);
+}
+
+#[test]
+fn the_places_of_a_loop_and_the_parameters_of_a_declaration_do_not_count() {
+    let text = r#"declare void @g(i32 %x)
+define void @f() {
+  br label %l
+l:
+  br label %l, !llvm.loop !0
+}
+!0 = distinct !{!0, !1}
+!1 = !DILocation(line: 1, scope: !2)
+!2 = distinct !DISubprogram(name: "f")
+"#;
+    assert_edit("a.ll", text, [", !llvm.loop !0", ""], &[]);
+    assert_edit(
+        "a.ll",
+        text,
+        ["!0, !1}", "!0, !1, !{!\"llvm.loop.mustprogress\"}}"],
+        &["changed f"],
+    );
+    assert_edit("a.ll", text, ["i32 %x", "i32 %y"], &[]);
+    assert_edit("a.ll", text, ["i32 %x", "i32"], &[]);
+}
+
+#[test]
+fn the_functions_of_a_gpu_module_are_compared_one_by_one() {
+    let function = |name: &str, ops: &str| {
+        format!(
+            "  gpu.func @{name}(%x: i32) kernel {{\n{ops}    %y = arith.addi %x, %x : i32\n    gpu.return\n  }}\n"
+        )
+    };
+    let module =
+        |functions: [&String; 2]| format!("gpu.module @k {{\n{}{}}}\n", functions[0], functions[1]);
+    let (a, b) = (function("a", ""), function("b", ""));
+    let longer = function("a", "    %c = arith.constant 1 : i32\n");
+    assert_eq!(changes("a.mlir", &module([&a, &b]), &module([&b, &a])), NONE);
+    assert_eq!(changes("a.mlir", &module([&a, &b]), &module([&longer, &b])), ["changed k::a"]);
+    assert_edit("a.mlir", &module([&a, &b]), ["@k {", "@k attributes {a.b} {"], &["changed k"]);
+}
+
+#[test]
+fn the_size_of_a_workgroup_counts_without_a_use() {
+    assert_edit("a.spvasm", super::WORKGROUP, ["%u 64", "%u 256"], &["changed size"]);
+}

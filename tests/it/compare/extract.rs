@@ -177,3 +177,22 @@ fn only_errors_in_what_is_needed_stop_the_command() {
     assert_eq!(file_last, run("f"));
     assert_eq!([run("broken").status, run("missing").status], [1, 2]);
 }
+
+#[test]
+fn an_entry_point_keeps_the_size_of_its_workgroups() {
+    let verifier = ["spirv-as", "-", "-o", "-"];
+    assert_eq!(
+        extracted("a.spvasm", super::WORKGROUP, Callees::Defined, &verifier),
+        super::WORKGROUP
+    );
+}
+
+#[test]
+fn a_function_within_another_op_keeps_that_and_its_callees() {
+    let kept = "gpu.module @k {\n  func.func @g() {\n    return\n  }\n  \
+                gpu.func @f() kernel {\n    func.call @g() : () -> ()\n    gpu.return\n  }\n";
+    let other = "  gpu.func @h() kernel {\n    gpu.return\n  } loc(\"a\":1:1)\n";
+    let module =
+        extracted("a.mlir", &[kept, other, "}\n"].concat(), Callees::Declared, &["mlir-opt-22"]);
+    assert_eq!(module, [kept, "}\n"].concat());
+}

@@ -239,3 +239,24 @@ fn places_hold_in_a_dump_that_is_read_in_many_chunks() {
         assert_eq!(&dump[snapshot.banner.clone()], "; *** IR Dump After P on f ***");
     }
 }
+
+#[test]
+fn a_kernel_is_followed_out_of_its_gpu_module() {
+    let banner = |pass: &str| format!("// -----// IR Dump After {pass} (x) //----- //\n");
+    let kernel = |ty: &str| format!("gpu.func @f(%x: {ty}) kernel {{\n  gpu.return\n}}\n");
+    let nested: String = kernel("i8").lines().map(|line| format!("    {line}\n")).collect();
+    let module = format!("module {{\n  gpu.module @k {{\n{nested}  }}\n}}\n");
+    let dump = [banner("A"), module, banner("B"), kernel("i8"), banner("C"), kernel("i16")];
+    let history = history(dump.concat().as_bytes());
+    assert_eq!(steps(&history), ["C k::f"]);
+    assert!(history.snapshots.iter().all(|snapshot| snapshot.error_count == 0));
+}
+
+#[test]
+fn a_lone_function_is_the_namesake_that_it_resembles() {
+    let banner = |pass: &str| format!("// -----// IR Dump After {pass} (x) //----- //\n");
+    let [outer, inner] = ["i8", "i16"].map(|ty| format!("func.func private @f({ty})\n"));
+    let module = format!("module {{\n  {outer}  module @in {{\n    {inner}  }}\n}}\n");
+    let dump = [banner("A"), module, banner("B"), outer, banner("B"), inner];
+    assert_eq!(steps(&history(dump.concat().as_bytes())), [""; 0]);
+}
