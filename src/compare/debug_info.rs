@@ -1,7 +1,6 @@
 //! The debug information that counts after all, and the metadata that is nothing else.
 
-use super::definitions::{Class, Definitions, Home, Part};
-use super::tokens::mentions_in;
+use super::definitions::{Class, Definitions, Home, Part, mentions_in};
 use crate::formats::lexer::{Lexer, Notation};
 use crate::source::{Db, Target};
 

@@ -10,7 +10,7 @@ use super::nested::nested_functions;
 use crate::formats::lexer::{Lexer, Notation, is_numbered, lossy, plain};
 use crate::formats::text::unescaped;
 use crate::ir::{Name, Op};
-use crate::source::{Db, File, Unit, UnitKind, in_parallel};
+use crate::source::{Db, File, Mention, Unit, UnitKind, in_parallel};
 
 /// What sort of thing differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -181,6 +181,17 @@ pub(super) fn parts_of(db: &dyn Db, unit: Unit) -> impl Iterator<Item = (Option<
         let name = defined.get(index).map(|&(name, _)| name);
         (name, Part { text, range: start(index)..start(index + 1), home: Home::Unit(unit) })
     })
+}
+
+/// The uses of names that start within `range` of `unit`.
+pub(super) fn mentions_in<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    range: &Range<usize>,
+) -> &'db [Mention] {
+    let all = unit.source_map(db).mentions();
+    let before = |offset: usize| all.partition_point(|it| (it.span.start as usize) < offset);
+    &all[before(range.start)..before(range.end)]
 }
 
 fn nested_definitions(db: &dyn Db, unit: Unit) -> impl Iterator<Item = Definition<'_>> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::definitions::{Class, Definitions, Home, Id, Part};
+use super::definitions::{Class, Definitions, Home, Id, Part, mentions_in};
 use super::digest::{hash, hash_name, tagged};
 use super::nested::{nested_functions, ops_within};
 use super::numbering::{Numbering, Numbers};
@@ -15,7 +15,7 @@ use super::scanner::{Meaning, Scanner, Token};
 use crate::formats::lexer::{Notation, is_numbered};
 use crate::formats::syntax_of;
 use crate::ir::{Name, Op, Origin};
-use crate::source::{Db, File, Mention, Span, Target, Unit, UnitKind};
+use crate::source::{Db, File, Span, Target, Unit, UnitKind};
 
 /// How much of its module a definition is read with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -257,17 +257,6 @@ impl Tokenizer<'_, '_> {
 /// A definition's use of its own name, which stays equal when it is renamed.
 fn itself() -> Meaning {
     Meaning::Text(tagged(b'i', 0))
-}
-
-/// The uses of names that start within `range` of `unit`.
-pub(super) fn mentions_in<'db>(
-    db: &'db dyn Db,
-    unit: Unit,
-    range: &Range<usize>,
-) -> &'db [Mention] {
-    let all = unit.source_map(db).mentions();
-    let before = |offset: usize| all.partition_point(|it| (it.span.start as usize) < offset);
-    &all[before(range.start)..before(range.end)]
 }
 
 /// Silences the `#name =` of an alias, and the `attributes #0 = {` and `}` of a group.

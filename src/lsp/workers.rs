@@ -104,8 +104,7 @@ pub(super) struct Unwound {
 
 pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R, Unwound> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let owned = payload.downcast_ref::<String>().map(String::as_str);
-        let reason = owned.or_else(|| payload.downcast_ref::<&str>().copied());
+        let reason = nestdb_queries::phase::panic_message(&*payload);
         Unwound {
             is_cancellation: payload.is::<salsa::Cancelled>(),
             reason: reason.unwrap_or("a query was interrupted").to_owned(),

@@ -305,3 +305,27 @@ fn a_fixture_holds_the_source_of_a_front_end() {
     fixture.edit("first", "30").run().assert_units(&["a"]);
     assert!(fixture.output().contains("ret i32 30"));
 }
+
+#[test]
+fn a_loop_continues_and_a_byte_widens_without_its_sign() {
+    for (target, path) in TARGETS {
+        let (span, number) = (at(0), |value| Operand::int(INT, value));
+        let signature = Signature::new("f", [], Some(INT));
+        let mut f = target.function(&signature, Visibility::Public, span);
+        let sum = f.slot("sum", INT, None, span);
+        f.store(&sum, number(0), span);
+        f.begin_loop(span);
+        let (old, byte) = (f.load(&sum, span), Operand::int(Scalar::I8, -1));
+        let is_done = f.compare(Comparison::NotEqual, old, number(0), span);
+        f.begin_if(is_done, span);
+        f.ret(Some(old), span);
+        f.end(span);
+        let widened = f.convert_unsigned(byte, INT, span);
+        f.store(&sum, widened, span);
+        f.continue_loop(span);
+        f.ret(Some(number(7)), span);
+        f.end(span);
+        let text = output(path, &[f.finish()], "local");
+        assert!(text.contains("255") && !text.contains("-1") && !text.contains('7'), "{text}");
+    }
+}

@@ -79,7 +79,7 @@ fn modules_import_only_leftwards() {
     );
     assert_leftwards(
         "src/compare",
-        "digest error definitions spirv scanner tokens twins listing module align diff history extract text page report",
+        "digest error nested numbering definitions debug_info spirv scanner tokens twins listing module align diff history extract text page report",
     );
     assert_leftwards(
         "src/formats/llvm",

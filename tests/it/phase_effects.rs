@@ -186,6 +186,16 @@ fn a_required_unit_goes_into_the_module_of_its_user() {
 }
 
 #[test]
+fn a_report_lists_the_units_that_were_added() {
+    let mut db = Database::builder().phase(redirecting("declare void @new()")).build();
+    let file = db.load("a.ll", MODULE).unwrap();
+    let mut phases = PhaseMan::parse(&db, "redirect").unwrap();
+    let report = phases.run(&mut db, file);
+    let names = report.added_units().iter().filter_map(|unit| unit.name(&db));
+    assert_eq!(Vec::from_iter(names.map(|name| name.plain())), ["new"]);
+}
+
+#[test]
 fn a_required_unit_with_an_error_is_reported() {
     let builder = Fixture::builder("a.ll", MODULE).phase(redirecting("declare %no @new()"));
     let messages = builder.pipeline("redirect").build().messages();

@@ -27,6 +27,7 @@ pub use kinds::rebuild::{Cleanup, Rebuild, RwPhase};
 pub use kinds::repl::{Repl, Replacement};
 pub use module::{Column, Decision, ModulePhase, UnitView, Use, World};
 pub(crate) use module::{RunContext, Shared, WorldState};
+pub use outcome::panic_message;
 pub(crate) use outcome::{Change, Outcome, caught};
 pub use pipeline::{MAX_ROUNDS, Pipeline, PipelineError};
 pub use rebuilder::Rebuilder;

@@ -75,11 +75,13 @@ pub(crate) fn caught<R>(phase: Atom, work: impl FnOnce() -> R) -> Result<R, Stri
         if payload.is::<salsa::Cancelled>() {
             resume_unwind(payload);
         }
-        format!("phase `{phase}` panicked: {}", message(&*payload))
+        format!("phase `{phase}` panicked: {}", panic_message(&*payload).unwrap_or("no message"))
     })
 }
 
-fn message(payload: &(dyn Any + Send)) -> &str {
+/// What a panic with this `payload` has said.
+#[doc(hidden)]
+pub fn panic_message(payload: &(dyn Any + Send)) -> Option<&str> {
     let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
+    owned.or_else(|| payload.downcast_ref::<&str>().copied())
 }

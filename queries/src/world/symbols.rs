@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::{Links, Summary, UnitId, Usage, UseKinds};
-use crate::graph::{Components, DepthFirst, Digraph, Node, Visit};
+use crate::graph::{Components, Digraph, Node};
 use crate::ir::Name;
 use crate::source::{Root, Unit};
 
@@ -174,29 +174,5 @@ impl SymbolGraph {
         let of_kind =
             move |root| self.nodes().filter(move |&n| self.summary(n).symbol.root == root);
         of_kind(Root::Annex).chain(of_kind(Root::External)).chain(self.doubtful.iter().copied())
-    }
-
-    /// For each node the kind of root that reaches it first, which is [`Root::No`] for garbage.
-    pub fn reached_by(&self) -> Vec<Root> {
-        let mut edges = self.edges(UseKinds::all());
-        let mut groups = FxHashMap::default();
-        for node in self.nodes() {
-            if let Some(group) = self.summary(node).symbol.group {
-                let first = *groups.entry(group).or_insert(node);
-                edges.extend([(node, first), (first, node)]);
-            }
-        }
-        let edges = Digraph::new(self.units.len(), &edges);
-        let mut reached = vec![Root::No; self.units.len()];
-        let mut search = DepthFirst::new(&edges);
-        for root in self.roots() {
-            search.visit(root, |step| {
-                if let Visit::Leave(node) = step {
-                    let is_annex = self.summary(root).symbol.root == Root::Annex;
-                    reached[node as usize] = if is_annex { Root::Annex } else { Root::External };
-                }
-            });
-        }
-        reached
     }
 }

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::compare::definitions::parts_of;
-use crate::compare::tokens::mentions_in;
+use crate::compare::definitions::{mentions_in, parts_of};
 use crate::formats::lexer::{Lexer, Notation};
 use crate::ir::Name;
 use crate::source::{Db, File, Target, Unit};

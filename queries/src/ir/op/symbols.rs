@@ -39,11 +39,13 @@ impl Body {
     }
 
     /// The slot of the symbol that `op` calls directly.
-    #[inline]
+    #[inline(always)]
     pub fn callee(&self, op: Op) -> Option<Slot> {
         let shape = self.shape(op);
-        let is_call = shape.role() == Role::Call && !shape.has(Traits::SEALED);
-        self.as_symbol(self.operands(op).next().filter(|_| is_call)?)
+        if !matches!(shape.role(), Role::Call) || shape.has(Traits::SEALED) {
+            return None;
+        }
+        self.as_symbol(self.operands(op).next()?)
     }
 
     /// The address from which a load, a store or a [`Role::Offset`] starts.

@@ -78,7 +78,7 @@ impl Line {
         // Runs are short, so a whole chunk is copied and then only the run is kept.
         match text.first_chunk::<CHUNK>().zip(room.first_chunk_mut()) {
             Some((chunk, place)) if count <= CHUNK => *place = *chunk,
-            _ => room.get_mut(..count)?.copy_from_slice(&text[..count]),
+            _ => copy_long_run(room.get_mut(..count)?, &text[..count]),
         }
         Some(length + count)
     }
@@ -119,6 +119,13 @@ impl Line {
         self.fields.push(Field { kind: Kind::Global, span: Span::new(start, end), number: None });
         Some((b'@', start + 1))
     }
+}
+
+/// If this were inlined, the compiler would make one call of `memcpy` of it and the copy of a chunk.
+#[cold]
+#[inline(never)]
+fn copy_long_run(place: &mut [u8], run: &[u8]) {
+    place.copy_from_slice(run);
 }
 
 /// Where the digits from `start` on end, and their number.
