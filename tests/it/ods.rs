@@ -35,9 +35,13 @@ fn in_function(line: &str) -> String {
 
 #[test]
 fn what_resembles_nothing_known_is_no_error() {
-    for line in
-        ["arith.quantum %a : i32", "arith.addf %f, %f fastmath<quantum> : f32", "nvvm.barrier1"]
-    {
+    for line in [
+        "arith.quantum %a : i32",
+        "arith.addf %f, %f fastmath<quantum> : f32",
+        "nvvm.barrier1",
+        "rocdl.sched.barrier none",
+        "rocdl.s.setprio f16",
+    ] {
         assert_eq!(findings(&in_function(line), &[]), [""; 0]);
     }
     let found = findings(&in_function("airth.addi %a, %a : i32"), &[]);
@@ -153,6 +157,45 @@ fn an_op_with_a_verifier_keeps_its_operands_and_regions_unless_it_is_listed() {
     let left = |output: String| ["%second", "%unused"].map(|name| output.contains(name));
     assert_eq!(left(optimised("rewritable = ['toy.check']")), [false, true]);
     assert_eq!(left(optimised("rewritable = ['toy.*']")), [false, false]);
+}
+
+#[test]
+fn an_unused_op_stays_if_it_allocates_more_than_its_results() {
+    let Some(root) = upstream() else { return };
+    let kept =
+        "func.func @f(%a: i32, %p: !toy.point) {\n  %n = toy.name %a\n  toy.grow %p\n  return\n}\n";
+    let text = kept.replace("  return", "  %unused = toy.new\n  return");
+    let ran = nestdb(&["opt", "-", "--from", "mlir", "--ods", TOY_ODS, "-I", &root], &text);
+    assert_eq!(ran.text(), kept);
+}
+
+#[test]
+fn the_clauses_of_directives_give_their_regions_typed_arguments() {
+    let text = "func.func @f(%p: !llvm.ptr, %n: i32) {
+  omp.parallel private(@own %p -> %q : !llvm.ptr) reduction(byref @sum %p -> %r : !llvm.ptr) {
+    llvm.store %n, %r : i32, !llvm.ptr
+    omp.terminator
+  }
+  %loop = omp.new_cli
+  omp.canonical_loop(%loop) %k : i32 in range(%n) {
+    %twice = arith.addi %k, %k : i32
+    omp.terminator
+  }
+  omp.unroll_heuristic(%loop)
+  acc.loop combined(parallel) gang control(%j : i32) = (%n : i32) to (%n : i32) step (%n : i32) {
+    acc.yield
+  }
+  return
+}
+";
+    let ran = nestdb(&["check", "-", "--from", "mlir", "--stats"], text);
+    assert!(ran.err.contains("\"ops_inferred\":0"), "{}", ran.err);
+    assert_eq!(findings(text, &[]), [""; 0]);
+    for (right, wrong) in
+        [("%r : i32, !llvm.ptr", "%r : i32, !llvm.ptr<1>"), ("%k, %k : i32", "%k, %k : i8")]
+    {
+        assert!(findings(&text.replace(right, wrong), &[])[0].starts_with("error type-mismatch"));
+    }
 }
 
 #[test]

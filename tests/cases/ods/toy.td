@@ -66,3 +66,19 @@ def Toy_WaitOp : Toy_Op<"wait", [AllTypesMatch<["inputs", "outputs"]>]> {
   let results = (outs Variadic<AnyType>:$outputs);
   let assemblyFormat = "$inputs attr-dict `:` type($inputs)";
 }
+
+def Toy_NewOp : Toy_Op<"new"> {
+  let results = (outs Res<Toy_Point, "", [MemAlloc]>:$point);
+  let assemblyFormat = "attr-dict";
+}
+
+def Toy_NameOp : Toy_Op<"name", [MemoryEffects<[MemAlloc]>]> {
+  let arguments = (ins I32:$value);
+  let results = (outs I32);
+  let assemblyFormat = "$value attr-dict";
+}
+
+def Toy_GrowOp : Toy_Op<"grow"> {
+  let arguments = (ins Arg<Toy_Point, "", [MemRead, MemAlloc]>:$point);
+  let assemblyFormat = "$point attr-dict";
+}

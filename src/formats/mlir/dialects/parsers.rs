@@ -9,7 +9,7 @@ const DIRECTIVES: &[(&str, &str)] = &[
     ("LaunchFuncOperands", "{ args ( { %@0 : type(@0) },* ) }?"),
     ("OperationOpAttributes", "{ `{` { string = %@0 },* `}` }?"),
     ("CreateOperationOpAttributes", "{ `{` { string = %@0 },* `}` }?"),
-    ("CombinedConstructsLoop", "{ combined ( word ) }?"),
+    ("CombinedConstructsLoop", "word"),
     (
         "DynamicIndexList",
         "[ { %@0 { : type(@0) }? | integer | [ { %@0 { : type(@0) }? | integer } ] },* ] \
@@ -35,6 +35,13 @@ const DIRECTIVES: &[(&str, &str)] = &[
     ("LLVMLinkage", "word"),
     ("Token", "{ [ { %@0 }? ] }?"),
     ("BarriersAndPreds", "{ , %@0 [ %@1 ] }*"),
+    ("LoopTransformClis", "{ ( %@0* ) < - }? ( %@1* )"),
+    (
+        "PrivateRegion PrivateReductionRegion InReductionPrivateRegion TargetOpRegion \
+         InReductionPrivateReductionRegion TaskReductionRegion UseDeviceAddrUseDevicePtrRegion",
+        "{ word ( { mod : word , }? { { byref }? { attribute(@) }? %outer -> arg(inner) { brackets }? },* \
+         : types(outer, inner) ) | private_barrier }* region",
+    ),
 ];
 
 const FUNCTION: &str = "$sym_visibility={ private | public | nested }? symbol function-signature \
@@ -58,7 +65,7 @@ const PARSERS: &[(&str, &str)] = &[
         "fir.field_index fir.len_param_index",
         "word , type { brackets : types(typeparams) }? attr-dict",
     ),
-    ("fir.string_lit", "attribute ( integer ) : type(all_results) attr-dict"),
+    ("fir.string_lit", "typed-attribute ( integer ) : type(all_results) attr-dict"),
     ("fir.type_desc", "type attr-dict"),
     (
         "fir.coordinate_of",
@@ -74,6 +81,18 @@ const PARSERS: &[(&str, &str)] = &[
          { iter_args ( { arg(carried) = %initArgs },* ) }? { -> type-list(stated) }? \
          attr-dict-with-keyword region",
     ),
+    (
+        "fir.select fir.select_case fir.select_rank fir.select_type",
+        "%selector : type(selector) [ { attribute { , %compareArgs }* , successor },* ] attr-dict",
+    ),
+    (
+        "fir.do_concurrent.loop",
+        "( { arg(counter) },* ) = ( %lowerBound* ) to ( %upperBound* ) step ( %step* ) \
+         { word ( { { byref }? attribute(@) { attribute(#) }? %outer -> arg(inner) },* : types(outer, inner) ) }* \
+         region attr-dict",
+    ),
+    ("fir.dt_entry", "string , attribute(@) { deferred }? attr-dict"),
+    ("fir.cmpc", "string , %lhs , %rhs attr-dict : type(lhs)"),
     ("fir.load", "%memref attr-dict : type(memref)"),
     ("fir.store", "%value to %memref attr-dict : type(memref)"),
     ("fir.if", "%condition { -> type-list(all_results) }? region { else region }? attr-dict"),
@@ -144,15 +163,24 @@ const PARSERS: &[(&str, &str)] = &[
         "( { arg(counter) },* ) : type(counter, bound) = ( %bound* ) to ( %bound* ) { inclusive }? \
       step ( %bound* ) { word brackets }* region attr-dict",
     ),
+    (
+        "omp.canonical_loop",
+        "{ ( %cli ) }? arg(counter) : type(counter, tripCount) in range ( %tripCount ) region attr-dict",
+    ),
+    ("omp.unroll_heuristic", "( %applyee ) attr-dict"),
     ("transform.print", "{ %target }? attr-dict { : type(target) }?"),
     ("smt.bv.repeat", "integer times %input attr-dict : type(input)"),
 ];
 
+/// The syntax in the row of `table` that has `name` among its words.
+fn listed(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
+    table.iter().find(|(names, _)| names.split(' ').any(|own| own == name)).map(|row| row.1)
+}
+
 /// The syntax of an op that has no `assemblyFormat`.
 pub(super) fn of_op(definition: &Definition) -> Option<&'static str> {
     let name = &*definition.name;
-    let listed = PARSERS.iter().find(|(names, _)| names.split(' ').any(|own| own == name));
-    listed.map(|&(_, syntax)| syntax).or(match definition.regions.len() {
+    listed(PARSERS, name).or(match definition.regions.len() {
         1 if definition.has(Trait::Function) => Some(FUNCTION),
         0 if definition.has(Trait::Call) && definition.successors.is_empty() => Some(CALL),
         0 if name.starts_with("tosa.") && !definition.has(Trait::Symbol) => Some(TOSA),
@@ -180,9 +208,10 @@ pub(super) fn expand_directives(mut syntax: &str, definition: &Definition) -> Op
 }
 
 fn known_directive(name: &str, arguments: &[&str]) -> Option<String> {
-    let mut syntax = format!("{{ {} }}", DIRECTIVES.iter().find(|(own, _)| *own == name)?.1);
+    let mut syntax = format!("{{ {} }}", listed(DIRECTIVES, name)?);
     for (position, argument) in arguments.iter().enumerate().take(10) {
         syntax = syntax.replace(&format!("@{position}"), argument);
     }
-    (!syntax.contains('@')).then_some(syntax)
+    let lacks_argument = syntax.split('@').skip(1).any(|rest| !rest.starts_with(')'));
+    (!lacks_argument).then_some(syntax)
 }

@@ -105,9 +105,12 @@ impl<'a> Reader<'a> {
         let is_closed = matches!(stop.wanted, Wanted::Case("predicate" | "pred"));
         let may_grow =
             !is_closed && (entry.has(OpFlags::MAY_GROW) || (stop.is_about_case() && is_built_in));
+        // The name of a type may be a new case too, also of an attribute that has become an enumeration.
+        let may_be_case =
+            word == "none" || matches!(stop.wanted, Wanted::Case(_) | Wanted::OtherAttribute);
         let is_familiar = known.contains(&word)
             || COMMON_WORDS.contains(&word)
-            || types::is_scalar_name(word.as_bytes())
+            || (types::is_scalar_name(word.as_bytes()) && !may_be_case)
             || word.contains('.');
         let is_word = lex::starts_word(lex::byte(text, start));
         let is_guess = entry.has(OpFlags::LENIENT);

@@ -190,7 +190,7 @@ impl Matcher<'_, '_> {
             Element::Reference => self.reference()?,
             Element::Attribute(starts) => {
                 if !starts.is_empty() && !starts.as_bytes().contains(&cursor.peek()) {
-                    return cursor.stop("an attribute of another kind");
+                    return Err(Stop { at: cursor.at, wanted: Wanted::OtherAttribute });
                 }
                 cursor.untyped_attribute()?;
             }

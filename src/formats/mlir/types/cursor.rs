@@ -21,6 +21,8 @@ pub(crate) enum Wanted {
     Thing(&'static str),
     /// A case of the enumeration of the attribute with this name.
     Case(&'static str),
+    /// An attribute of another kind.
+    OtherAttribute,
     ShallowerNesting,
     /// The text fits the grammar, but breaks this rule of types.
     ValidType(&'static str),
@@ -41,6 +43,7 @@ impl Stop {
             Wanted::Token(token) => format!("expected `{token}`"),
             Wanted::Thing(thing) => format!("expected {thing}"),
             Wanted::Case(name) => format!("expected a case of `{name}`"),
+            Wanted::OtherAttribute => "expected an attribute of another kind".to_owned(),
             Wanted::ShallowerNesting => {
                 format!("attributes and types nest deeper than the limit of {NESTING_LIMIT}")
             }

@@ -220,16 +220,25 @@ fn memory(op: Record<'_>, traits: &[Record<'_>]) -> Memory {
         .iter()
         .filter(is_about_memory)
         .partition(|record| record.is_a("SideEffectsTraitBase"));
-    let dags = ["arguments", "results"].into_iter().filter_map(|side| op.get(side).as_dag());
-    let decorators =
-        dags.flat_map(|dag| dag.arguments()).flat_map(|(it, _)| it.get("decorators").records());
-    let effects = listed.iter().flat_map(|record| record.get("effects").records());
-    let effects = effects.chain(decorators.filter(|record| record.is_a("SideEffect")));
-    let worst = effects.map(|effect| match unqualified(text(effect, "effect")) {
-        "Read" => Memory::Reads,
-        "Allocate" => Memory::Allocates,
-        _ => Memory::Anything,
-    });
-    let stated = worst.max().or((!listed.is_empty()).then_some(Memory::Untouched));
+    let of_op = listed.iter().flat_map(|record| record.get("effects").records());
+    let others = of_op.chain(decorators(op, "arguments")).map(|it| effect(it, false));
+    let worst = others.chain(decorators(op, "results").map(|it| effect(it, true))).max();
+    let stated = worst.or((!listed.is_empty()).then_some(Memory::Untouched));
     stated.filter(|_| in_cpp.is_empty()).unwrap_or_default()
+}
+
+/// The effects that `op` has on its arguments or on its results.
+fn decorators<'a>(op: Record<'a>, side: &str) -> impl Iterator<Item = Record<'a>> {
+    let fields = op.get(side).as_dag().into_iter().flat_map(|dag| dag.arguments());
+    fields.flat_map(|(it, _)| it.get("decorators").records()).filter(|it| it.is_a("SideEffect"))
+}
+
+/// MLIR removes an unused op only if all that it allocates is a result. Dialects rely on that for ops
+/// that allocate into an operand, and declare an allocation just to keep an op alive.
+fn effect(record: Record<'_>, is_on_result: bool) -> Memory {
+    match unqualified(text(record, "effect")) {
+        "Read" => Memory::Reads,
+        "Allocate" if is_on_result => Memory::Allocates,
+        _ => Memory::Anything,
+    }
 }
