@@ -68,7 +68,9 @@ fn identity_layouts(op: &Instance<'_, '_>) -> Checked {
     [op.operand(0)?, op.result()?].into_iter().try_for_each(|ty| {
         let is_identity = match &shaped(ty)?.layout {
             Layout::Map(map) => map.may_equal(&AffineMap::identity(map.dims)),
-            layout => !matches!(layout, Layout::Strided { .. }),
+            // Only this one is the identity as a map.
+            Layout::Strided { strides, offset } => *strides == [Some(1)] && *offset == Some(0),
+            Layout::Identity | Layout::Unknown => true,
         };
         ensure!(is_identity, "`{}` must have no layout", shown(ty));
         Ok(())
@@ -83,7 +85,7 @@ fn alignment(op: &Instance<'_, '_>) -> Checked {
 
 fn global(op: &Instance<'_, '_>) -> Checked {
     if_known(alignment(op))?;
-    let (spelling, ty) = (op.attribute("type")?, op.type_attribute("type")?);
+    let ty = op.type_attribute("type")?;
     let is_static = container(ty)? == Some(Container::MemRef)
         && dynamic_count(ty).is_ok_and(|count| count == 0);
     ensure!(is_static, "`{}` is no memref of static shape", shown(ty));
@@ -95,8 +97,8 @@ fn global(op: &Instance<'_, '_>) -> Checked {
         let own = known(attributes::type_of(value, true))?;
         return same_element(own, ty).and_then(|()| same_shape(own, ty));
     }
-    let after = known(op.text.split_once(spelling))?.1;
-    let mut cursor = Cursor::new(after.as_bytes(), 0);
+    let mut cursor = Cursor::new(op.text.as_bytes(), known(op.text.find('@'))?);
+    known(cursor.symbol().and_then(|_| cursor.expect(":")).and_then(|()| cursor.ty()).ok())?;
     known(cursor.eat("=").then_some(()))?;
     let is_scalar = matches!(cursor.peek(), b'"' | b'-' | b'[' | b'0'..=b'9');
     ensure!(!is_scalar, "its value must be elements");

@@ -69,7 +69,10 @@ fn is_among(name: &str, names: &str) -> bool {
 fn of_argument(ty: Type, Attribute { name, value, .. }: Attribute<'_>) -> Checked {
     ensure!(name.contains('.'), "the attribute `{name}` of an argument or result needs a dialect");
     let own = known(name.strip_prefix("llvm."))?;
-    let kind = known(attributes::kind(value))?;
+    let kind = match known(attributes::kind(value))? {
+        AttributeKind::Bool => AttributeKind::Integer,
+        kind => kind,
+    };
     for (_, words, names) in KINDS.into_iter().filter(|it| it.0 != kind) {
         ensure!(!is_among(own, names), "`{name}` must be {words}");
     }
@@ -107,7 +110,7 @@ fn data_layout(spec: &str) -> Checked {
         ensure!(keys.insert(key), "its data layout has `{key}` twice");
         if key == "\"dlti.endianness\"" && !value.starts_with('#') {
             ensure!(
-                matches!(value, "\"big\"" | "\"little\""),
+                matches!(value.split('"').nth(1), Some("big" | "little")),
                 "the endianness is `big` or `little`"
             );
         } else if !key.starts_with('"') {

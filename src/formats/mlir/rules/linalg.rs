@@ -1,8 +1,8 @@
 //! The rules of `linalg`.
 
 use super::shapes::{
-    compatible_shape, container, has_dimension, has_sizes, one_for_each_dimension, permuted, rank,
-    same_element, same_type, sizes, without,
+    compatible_shape, container, element, has_dimension, has_sizes, one_for_each_dimension,
+    permuted, rank, same_type, sizes, without,
 };
 use super::{Checked, Halt, Instance, attributes, contractions, if_known, known, shown};
 use crate::formats::mlir::dialects::spelling::slip;
@@ -73,7 +73,8 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
         _ if op.has("indexing_maps") => check_extents(&op.indexing_maps()?, &types),
         "fill" => {
             operand_count(&types, 2)?;
-            ensure!(rank(types[0])? == 0, "the value `{}` must be a scalar", shown(types[0]));
+            let is_scalar = !is_indexed(types[0]) || rank(types[0])? == 0;
+            ensure!(is_scalar, "the value `{}` must be a scalar", shown(types[0]));
             Ok(())
         }
         "transpose" => {
@@ -118,9 +119,15 @@ fn operand_count(types: &[Type], wanted: usize) -> Checked {
     Ok(())
 }
 
-/// Checks that the shaped ones of `types` have one shape.
+/// Whether loops index an operand of `ty`. A vector stands for one element, as a scalar does.
+fn is_indexed(ty: Type) -> bool {
+    types::shaped(ty).is_some_and(|it| it.container != Container::Vector)
+}
+
+/// Checks that the tensors or memrefs among `types` have one shape. MLIR passes over empty ones.
 fn alike(types: &[Type]) -> Checked {
-    let mut shaped = types.iter().copied().filter(|&ty| types::shaped(ty).is_some());
+    let is_empty = |ty| sizes(ty).is_ok_and(|sizes| sizes.contains(&Some(0)));
+    let mut shaped = types.iter().copied().filter(|&ty| is_indexed(ty) && !is_empty(ty));
     let first = known(shaped.next())?;
     shaped.try_for_each(|ty| compatible_shape(first, ty))
 }
@@ -184,10 +191,7 @@ pub(super) fn check_extents(maps: &[AffineMap], types: &[Type]) -> Checked {
     let mut extents = Extents::new(loops);
     for (map, &ty) in maps.iter().zip(types) {
         ensure!(map.dims == loops, "its indexing maps differ in their number of dimensions");
-        // A vector may stand for one element.
-        if map.results.is_empty()
-            && types::shaped(ty).is_some_and(|it| it.container == Container::Vector)
-        {
+        if map.results.is_empty() && !is_indexed(ty) {
             continue;
         }
         one_for_each_dimension(map.results.len(), "results of its indexing map", ty)?;
@@ -301,7 +305,7 @@ fn pack(op: &Instance<'_, '_>, plain: Type, packed: Type) -> Checked {
     let mut wanted = sizes(plain)?;
     without(&wanted, &positions)?;
     ensure!(!tiles.contains(&Some(0)), "a tile cannot have the size 0");
-    op.types("padding_value").try_for_each(|padding| same_element(padding, plain))?;
+    op.types("padding_value").try_for_each(|padding| same_type(padding, element(plain)?))?;
     let may_be_partial =
         op.definition.field("padding_value").is_none() || op.count("padding_value")? > 0;
     for (&position, &tile) in positions.iter().zip(&tiles) {

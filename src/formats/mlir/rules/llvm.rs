@@ -24,7 +24,6 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
         "sext" | "zext" => shape().and_then(|()| resize(op, Ordering::Greater)),
         "trunc" | "fptrunc" | "fpext" | "sitofp" | "uitofp" | "fptosi" | "fptoui" => shape(),
         "bitcast" => bitcast(op.operand(0)?, op.result()?),
-        "alloca" => compatible(op.type_attribute("elem_type")?),
         "getelementptr" => llvm_memory::offset(op),
         "load" => llvm_memory::access(op, op.result()?, ["release", "acq_rel"]),
         "store" => llvm_memory::access(op, op.operand(0)?, ["acquire", "acq_rel"]),
@@ -97,9 +96,13 @@ pub(super) fn holds_string(ty: Type, string: &str) -> Checked {
     let length = literal::unescaped(inner.as_bytes()).len();
     let fits = match aggregate(ty).as_deref() {
         Some(&Aggregate::Array(own, element)) => {
-            own == length as u64 && types::may_be_equal(element, types::named("i8"))
+            own == length as u64
+                && matches!(
+                    structure(element),
+                    Structure::Integer { width: 8, .. } | Structure::Unknown
+                )
         }
-        _ => *structure(ty) == Structure::Unknown,
+        _ => matches!(structure(ty), Structure::Unknown | Structure::Dialect("!llvm.array")),
     };
     ensure!(fits, "its string needs the type `!llvm.array<{length} x i8>`");
     Ok(())

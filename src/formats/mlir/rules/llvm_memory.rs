@@ -1,6 +1,6 @@
 //! The rules of the `llvm` ops that address and access memory.
 
-use super::llvm::{compatible, is_pointer, member_at};
+use super::llvm::{is_pointer, member_at};
 use super::shapes::is_float;
 use super::{Checked, Instance, if_known, known, shown};
 use crate::formats::mlir::types::llvm::{Aggregate, aggregate};
@@ -21,9 +21,6 @@ const DYNAMIC: i64 = i32::MIN as i64;
 
 pub(super) fn offset(op: &Instance<'_, '_>) -> Checked {
     let mut ty = op.type_attribute("elem_type")?;
-    if !op.is_generic {
-        compatible(ty)?;
-    }
     let indices = op.mixed(if op.is_generic { "rawConstantIndices" } else { "indices" })?;
     let indices = indices.into_iter().map(|index| index.filter(|&it| it != DYNAMIC));
     let (wanted, found) = (indices.clone().filter(Option::is_none).count() + 1, op.operands.len());

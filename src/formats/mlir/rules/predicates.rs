@@ -84,13 +84,8 @@ fn is_in(class: Class, ty: Type) -> Option<bool> {
         (Class::Llvm | Class::Shaped | Class::StaticShape, Structure::Dialect(_)) => return None,
         (Class::Float, Structure::Dialect(name)) if !name.starts_with("!llvm.") => return None,
         (Class::Llvm, Structure::Float { .. } | Structure::Token) => true,
-        (Class::Llvm, Structure::Shaped(shaped)) if is_a(Container::Vector) => {
-            return combine(
-                [Some(sizes()?.len() == 1), admits_type(&Predicate::Class(class), shaped.element)]
-                    .into_iter(),
-                false,
-            );
-        }
+        // MLIR asks this of the outermost type, and not of its elements.
+        (Class::Llvm, _) if is_a(Container::Vector) => sizes()?.len() == 1,
         (Class::Llvm | Class::Signless, _) => has_sign(Signedness::Signless),
         (Class::Signed, _) => has_sign(Signedness::Signed),
         (Class::Unsigned, _) => has_sign(Signedness::Unsigned),

@@ -47,11 +47,17 @@ fn constant(op: &Instance<'_, '_>) -> Checked {
     );
     ensure!(is_data, "its value must be an integer, a float or elements");
     if let Some(list) = value.strip_prefix("dense<[").filter(|_| is_scalable(ty).unwrap_or(false)) {
-        let mut numbers = known(list.split('>').next())?.split(',');
-        let first = numbers.next().map(|it| it.trim_matches([' ', '[', ']']));
-        let is_splat = numbers.all(|it| Some(it.trim_matches([' ', '[', ']'])) == first);
-        ensure!(is_splat, "all elements of a scalable vector must be the same");
+        return splat(known(list.split('>').next())?);
     }
+    Ok(())
+}
+
+/// Checks that the numbers of `list` are equal, if all are decimal.
+fn splat(list: &str) -> Checked {
+    let number = |item: &str| item.trim_matches([' ', '[', ']']).parse::<f64>().ok();
+    let numbers: Vec<_> = known(list.split(',').map(number).collect())?;
+    let is_splat = numbers.windows(2).all(|pair| pair[0] == pair[1]);
+    ensure!(is_splat, "all elements of a scalable vector must be the same");
     Ok(())
 }
 

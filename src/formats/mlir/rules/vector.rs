@@ -40,10 +40,10 @@ pub(super) fn check(op: &Instance<'_, '_>, name: &str) -> Checked {
         }
         "multi_reduction" => {
             same_element(op.operand(0)?, op.result()?)?;
-            has_dimensions(
-                op.result()?,
-                &without(dimensions(op.operand(0)?)?, &op.integers("reduction_dims")?)?,
-            )
+            let mut reduced = op.integers("reduction_dims")?;
+            reduced.sort_unstable();
+            reduced.dedup();
+            has_dimensions(op.result()?, &without(dimensions(op.operand(0)?)?, &reduced)?)
         }
         "contract" => contractions::vector(op),
         "outerproduct" => contractions::outer_product(op),

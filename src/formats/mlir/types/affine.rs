@@ -71,6 +71,34 @@ fn varies_with_dims(terms: &[Term]) -> bool {
 }
 
 impl Expression {
+    /// Joins the operands that begin at `start` and at `middle`. Like MLIR's parser it drops what is
+    /// neutral, so that `d0 * 1` is a dimension.
+    fn join(&mut self, start: usize, middle: usize, operator: Term) {
+        use Term::{Add, CeilDiv, Constant, FloorDiv, Mod, Mul};
+        let constant = match (&self.0[start..middle], operator, &self.0[middle..]) {
+            (_, Add, [Constant(0)]) | (_, Mul | FloorDiv | CeilDiv, [Constant(1)]) => {
+                return self.0.truncate(middle);
+            }
+            ([Constant(0)], Add, _) | ([Constant(1)], Mul, _) => {
+                self.0.remove(start);
+                return;
+            }
+            ([Constant(0)], Mul, _) | (_, Mul, [Constant(0)]) | (_, Mod, [Constant(1)]) => Some(0),
+            (&[a @ Constant(_)], _, &[b @ Constant(_)]) => {
+                evaluate(&[a, b, operator], |_| 0, |_| 0)
+            }
+            _ => None,
+        };
+        self.0.truncate(constant.map_or(self.0.len(), |_| start));
+        self.0.push(constant.map_or(operator, Constant));
+    }
+
+    /// Negates the operand that begins at `start`.
+    fn negate(&mut self, start: usize) {
+        self.0.push(Term::Constant(-1));
+        self.join(start, self.0.len() - 1, Term::Mul);
+    }
+
     /// The position of the dimension that is all of it.
     pub(crate) fn as_dim(&self) -> Option<usize> {
         if let [Term::Dim(position)] = self.0[..] { Some(position) } else { None }
@@ -215,14 +243,16 @@ impl<'a> Cursor<'a> {
     }
 
     fn sum(&mut self, inputs: &Inputs<'_>, terms: &mut Expression) -> Read {
+        let start = terms.0.len();
         self.product(inputs, terms)?;
         while let sign @ (b'+' | b'-') = self.peek() {
             self.take(self.at + 1);
+            let middle = terms.0.len();
             self.product(inputs, terms)?;
             if sign == b'-' {
-                terms.0.extend([Term::Constant(-1), Term::Mul]);
+                terms.negate(middle);
             }
-            terms.0.push(Term::Add);
+            terms.join(start, middle, Term::Add);
         }
         Ok(())
     }
@@ -250,7 +280,7 @@ impl<'a> Cursor<'a> {
                     return place.invalid_attribute("only one factor may depend on a dimension");
                 }
             }
-            terms.0.push(operator);
+            terms.join(start, middle, operator);
         }
     }
 
@@ -261,8 +291,9 @@ impl<'a> Cursor<'a> {
             return self.expect(")");
         }
         if self.eat("-") {
+            let operand = terms.0.len();
             self.nested(|cursor| cursor.factor(inputs, terms))?;
-            terms.0.extend([Term::Constant(-1), Term::Mul]);
+            terms.negate(operand);
         } else if inputs.has_values && (self.peek() == b'%' || self.eat("symbol")) {
             let is_symbol = self.eat("(");
             self.value()?;

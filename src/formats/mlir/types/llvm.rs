@@ -41,7 +41,10 @@ fn parts(spelling: &str) -> Option<(&str, &str)> {
 fn read(ty: Type) -> Option<Aggregate> {
     match parts(spelled(ty))? {
         ("array", inner) => {
-            let (length, element) = inner.split_once('x')?;
+            // In `0x10 x i8`, the first `x` is a part of the length.
+            let (length, element) = inner
+                .split_once('x')
+                .filter(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_digit()))?;
             Some(Aggregate::Array(length.trim().parse().ok()?, inner_type(element.trim())))
         }
         ("struct", inner) => {

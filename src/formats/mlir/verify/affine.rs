@@ -6,14 +6,19 @@
 use super::Verifier;
 use crate::formats::mlir::kinds::is_generic;
 use crate::formats::mlir::picky;
-use crate::ir::{Body, Hole, Op, Piece, Role, TypeKind, Value};
+use crate::ir::{Block, Body, Hole, Op, Piece, Role, TypeKind, Value};
 
 /// Each op around a value is looked at, up to this many.
 const DEPTH_LIMIT: usize = 64;
 
 /// The op in whose region `value` is defined, unless that may start a scope for symbols of its own.
 fn enclosing_loop(body: &Body, value: Value) -> Option<Op> {
-    let region = body.region_of(body.defining_block(value)?)?;
+    loop_around(body, body.defining_block(value)?)
+}
+
+/// The op that holds `block`, if only ops of `affine` and `scf` stand between that and a function.
+fn loop_around(body: &Body, block: Block) -> Option<Op> {
+    let region = body.region_of(block)?;
     let is_transparent =
         |op| ["affine.", "scf."].iter().any(|it| body.shape(op).name().starts_with(it));
     let scope = body.parent_ops(region).take(DEPTH_LIMIT).find(|&op| !is_transparent(op))?;
@@ -55,7 +60,9 @@ impl Verifier<'_, '_> {
             name.strip_prefix("affine."),
             Some("apply" | "if" | "for" | "load" | "store" | "vector_load" | "vector_store")
         );
-        if !is_checked || is_generic(body, op) {
+        // Within another op, such as `gpu.launch`, the counters of the loops around that may be symbols.
+        let is_in_loop = || body.block_of(op).and_then(|block| loop_around(body, block)).is_some();
+        if !is_checked || is_generic(body, op) || !is_in_loop() {
             return;
         }
         // The values that a loop carries, and one that is stored, may be any.

@@ -5,6 +5,14 @@ use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::{literal, rules, types};
 use crate::ir::{Block, Effects, Op, Region, Role, Traits, Walk};
 
+/// The number of `iterator_types` in the text of a `linalg.generic`, where that is plain to see.
+fn loop_count(syntax: &str) -> Option<usize> {
+    const NAME: &str = "iterator_types";
+    let rest = syntax.split_once(NAME).filter(|(_, rest)| !rest.contains(NAME))?.1;
+    let list = rest.trim_start_matches([' ', '=']).strip_prefix('[')?;
+    Some(types::items(list.split_once(']')?.0).len())
+}
+
 impl Verifier<'_, '_> {
     /// The first fault in `block`, which is the only one in a region of `op`.
     pub(super) fn misplaced_content(&self, op: Op, block: Block) -> Option<(Op, String)> {
@@ -30,10 +38,7 @@ impl Verifier<'_, '_> {
                 (!is_alone).then_some((replacement, message))
             }
             "linalg.generic" => {
-                let syntax = body.shape(op).parts().syntax.as_str();
-                let kinds =
-                    syntax.split_once("iterator_types")?.1.split_once('[')?.1.split_once(']')?.0;
-                let loops = types::items(kinds).len() as i64;
+                let loops = loop_count(body.shape(op).parts().syntax.as_str())? as i64;
                 let dim = |op| literal::number(body.shape(op).attribute("dim")?.as_str());
                 let is_beyond =
                     |&op: &Op| body.shape(op).name() == "linalg.index" && dim(op) >= Some(loops);

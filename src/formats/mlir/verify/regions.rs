@@ -4,7 +4,7 @@ use super::Verifier;
 use crate::formats::mlir::dialects::definition::{Definition, Trait};
 use crate::formats::mlir::kinds::is_generic;
 use crate::formats::mlir::rules;
-use crate::formats::mlir::types::{self, Structure, structure};
+use crate::formats::mlir::types::{self, Container, Structure, structure};
 use crate::ir::{Op, Traits, Type, Value};
 
 /// What an op passes to one of its regions, and what it expects back, as far as that is fixed.
@@ -14,10 +14,10 @@ struct Exchange {
     yielded: Option<Vec<Type>>,
 }
 
-/// The element type of a shaped type, and any other builtin type itself.
+/// The element type of a tensor or memref, and any other builtin type itself.
 fn element(ty: Type) -> Type {
     match structure(ty) {
-        Structure::Shaped(shaped) => shaped.element,
+        Structure::Shaped(shaped) if shaped.container != Container::Vector => shaped.element,
         Structure::Dialect(_) => Type::unknown(),
         _ => ty,
     }
