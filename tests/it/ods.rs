@@ -40,12 +40,37 @@ fn what_resembles_nothing_known_is_no_error() {
         "arith.addf %f, %f fastmath<quantum> : f32",
         "nvvm.barrier1",
         "rocdl.sched.barrier none",
-        "rocdl.s.setprio f16",
+        "gpu.thread_id none",
+        "nvvm.cp.async.wait.group f16",
     ] {
         assert_eq!(findings(&in_function(line), &[]), [""; 0]);
     }
     let found = findings(&in_function("airth.addi %a, %a : i32"), &[]);
     assert!(matches!(&found[..], [only] if only.starts_with("warning unknown-op")), "{found:?}");
+}
+
+#[test]
+fn attributes_may_move_into_the_syntax_of_a_newer_mlir() {
+    let text = "func.func @f(%p: !llvm.ptr, %f: f32, %v: vector<4xf32>) {
+  %plain = llvm.load %p <alignment = 4> : !llvm.ptr -> f32
+  %sum = llvm.fadd %f, %f fastmath<nnan, ninf> : f32
+  %streamed = llvm.load %p <alignment = 4, nontemporal> : !llvm.ptr -> f32
+  %root = llvm.intr.sqrt(%f) fastmath<fast> : (f32) -> f32
+  %turned = llvm.intr.matrix.transpose %v, rows = 2, columns = 2 : vector<4xf32> into vector<4xf32>
+  call @f(%p, %f, %v) <no_inline> : (!llvm.ptr, f32, vector<4xf32>) -> ()
+  amdgpu.sched_barrier allow = none
+  llvm.br ^end(%f : f32) loop_annotation = #llvm.loop_annotation<mustProgress = true>
+^end(%last: f32):
+  return
+}
+";
+    assert_eq!(findings(text, &[]), [""; 0]);
+    assert!(findings(&text.replace("nontemporal", "temporal"), &[])[0].starts_with("error syntax"));
+    // The commonest forms are known, so phases go on removing them.
+    let known = text.lines().filter(|line| !line.contains("llvm.br") && !line.contains("^end"));
+    let output = nestdb(&["opt", "-", "--from", "mlir"], Vec::from_iter(known).join("\n")).text();
+    let left = ["%plain", "%sum", "%streamed"].map(|name| output.contains(name));
+    assert_eq!(left, [false, false, true], "{output}");
 }
 
 #[test]

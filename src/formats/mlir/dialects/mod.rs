@@ -9,7 +9,7 @@ mod declared;
 pub(crate) mod definition;
 mod folders;
 mod listing;
-mod newer;
+pub(super) mod newer;
 mod ods;
 mod parsers;
 pub(crate) mod predicate;

@@ -9,7 +9,7 @@ use super::draft::{Draft, Form};
 use super::reader::Reader;
 use crate::formats::mlir::dialects::definition::Definition;
 use crate::formats::mlir::dialects::spelling::{Meant, slip};
-use crate::formats::mlir::dialects::{Entry, OpFlags};
+use crate::formats::mlir::dialects::{Entry, OpFlags, newer};
 use crate::formats::mlir::rules::{self, Attribute, Instance, Spelled};
 use crate::formats::mlir::state::alias_name;
 use crate::formats::mlir::types::Structure;
@@ -113,7 +113,9 @@ impl<'a> Reader<'a> {
             || (types::is_scalar_name(word.as_bytes()) && !may_be_case)
             || word.contains('.');
         let is_word = lex::starts_word(lex::byte(text, start));
-        let is_guess = entry.has(OpFlags::LENIENT);
+        let is_respelled = |it: &Definition| newer::may_spell(it, &entry.syntax, &text[at..]);
+        let is_guess = entry.has(OpFlags::LENIENT)
+            || (is_built_in && entry.definition.as_deref().is_some_and(is_respelled));
         let meant = slip(word, known, may_grow || is_guess)
             .filter(|_| is_word && !is_familiar && word.len() > 2);
         let may_be_newer = match stop.wanted {
