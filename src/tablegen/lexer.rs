@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use memchr::{memchr, memmem};
 
-use super::error::{Fallible, fail};
+use super::error::{Fallible, Fault, fail};
 use super::sources::{FileId, Loc, ReadingId};
 use super::store::{Store, Symbol};
 
@@ -128,6 +128,9 @@ impl Lexer {
         }
         let name = &store.strings[name];
         let Some(file) = store.sources.find(name, store.sources.file_of(loc.reading)) else {
+            if !store.missing.insert(name.clone()) {
+                return Err(Fault::Reported);
+            }
             return fail(loc, format!("cannot find `{name}`; name the folder it is in with `-I`"));
         };
         let is_top_level = self.depth == 0 && self.is_between_statements;

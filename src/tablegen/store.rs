@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::ClassId;
 use super::error::{Error, Fault};
@@ -102,6 +102,8 @@ pub(super) type Arguments = [Option<Datum>];
 pub(super) struct Store {
     pub(super) sources: Sources,
     pub(super) errors: Vec<Error>,
+    /// The names of the includes that were not found. Each is reported once.
+    pub(super) missing: FxHashSet<Arc<str>>,
     pub(super) strings: Interner<str>,
     pub(super) lists: Interner<[Datum]>,
     /// The operator comes first.
@@ -145,6 +147,15 @@ impl Store {
         let error = Error { position: self.sources.position(loc), message };
         if !self.errors.contains(&error) {
             self.errors.push(error);
+        }
+    }
+
+    /// The fault of a name that `what` describes. After a missing include, that is the likely cause.
+    #[cold]
+    pub(super) fn undefined(&self, loc: Loc, what: &str) -> Fault {
+        match self.missing.is_empty() {
+            true => Fault::New(Box::new((loc, format!("{what} is not defined")))),
+            false => Fault::Reported,
         }
     }
 

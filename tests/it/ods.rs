@@ -195,6 +195,45 @@ fn an_unused_op_stays_if_it_allocates_more_than_its_results() {
 }
 
 #[test]
+fn ops_that_are_named_by_their_results_are_not_merged() {
+    let Some(root) = upstream() else { return };
+    let text =
+        in_function("%left = toy.wire\n  %right = toy.wire\n  toy.wait %left, %right : i32, i32");
+    let ran = nestdb(&["opt", "-", "--from", "mlir", "--ods", TOY_ODS, "-I", &root], &text);
+    assert_eq!(ran.text(), text);
+}
+
+#[test]
+fn a_format_may_leave_out_the_sizes_of_groups_and_the_name_of_a_type() {
+    let Some(root) = upstream() else { return };
+    let text = "func.func @f(%a: i32, %row: !toy<row[3]>) {
+  toy.group (%a, %a), () : (i32, i32), ()
+  toy.fill %row : [3]
+  return
+}
+";
+    let ran =
+        nestdb(&["check", "-", "--from", "mlir", "--stats", "--ods", TOY_ODS, "-I", &root], text);
+    assert_eq!(ran.err.trim(), r#"{"files":1,"ops":4,"ops_inferred":0}"#);
+}
+
+/// Only C++ tells which operands go to a block, and which of its arguments the op produces.
+#[test]
+fn the_parentheses_after_a_successor_belong_to_the_format() {
+    let Some(root) = upstream() else { return };
+    for values in ["", "%a", "%a, %a"] {
+        let text = in_function(&format!("toy.jump ^next({values})\n^next(%b: i32):"));
+        let ran = nestdb(&["opt", "-", "--from", "mlir", "--ods", TOY_ODS, "-I", &root], &text);
+        assert_eq!(ran.err, "");
+        assert_eq!(ran.text(), text);
+    }
+    let wrong = in_function("toy.jump ^next(%f)\n^next(%b: i32):");
+    assert!(
+        findings(&wrong, &["--ods", TOY_ODS, "-I", &root])[0].starts_with("error type-mismatch")
+    );
+}
+
+#[test]
 fn the_clauses_of_directives_give_their_regions_typed_arguments() {
     let text = "func.func @f(%p: !llvm.ptr, %n: i32) {
   omp.parallel private(@own %p -> %q : !llvm.ptr) reduction(byref @sum %p -> %r : !llvm.ptr) {
@@ -228,6 +267,7 @@ fn a_broken_record_costs_only_its_op() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.td");
     let text = r#"include "gone.td"
+        include "gone.td"
         class Dialect { string name = "d"; }
         def D : Dialect;
         class Op<string name> { string opName = name; Dialect opDialect = D; }
@@ -237,6 +277,8 @@ fn a_broken_record_costs_only_its_op() {
     fs::write(&path, text).unwrap();
     let ran = nestdb(&["dialects", "--ods", path.to_str().unwrap()], "");
     assert!(ran.err.contains("a.td:1:") && ran.err.contains("-I"), "{}", ran.err);
+    // What follows from the missing include is not reported.
+    assert!(ran.err.matches("gone.td").count() == 1 && !ran.err.contains("Missing"), "{}", ran.err);
     let listed = ran.text();
     assert!(listed.contains("d.kept") && listed.contains("d.newer") && !listed.contains("d.lost"));
 }

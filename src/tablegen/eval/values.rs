@@ -56,7 +56,7 @@ impl<'p> Evaluator<'p> {
         match self.store.globals.get(name, &self.store.sources) {
             Some(Some(Datum::Record(record))) => self.usable(record),
             Some(value) => value.ok_or(Fault::Reported),
-            None => fail(loc, format!("`{}` is not defined", self.spelling(name))),
+            None => Err(self.store.undefined(loc, &format!("`{}`", self.spelling(name)))),
         }
     }
 

@@ -108,7 +108,7 @@ impl Parser<'_> {
     pub(super) fn class_use(&mut self, name: Symbol, loc: Loc) -> Fallible<Use> {
         match self.program.class_names.get(name, &self.store.sources) {
             Some(class) => self.arguments(class, loc),
-            None => fail(loc, format!("the class `{}` is not defined", self.spelling(name))),
+            None => Err(self.store.undefined(loc, &format!("the class `{}`", self.spelling(name)))),
         }
     }
 

@@ -46,7 +46,7 @@ impl Parser<'_> {
         match (program.alias_names.get(name, sources), program.class_names.get(name, sources)) {
             (Some(alias), _) => Ok(program.aliases[alias].clone()),
             (_, Some(class)) => Ok(Type::Class(class)),
-            _ => fail(loc, format!("the class `{}` is not defined", self.spelling(name))),
+            _ => Err(self.store.undefined(loc, &format!("the class `{}`", self.spelling(name)))),
         }
     }
 

@@ -82,3 +82,31 @@ def Toy_GrowOp : Toy_Op<"grow"> {
   let arguments = (ins Arg<Toy_Point, "", [MemRead, MemAlloc]>:$point);
   let assemblyFormat = "$point attr-dict";
 }
+
+def Toy_WireOp : Toy_Op<"wire", [Pure]> {
+  let arguments = (ins StrAttr:$name);
+  let results = (outs I32);
+  let assemblyFormat = "custom<ImplicitSSAName>($name) attr-dict";
+}
+
+def Toy_JumpOp : Toy_Op<"jump", [Terminator]> {
+  let arguments = (ins Variadic<I32>:$values);
+  let successors = (successor AnySuccessor:$target);
+  let assemblyFormat = "$target `(` $values `)` attr-dict";
+}
+
+def Toy_Row : TypeDef<Toy, "Row"> {
+  let mnemonic = "row";
+  let parameters = (ins "int":$length);
+  let assemblyFormat = "`[` $length `]`";
+}
+
+def Toy_FillOp : Toy_Op<"fill"> {
+  let arguments = (ins Toy_Row:$row);
+  let assemblyFormat = "$row attr-dict `:` type($row)";
+}
+
+def Toy_GroupOp : Toy_Op<"group"> {
+  let arguments = (ins VariadicOfVariadic<AnyType, "sizes">:$groups, DenseI32ArrayAttr:$sizes);
+  let assemblyFormat = "$groups attr-dict `:` type($groups)";
+}

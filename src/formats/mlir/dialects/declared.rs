@@ -80,8 +80,13 @@ fn effects(definition: &Definition) -> Effects {
     let is_bound_to_its_place = !definition.regions.is_empty()
         || !definition.parents.is_empty()
         || [Trait::Symbol, Trait::Terminator, Trait::Call].into_iter().any(|it| definition.has(it));
+    // Such a directive takes an attribute from the name of the result, so equal texts may differ.
+    let is_named = definition.syntax.as_ref().is_some_and(|syntax| syntax.contains("SSAName>"));
     match definition.memory {
         _ if is_bound_to_its_place => Effects::all(),
+        Memory::Untouched | Memory::Reads if is_named => {
+            Effects::TRAP | Effects::READ | Effects::ALLOCATE
+        }
         Memory::Untouched => Effects::TRAP,
         Memory::Reads => Effects::TRAP | Effects::READ,
         Memory::Allocates => Effects::TRAP | Effects::READ | Effects::ALLOCATE,

@@ -66,6 +66,8 @@ pub(crate) enum Element {
     Symbol,
     Reference,
     Successor,
+    /// A successor without values in parentheses.
+    Label,
     SwitchCases,
     Region,
 }
@@ -358,6 +360,7 @@ impl<'a> Parser<'a> {
                 Element::Reference
             }
             "successor" => Element::Successor,
+            "successor-label" => Element::Label,
             "cases" => Element::SwitchCases,
             "region" => Element::Region,
             "arg-location" => Element::ArgumentLocation,

@@ -232,6 +232,13 @@ impl Matcher<'_, '_> {
                 let span = self.successor()?;
                 self.draft.marks.push((span, Mark::Summary(hole)));
             }
+            Element::Label => {
+                let (hole, span) =
+                    (Hole::Successor(self.draft.successors.len() as u32), cursor.label()?);
+                self.draft.marks.push((span, Mark::Hole(hole)));
+                let label = self.draft.token(span);
+                self.draft.successors.push(Successor { label, arguments: 0..0, types: Vec::new() });
+            }
             Element::Region => {
                 let braces = self.reader.take_region(cursor)?;
                 self.draft.region(braces);

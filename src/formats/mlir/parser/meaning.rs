@@ -271,11 +271,14 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a declared branch has regions, or more operands than ODS has single ones.
+/// Whether only C++ knows what a declared branch passes to its successors. An `assemblyFormat` never
+/// tells; a syntax for a C++ parser does, unless the op has regions or further operands.
 fn passes_operands(draft: &Draft, entry: &Entry) -> bool {
     entry.definition.as_ref().is_some_and(|definition| {
         let single = definition.operands().filter(|field| field.arity == Arity::One);
-        !draft.regions.is_empty() || draft.operands.len() > single.count()
+        definition.syntax.is_some()
+            || !draft.regions.is_empty()
+            || draft.operands.len() > single.count()
     })
 }
 

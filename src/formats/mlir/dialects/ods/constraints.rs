@@ -111,7 +111,15 @@ impl<'a> Constraints<'a> {
             is_unnamed: name.is_none(),
             ..value.as_record().map(|record| self.field(undecorated(record))).unwrap_or_default()
         };
-        arguments.enumerate().map(field).collect()
+        let mut fields: Vec<_> = arguments.enumerate().map(field).collect();
+        // The parentheses of a `VariadicOfVariadic` give the attribute that holds its sizes.
+        for (value, _) in dag.as_dag().into_iter().flat_map(|dag| dag.arguments()) {
+            let sizes = value.as_record().map(|it| text(undecorated(it), "segmentAttrName"));
+            if let Some(field) = fields.iter_mut().find(|field| Some(&*field.name) == sizes) {
+                field.arity = Arity::Optional;
+            }
+        }
+        fields
     }
 
     fn field(&mut self, record: Record<'_>) -> Field {

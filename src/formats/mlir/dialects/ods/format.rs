@@ -95,7 +95,7 @@ impl<'a> Translator<'a> {
             "prop-dict" => "{ < attr-dict > }?".to_owned(),
             "operands" => format!("%{ALL_OPERANDS}*"),
             "regions" => "{ region },*".to_owned(),
-            "successors" => "{ successor },*".to_owned(),
+            "successors" => "{ successor-label },*".to_owned(),
             "type" => self.types(is_guard)?,
             "qualified" => {
                 self.expect("(")?;
@@ -186,12 +186,28 @@ impl<'a> Translator<'a> {
             None if name == ALL_OPERANDS || name == ALL_RESULTS => Arity::Variadic,
             None => return Err(format!("`${name}` is no operand or result")),
         };
-        Ok(repeated(&format!("type({name})"), arity, is_guard))
+        let ty = match self.has_odd_type(&name) {
+            true => format!("{{ type({name}) | {OPAQUE} }}"),
+            false => format!("type({name})"),
+        };
+        Ok(repeated(&ty, arity, is_guard))
+    }
+
+    /// Whether the field `name` has a dialect's type that, without its name, does not start with `<`.
+    fn has_odd_type(&self, name: &str) -> bool {
+        let dags = ["arguments", "results"].into_iter().filter_map(|it| self.op.get(it).as_dag());
+        let field = dags.flat_map(|dag| dag.arguments()).find(|(_, own)| *own == Some(name));
+        field.and_then(|(value, _)| value.as_record()).map(undecorated).is_some_and(|record| {
+            let ty = record.get("baseType").as_record().unwrap_or(record);
+            let format = text(ty, "assemblyFormat").split('`');
+            let mut literals = format.skip(1).step_by(2).filter(|it| !it.trim().is_empty());
+            ty.is_a("TypeDef") && literals.next().is_some_and(|first| first != "<")
+        })
     }
 
     fn variable(&self, name: &str, is_guard: bool) -> Translated {
         let Definition { arguments, regions, successors, .. } = self.definition;
-        for (fields, element) in [(regions, "region"), (successors, "successor")] {
+        for (fields, element) in [(regions, "region"), (successors, "successor-label")] {
             if let Some(field) = fields.iter().find(|field| field.name == name) {
                 return Ok(repeated(element, field.arity, is_guard));
             }
