@@ -225,9 +225,11 @@ impl<'a> Outliner<'a> {
         let mut outline = Outline { name, ..Outline::default() };
         let mut open = Brackets::default();
         let mut last = name.end as usize;
+        let is_alias = starts_alias(text, start);
         loop {
             let at = self.next(last);
             if self.is_end(at)
+                || (is_alias && open.is_empty() && starts_alias(text, at))
                 || (last > start
                     && (text[at] == b'}'
                         || self.ends_op(last, at, open.is_empty(), own_indentation)))
