@@ -16,8 +16,8 @@ use salsa::Setter;
 use super::{Db, Unit, spares};
 use crate::ir::Name;
 
-/// Names that differ only in this many low bits of their number share an input. Debug information
-/// has hundreds of thousands of them.
+/// Counted names that differ only in this many low bits of their number share an input. Debug
+/// information has hundreds of thousands of them.
 const BUCKET_BITS: u32 = 8;
 
 /// Results from before an edit still ask for a name that it removed, so this many such buckets stay.
@@ -79,8 +79,16 @@ pub(super) struct Index {
     vacated: Mutex<VecDeque<Name>>,
 }
 
+#[inline]
 pub(super) fn bucket_of(name: Name) -> Name {
-    name.rounded(BUCKET_BITS)
+    if is_counted(name) { name.rounded(BUCKET_BITS) } else { name }
+}
+
+/// Whether a tool counted the name out, as `!12` or `@.str.12`. A symbol such as `@f12` is someone's
+/// choice, and comes and goes alone, which should not disturb the readers of `@f13`.
+#[inline]
+fn is_counted(name: Name) -> bool {
+    !matches!(name.stem().as_bytes(), [b'@', .., last] if *last != b'.')
 }
 
 /// The entries of a bucket that define `name`.
