@@ -53,6 +53,33 @@ pub(super) enum ExprKind {
     Operator(Operator, Option<Box<Type>>, Vec<Expr>),
 }
 
+impl Expr {
+    /// Whether the variable in `slot` occurs in it.
+    pub(super) fn mentions(&self, slot: Slot) -> bool {
+        let in_expr = |expr: &Expr| super::with_stack(|| expr.mentions(slot));
+        let in_piece = |piece: &Piece| in_expr(&piece.first) || piece.last.iter().any(in_expr);
+        match &self.kind {
+            ExprKind::Local(own) => *own == slot,
+            ExprKind::Constant(_)
+            | ExprKind::Shared(_)
+            | ExprKind::OwnField(_)
+            | ExprKind::Global(_) => false,
+            ExprKind::Field(owner, _) => in_expr(owner),
+            ExprKind::List(parts)
+            | ExprKind::Bits(parts)
+            | ExprKind::Paste(parts)
+            | ExprKind::Operator(_, _, parts) => parts.iter().any(in_expr),
+            ExprKind::Dag(nodes) => nodes.iter().any(|(node, _)| in_expr(node)),
+            ExprKind::BitSlice(whole, pieces) | ExprKind::ListSlice(whole, pieces) => {
+                in_expr(whole) || pieces.iter().any(in_piece)
+            }
+            ExprKind::Element(list, index) => in_expr(list) || in_expr(index),
+            ExprKind::Range(pieces) => pieces.iter().any(in_piece),
+            ExprKind::Instance(used) => used.arguments.iter().flatten().any(in_expr),
+        }
+    }
+}
+
 /// One index, a list of them, or a range with both its ends.
 #[derive(Clone, Debug)]
 pub(super) struct Piece {

@@ -1,10 +1,12 @@
 //! Values and records. Strings, lists and dags are interned, so equal values have equal numbers.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::ast::ClassId;
 use super::error::{Error, Fault};
@@ -36,16 +38,16 @@ pub(super) enum Datum {
 /// The operator or an argument of a dag, with its name.
 pub(super) type Node = (Datum, Option<Symbol>);
 
+/// Many items are long, so each is hashed once, also when the table grows.
 #[derive(Debug)]
 pub(super) struct Interner<T: ?Sized> {
-    numbers: FxHashMap<Arc<T>, u32>,
-    items: Vec<Arc<T>>,
+    items: IndexMap<Arc<T>, (), FxBuildHasher>,
     bytes: usize,
 }
 
 impl<T: ?Sized> Default for Interner<T> {
     fn default() -> Self {
-        Self { numbers: FxHashMap::default(), items: Vec::new(), bytes: 0 }
+        Self { items: IndexMap::default(), bytes: 0 }
     }
 }
 
@@ -54,17 +56,18 @@ where
     for<'a> Arc<T>: From<&'a T>,
 {
     pub(super) fn intern(&mut self, item: &T) -> u32 {
-        self.find(item).unwrap_or_else(|| {
-            let (number, shared) = (self.items.len() as u32, Arc::from(item));
+        let hash = FxBuildHasher.hash_one(item);
+        let entry = self.items.raw_entry_mut_v1().from_key_hashed_nocheck(hash, item);
+        let number = entry.index() as u32;
+        if let RawEntryMut::Vacant(entry) = entry {
             self.bytes += size_of_val(item) + 3 * size_of::<Arc<T>>();
-            self.items.push(shared.clone());
-            self.numbers.insert(shared, number);
-            number
-        })
+            entry.insert_hashed_nocheck(hash, Arc::from(item), ());
+        }
+        number
     }
 
     pub(super) fn find(&self, item: &T) -> Option<u32> {
-        self.numbers.get(item).copied()
+        self.items.get_index_of(item).map(|number| number as u32)
     }
 }
 
@@ -72,7 +75,7 @@ impl<T: ?Sized> std::ops::Index<u32> for Interner<T> {
     type Output = Arc<T>;
 
     fn index(&self, number: u32) -> &Arc<T> {
-        &self.items[number as usize]
+        self.items.get_index(number as usize).expect("the number comes from `intern`").0
     }
 }
 
@@ -127,8 +130,6 @@ pub(super) struct Store {
 impl Store {
     pub(super) fn new(sources: Sources) -> Self {
         let mut store = Self { sources, ..Self::default() };
-        // Growing the table hashes every string again, and many are long.
-        store.strings.numbers.reserve(1 << 15);
         for keyword in super::lexer::KEYWORDS {
             store.strings.intern(keyword);
         }

@@ -183,6 +183,19 @@ fn let_can_append_and_prepend() {
     assert_eq!(records.get("a").unwrap().get("s").as_str(), Some("abc"));
 }
 
+/// Keeping each prefix of these results would pass the limit on memory many times over.
+#[test]
+fn a_long_fold_that_appends_stays_within_the_limits() {
+    let text = "def a {
+        int text = !size(!foldl(\"\", !range(100000), all, n, all # \"ab\"));
+        int items = !size(!foldl([0], !range(100000), all, n, !listconcat(all, [n])));
+    }";
+    let records = Reader::new().read_text("a.td", text);
+    assert_eq!(records.errors(), []);
+    let size = |field| records.get("a").unwrap().get(field).as_int();
+    assert_eq!([size("text"), size("items")], [Some(200_000), Some(100_001)]);
+}
+
 #[test]
 fn endless_input_meets_a_limit() {
     let deep = format!("defvar v = {};", "[".repeat(100_000));

@@ -24,6 +24,20 @@ fn natural_order(name: &str) -> Vec<(u8, usize, &[u8])> {
     runs.map(|run| (if run[0].is_ascii_digit() { b'0' } else { run[0] }, run.len(), run)).collect()
 }
 
+/// What the `body` of a `!foldl` appends to `total`, if that is its only use of it.
+fn appended<'p>(total: &Expr, body: &'p Expr) -> Option<&'p [Expr]> {
+    let (ExprKind::Paste(parts)
+    | ExprKind::Operator(Operator::ListConcat | Operator::StrConcat, _, parts)) = &body.kind
+    else {
+        return None;
+    };
+    let (first, rest) = parts.split_first()?;
+    let (&ExprKind::Local(total), &ExprKind::Local(first)) = (&total.kind, &first.kind) else {
+        return None;
+    };
+    (first == total && !rest.iter().any(|part| part.mentions(total))).then_some(rest)
+}
+
 impl<'p> Evaluator<'p> {
     pub(super) fn operator(
         &mut self,
@@ -47,11 +61,8 @@ impl<'p> Evaluator<'p> {
             }
             (Filter, [variable, list, test]) => return self.filter(variable, list, test, env),
             (Foldl, [start, list, total, item, body]) => {
-                let start = self.value(start, env)?;
-                return self.list(list, env)?.iter().try_fold(start, |so_far, &next| {
-                    self.bind(total, so_far, env);
-                    self.apply(item, next, body, env)
-                });
+                let (start, list) = (self.value(start, env)?, self.list(list, env)?);
+                return self.fold(start, &list, [total, item], body, env);
             }
             _ => {}
         }
@@ -119,6 +130,35 @@ impl<'p> Evaluator<'p> {
         self.spend(1, body.loc)?;
         self.bind(variable, item, env);
         self.value(body, env)
+    }
+
+    /// A fold that only appends is joined once. Interning each prefix would take quadratic memory.
+    fn fold(
+        &mut self,
+        start: Datum,
+        list: &[Datum],
+        [total, item]: [&Expr; 2],
+        body: &'p Expr,
+        env: Env,
+    ) -> Fallible<Datum> {
+        let is_sequence = matches!(start, Datum::String(_) | Datum::List(_));
+        let Some(parts) = appended(total, body).filter(|_| is_sequence) else {
+            return list.iter().try_fold(start, |so_far, &next| {
+                self.bind(total, so_far, env);
+                self.apply(item, next, body, env)
+            });
+        };
+        self.reserve(list.len() * parts.len(), body.loc)?;
+        let mut values = Values::from_elem(start, 1);
+        for &next in list {
+            self.spend(parts.len(), body.loc)?;
+            self.bind(item, next, env);
+            match body.kind {
+                ExprKind::Paste(_) => self.push_pasted(&mut values, parts, env)?,
+                _ => values.extend(self.values(parts, env)?),
+            }
+        }
+        self.concatenate(&values, body.loc)
     }
 
     fn map(

@@ -193,18 +193,31 @@ impl<'p> Evaluator<'p> {
         Ok(self.range(pieces, env)?.into_iter().map(index).collect())
     }
 
-    /// Joins lists, or else strings. Among those, a global name after the first stands for itself.
+    /// Joins lists, or else strings.
     fn paste(&mut self, parts: &'p [Expr], env: Env) -> Fallible<Datum> {
-        let (loc, first) = (parts[0].loc, self.value(&parts[0], env)?);
-        let is_list = matches!(first, Datum::List(_));
-        let mut values = Values::from_elem(first, 1);
-        for part in &parts[1..] {
+        let mut values = Values::from_elem(self.value(&parts[0], env)?, 1);
+        self.push_pasted(&mut values, &parts[1..], env)?;
+        match values[0] {
+            Datum::List(_) => self.concatenate(&values, parts[0].loc),
+            _ => self.join(&values, "", parts[0].loc),
+        }
+    }
+
+    /// Adds what follows a `#`. Unless the first value is a list, a global name stands for itself.
+    pub(super) fn push_pasted(
+        &mut self,
+        values: &mut Values,
+        parts: &'p [Expr],
+        env: Env,
+    ) -> Fallible {
+        let is_list = matches!(values[0], Datum::List(_));
+        for part in parts {
             values.push(match part.kind {
                 ExprKind::Global(word) if !is_list => Datum::String(word),
                 _ => self.value(part, env)?,
             });
         }
-        if is_list { self.concatenate(&values, loc) } else { self.join(&values, "", loc) }
+        Ok(())
     }
 
     /// Joins lists, dags or strings.
@@ -214,8 +227,11 @@ impl<'p> Evaluator<'p> {
                 let mut items = Values::new();
                 for &part in parts {
                     items.extend_from_slice(&self.to_list(part, loc)?);
-                    self.reserve(items.len(), loc)?;
+                    if items.len() > super::LENGTH_LIMIT {
+                        break;
+                    }
                 }
+                self.reserve(items.len().max(parts.len()), loc)?;
                 Ok(self.store.list(&items))
             }
             Datum::Dag(_) => self.join_dags(parts, loc),

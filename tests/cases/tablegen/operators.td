@@ -30,6 +30,19 @@ def lists {
                          numbers[1...3], numbers[4-2, 0], numbers[1,]];
   list<int> single = [!head(numbers), numbers[2], !foldl(0, numbers, sum, n, !add(sum, n))];
 }
+def folds {
+  list<string> texts = [!foldl("", numbers, all, n, all # "," # n),
+                        !foldl("none", []<int>, all, n, all # n),
+                        !foldl("<", ["a", "b"], all, s, !strconcat(all, s, ">")),
+                        !foldl("x", numbers, all, n, all # !size(all)),
+                        !foldl("x", numbers, all, n, n # all)];
+  list<list<int>> ints = [!foldl([0], numbers, all, n, all # [n] # numbers),
+                         !foldl([0], numbers, all, n, !listconcat(all, [!head(all), all[0]])),
+                         !foldl([]<int>, numbers, outer, n, !listconcat(outer,
+                           !foldl([n], numbers, inner, m, !listconcat(inner, [!mul(n, m)])))),
+                         !foldl([]<int>, numbers, outer, n, !listconcat(outer,
+                           !foldl([n], [1], inner, m, !listconcat(inner, [!size(outer)]))))];
+}
 def dags {
   list<dag> all = [!con(tree, (op 2:$d)), !dag(op, [1, 2], ["x", ?]), !dag(op, ?, ["x"]),
                    !setdagop(tree, other), !setdagarg(tree, "b", 9), !setdagname(tree, 0, "z"),
