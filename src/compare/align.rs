@@ -178,7 +178,8 @@ impl<'a> Alignment<'a> {
             found.extend(inner.into_iter().map(|it| (old.start + it.0, new.start + it.1)));
         }
         self.matches.extend(found);
-        self.matches.sort_unstable();
+        // These are two sorted runs, which the stable sort merges.
+        self.matches.sort();
     }
 
     /// Pairs an op with the one op that stands in its place.

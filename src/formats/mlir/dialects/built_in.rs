@@ -82,6 +82,12 @@ pub(super) fn get(name: &str) -> Option<&'static Entry> {
     Some(slot.entry.get_or_init(|| Box::new(index.entry(name, slot))))
 }
 
+/// `name`, if an op is called so. This does not read the op.
+pub(super) fn find_name(name: &str) -> Option<&'static str> {
+    let index = dialect(name.split_once('.')?.0)?.index();
+    index.ops.get_key_value(name).map(|(&name, _)| name)
+}
+
 impl BuiltIn {
     const fn new(name: &'static str, upstream: &'static str, table: &'static str) -> Self {
         Self { name, upstream, table, index: OnceLock::new() }

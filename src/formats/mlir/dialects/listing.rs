@@ -9,8 +9,15 @@ use super::{Dialects, built_in, dialect_of};
 /// What is known of one op.
 #[derive(Clone, Copy, Debug)]
 pub struct OpInfo<'a> {
-    pub(super) name: &'a str,
-    pub(super) definition: Option<&'a Definition>,
+    name: &'a str,
+    origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Origin<'a> {
+    User(Option<&'a Definition>),
+    /// Its definition is read when asked for, which a list of names never does.
+    BuiltIn,
 }
 
 impl<'a> OpInfo<'a> {
@@ -21,16 +28,24 @@ impl<'a> OpInfo<'a> {
 
     /// The names of its operands, attributes and properties in ODS.
     pub fn arguments(self) -> impl Iterator<Item = Option<&'a str>> {
-        self.definition.into_iter().flat_map(|it| &it.arguments).map(Field::given_name)
+        self.definition().into_iter().flat_map(|it| &it.arguments).map(Field::given_name)
     }
 
     /// The names of its results in ODS.
     pub fn results(self) -> impl Iterator<Item = Option<&'a str>> {
-        self.definition.into_iter().flat_map(|it| &it.results).map(Field::given_name)
+        self.definition().into_iter().flat_map(|it| &it.results).map(Field::given_name)
+    }
+
+    fn definition(self) -> Option<&'a Definition> {
+        match self.origin {
+            Origin::User(definition) => definition,
+            Origin::BuiltIn => built_in::get(self.name)?.definition.as_deref(),
+        }
     }
 
     fn source(self) -> Option<&'a Source> {
-        self.definition?.source.as_ref()
+        let Origin::User(definition) = self.origin else { return None };
+        definition?.source.as_ref()
     }
 
     /// The `.td` file that defines it and the line, from 1. A built-in op has none.
@@ -55,7 +70,7 @@ impl<'a> OpInfo<'a> {
 
     /// Its name, arguments and results, each with what it admits.
     pub fn signature(self) -> String {
-        let Some(definition) = self.definition else { return self.name.to_owned() };
+        let Some(definition) = self.definition() else { return self.name.to_owned() };
         let list = |fields: &[Field]| fields.iter().map(describe).collect::<Vec<_>>().join(", ");
         let mut signature = format!("{}({})", self.name, list(&definition.arguments));
         if !definition.results.is_empty() {
@@ -66,14 +81,14 @@ impl<'a> OpInfo<'a> {
 
     /// Its traits: as its `.td` file names them, or else those that nestdb acts on.
     pub fn traits(self) -> Vec<String> {
-        let known = self.definition.into_iter().flat_map(|it| &it.traits);
+        let known = self.definition().into_iter().flat_map(|it| &it.traits);
         self.source()
             .map_or_else(|| known.map(|it| format!("{it:?}")).collect(), |it| it.traits.clone())
     }
 
     /// The cases of all its enumerations.
     pub fn cases(self) -> impl Iterator<Item = &'a str> {
-        let arguments = self.definition.into_iter().flat_map(|it| &it.arguments);
+        let arguments = self.definition().into_iter().flat_map(|it| &it.arguments);
         arguments.flat_map(|field| &field.constraint.cases).map(String::as_str)
     }
 }
@@ -102,10 +117,12 @@ impl Dialects {
     /// What is known of the op called `name`.
     pub fn info(&self, name: &str) -> Option<OpInfo<'_>> {
         if let Some((&name, op)) = self.declared.ops.get_key_value(name) {
-            return Some(OpInfo { name, definition: Some(&op.definition) });
+            return Some(OpInfo { name, origin: Origin::User(Some(&op.definition)) });
         }
-        self.get(name)
-            .map(|it| OpInfo { name: it.kind.name(), definition: it.definition.as_deref() })
+        if let Some((&name, entry)) = self.added.get_key_value(name) {
+            return Some(OpInfo { name, origin: Origin::User(entry.definition.as_deref()) });
+        }
+        built_in::find_name(name).map(|name| OpInfo { name, origin: Origin::BuiltIn })
     }
 
     /// The names of all known ops, in order.
