@@ -6,6 +6,7 @@ pub const SHAPES: &[Shape] = &[
     ("ladder", 5_000, ladder),
     ("switch-cases", 5_000, switch_cases),
     ("switch-regions", 3_000, switch_regions),
+    ("wide-op", 3_000, wide_op),
     ("nested-calls", 1_000, nested_calls),
     ("nested-ifs", 1_000, nested_ifs),
     ("nested-constant-ifs", 1_000, nested_constant_ifs),
@@ -47,6 +48,14 @@ fn switch_regions(size: usize) -> String {
     });
     function(&format!(
         "%r = scf.index_switch %i -> i32\n{cases}default {{\nscf.yield %v0 : i32\n}}\nreturn %r : i32\n"
+    ))
+}
+
+fn wide_op(size: usize) -> String {
+    let (operands, types) = ("%v0, ".repeat(size), "i32, ".repeat(size));
+    let attributes = each(size, |n, _| format!("a{n} = {n}, "));
+    function(&format!(
+        "\"test.use\"({operands}%v0) {{{attributes}last}} : ({types}i32) -> ()\nreturn %v0 : i32\n"
     ))
 }
 

@@ -1,5 +1,9 @@
 //! The attributes of a drafted op: which of them its shape keeps, and which make it opaque.
 
+use std::cell::LazyCell;
+
+use smallvec::SmallVec;
+
 use super::draft::{Draft, Form, Input, Mark, Operand};
 use super::reader::Reader;
 use crate::formats::mlir::dialects::syntax::{HINTS, Syntax};
@@ -22,6 +26,21 @@ pub(crate) const DECLARED: &str = "<declared>";
 /// The entries of a generic branch that its custom form has as hints, and the names of those.
 const BRANCH_HINTS: [(&str, &str); 2] =
     [("branch_weights", "weights"), ("loop_annotation", "annotations")];
+
+/// The stretches of text that the marks of `draft` cover, in order and apart.
+fn marked_text(draft: &Draft) -> SmallVec<[Span; 8]> {
+    let spans = draft.marks.iter().map(|&(span, _)| span);
+    let mut spans: SmallVec<[Span; 8]> = spans.filter(|span| !span.is_empty()).collect();
+    spans.sort_unstable();
+    spans.dedup_by(|next, earlier| {
+        let overlaps = next.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
+}
 
 impl Reader<'_> {
     /// Whether the meaning of every attribute of the op is known.
@@ -115,10 +134,11 @@ impl Reader<'_> {
         let text = self.text;
         let entries = draft.entries.iter().map(|entry| (entry.name(text), entry.value));
         // Text that is a hole or a hint may change, which would leave its attribute behind.
+        let marked = LazyCell::new(|| marked_text(draft));
         let is_fixed = |value: Span| {
-            !draft.marks.iter().any(|(mark, _)| {
-                !mark.is_empty() && mark.start < value.end && value.start < mark.end
-            })
+            let spans: &[Span] = &marked;
+            let next = spans.get(spans.partition_point(|span| span.end <= value.start));
+            next.is_none_or(|span| value.end <= span.start)
         };
         let mut attributes = Vec::new();
         let mut add = |name: &str, value: &str| {
