@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 
 use crate::measure::{NESTDB, cost, race, report_share, report_speed, scratch, text};
-use crate::workloads::{cached, run, workload};
+use crate::workloads::{cached, lua_parser, run, workload};
 
 pub fn diff() {
     let (old, new) = (workload("sqlite.ll"), workload("sqlite.string.ll"));
@@ -17,12 +17,17 @@ pub fn diff() {
 }
 
 pub fn history() {
-    let (lua, out) = (workload("lua.ll"), scratch("history"));
+    let (lua, out) = (lua_parser(), scratch("history"));
     let print = r#"opt-22 -O2 -print-after-all -disable-output "$1" 2>"$2""#;
-    let dump = cached("lua.dump.ll", |path| run(&["sh", "-c", print, "-", text(&lua), text(path)]));
+    let dump =
+        cached("lparser.dump.ll", |path| run(&["sh", "-c", print, "-", text(&lua), text(path)]));
     let ours = [NESTDB, "history", text(&dump), "-o", text(&out)];
     let (ours, theirs) = race(&ours, &["sh", "-c", print, "-", text(&lua), "/dev/null"], 3);
-    report_speed("`history` of Lua, beside printing its dump", ours.seconds, theirs.seconds);
+    report_speed(
+        "`history` of Lua's parser, beside printing its dump",
+        ours.seconds,
+        theirs.seconds,
+    );
 
     let large = cached("large.dump.ll", |path| {
         let (dump, mut file) = (fs::read(&dump).unwrap(), fs::File::create(path).unwrap());

@@ -147,6 +147,15 @@ pub fn lua_project() -> PathBuf {
     })
 }
 
+/// The IR of Lua's parser, ready to be optimised.
+pub fn lua_parser() -> PathBuf {
+    cached("lparser.ll", |path| {
+        let source = lua_files().into_iter().find(|file| file.ends_with("lparser.c")).unwrap();
+        let flags = ["-w", "-S", "-emit-llvm", "-Xclang", "-disable-O0-optnone"];
+        run(&[&["clang-22"], &flags[..], &[text(&source), "-o", text(path)]].concat());
+    })
+}
+
 fn lua_files() -> Vec<PathBuf> {
     let folder = sources().join("lua-src/lua-5.4.9");
     let mut files: Vec<PathBuf> =
