@@ -87,7 +87,7 @@ fn renaming_a_value_causes_printing_but_no_rewriting() {
 #[test]
 fn renaming_a_numbered_function_concerns_none_of_its_neighbours() {
     let function = |n| format!("define i32 @f{n}() {{\n  %r = call i32 @f1()\n  ret i32 %r\n}}\n");
-    let mut fixture = Fixture::new("a.ll", &(0..4).map(function).collect::<String>(), "local");
+    let mut fixture = Fixture::new("a.ll", (0..4).map(function).collect::<String>(), "local");
     fixture.replace("@f2", "@g2").run().assert_units(&["g2"]);
 }
 
