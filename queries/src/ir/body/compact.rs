@@ -2,7 +2,9 @@
 
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData};
+use super::storage::{
+    BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData,
+};
 use crate::ir::{Block, Body, Op, Region, Table, Value};
 
 impl Body {

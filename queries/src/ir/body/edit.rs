@@ -2,7 +2,9 @@
 
 use std::collections::hash_map::Entry;
 
-use super::{BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData};
+use super::storage::{
+    BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData,
+};
 use crate::ir::{Block, Body, Const, Edge, Op, Origin, Region, Shape, Type, Value};
 
 /// Regions and blocks.

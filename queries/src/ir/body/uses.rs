@@ -1,7 +1,7 @@
 //! Which ops use each value, and which edges enter each block. A body keeps no such lists, so they
 //! are built when needed, and do not follow later edits.
 
-use super::List;
+use super::storage::List;
 use crate::graph::Csr;
 use crate::ir::{Block, Body, Edge, Op, Table, Value};
 
