@@ -77,15 +77,19 @@ pub(super) fn dialect(name: &str) -> Option<&'static BuiltIn> {
 
 /// The op called `name`.
 pub(super) fn get(name: &str) -> Option<&'static Entry> {
-    let index = dialect(name.split_once('.')?.0)?.index();
+    let index = index_of(name)?;
     let slot = index.ops.get(name)?;
     Some(slot.entry.get_or_init(|| Box::new(index.entry(name, slot))))
 }
 
 /// `name`, if an op is called so. This does not read the op.
 pub(super) fn find_name(name: &str) -> Option<&'static str> {
-    let index = dialect(name.split_once('.')?.0)?.index();
-    index.ops.get_key_value(name).map(|(&name, _)| name)
+    index_of(name)?.ops.get_key_value(name).map(|(&name, _)| name)
+}
+
+/// The index of the dialect in which the op called `name` would be.
+fn index_of(name: &str) -> Option<&'static Index> {
+    dialect(name.split_once('.')?.0).map(BuiltIn::index)
 }
 
 impl BuiltIn {
