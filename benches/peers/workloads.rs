@@ -96,6 +96,14 @@ fn sources() -> PathBuf {
     .join("vendor")
 }
 
+/// Without this, clang marks each function of `-O0` as one that no pass may change.
+const OPTIMISABLE: &str = "-Xclang=-disable-O0-optnone";
+
+fn emit_llvm(source: &Path, flags: &[&str], path: &Path) {
+    let clang = ["clang-22", "-w", "-O0", "-S", "-emit-llvm", text(source), "-o", text(path)];
+    run(&[&clang, flags].concat());
+}
+
 fn compile(name: &str, path: &Path) {
     let has = |part: &str| name.split('.').any(|own| own == part);
     let mut source = if has("lua") {
@@ -111,19 +119,7 @@ fn compile(name: &str, path: &Path) {
     let file = path.with_file_name("source.c");
     fs::write(&file, source).unwrap();
     let debug = if has("g") { "-g" } else { "-g0" };
-    run(&[
-        "clang-22",
-        "-w",
-        "-O0",
-        debug,
-        "-Xclang",
-        "-disable-O0-optnone",
-        "-S",
-        "-emit-llvm",
-        text(&file),
-        "-o",
-        text(path),
-    ]);
+    emit_llvm(&file, &[debug, OPTIMISABLE], path);
 
     let lowered = fs::read_to_string(path).unwrap();
     let lines = lowered.split_inclusive('\n').map(|line| match line.starts_with("attributes #") {
@@ -142,7 +138,7 @@ pub fn lua_project() -> PathBuf {
         fs::create_dir_all(folder).unwrap();
         for source in lua_files() {
             let path = folder.join(source.file_name().unwrap()).with_extension("ll");
-            run(&["clang-22", "-w", "-S", "-emit-llvm", text(&source), "-o", text(&path)]);
+            emit_llvm(&source, &[], &path);
         }
     })
 }
@@ -151,8 +147,7 @@ pub fn lua_project() -> PathBuf {
 pub fn lua_parser() -> PathBuf {
     cached("lparser.ll", |path| {
         let source = lua_files().into_iter().find(|file| file.ends_with("lparser.c")).unwrap();
-        let flags = ["-w", "-S", "-emit-llvm", "-Xclang", "-disable-O0-optnone"];
-        run(&[&["clang-22"], &flags[..], &[text(&source), "-o", text(path)]].concat());
+        emit_llvm(&source, &[OPTIMISABLE], path);
     })
 }
 
