@@ -75,16 +75,19 @@ fn modules_import_only_leftwards() {
     assert_leftwards("queries/src", "debug graph ir dialect source analysis world phase driver");
     assert_leftwards(
         "src",
-        "demangle expected tablegen formats config extensions phases lints database build compare render ide testing lsp",
+        "demangle expected tablegen formats config extensions phases lints database \
+         build compare render ide testing lsp",
     );
     assert_leftwards(
         "src/compare",
-        "digest error nested numbering definitions debug_info spirv scanner tokens twins listing module align diff history extract text page report",
+        "digest error nested numbering definitions debug_info spirv scanner tokens twins \
+         listing module align diff history extract text page report",
     );
     assert_leftwards(
         "src/formats/llvm",
-        "comments holes lexer types attribute_kinds families keywords debug_schema ops names intrinsics \
-         bitcode glossary ide summaries use_orders declaration addresses locations memory parser linkage split verify printer",
+        "comments holes lexer types attribute_kinds families keywords debug_schema ops names \
+         intrinsics bitcode glossary ide summaries use_orders declaration addresses locations \
+         memory parser linkage split verify printer",
     );
     assert_leftwards(
         "src/formats/mlir",

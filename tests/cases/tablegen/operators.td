@@ -37,11 +37,11 @@ def folds {
                         !foldl("x", numbers, all, n, all # !size(all)),
                         !foldl("x", numbers, all, n, n # all)];
   list<list<int>> ints = [!foldl([0], numbers, all, n, all # [n] # numbers),
-                         !foldl([0], numbers, all, n, !listconcat(all, [!head(all), all[0]])),
-                         !foldl([]<int>, numbers, outer, n, !listconcat(outer,
-                           !foldl([n], numbers, inner, m, !listconcat(inner, [!mul(n, m)])))),
-                         !foldl([]<int>, numbers, outer, n, !listconcat(outer,
-                           !foldl([n], [1], inner, m, !listconcat(inner, [!size(outer)]))))];
+                          !foldl([0], numbers, all, n, !listconcat(all, [!head(all), all[0]])),
+                          !foldl([]<int>, numbers, outer, n, !listconcat(outer,
+                            !foldl([n], numbers, inner, m, !listconcat(inner, [!mul(n, m)])))),
+                          !foldl([]<int>, numbers, outer, n, !listconcat(outer,
+                            !foldl([n], [1], inner, m, !listconcat(inner, [!size(outer)]))))];
 }
 def dags {
   list<dag> all = [!con(tree, (op 2:$d)), !dag(op, [1, 2], ["x", ?]), !dag(op, ?, ["x"]),
