@@ -63,6 +63,27 @@ fn each_mistake_is_refused_and_its_correction_is_not() {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+/// The use has the symbol's declaration read first, which checks nothing.
+#[test]
+fn a_symbol_is_checked_after_its_use_too() {
+    let cases = [
+        (
+            "%m = memref.get_global @g : memref<7xi32>",
+            "memref.global @g : memref<7xi32> {alignment = 3}",
+            "power of two",
+        ),
+        (
+            "func.call @g() : () -> ()",
+            "func.func private @g() attributes {sym_visibility = \"secret\"}",
+            "`nested`",
+        ),
+    ];
+    for (user, symbol, says) in cases {
+        let found = errors(&format!("func.func @f() {{\n  {user}\n  return\n}}\n{symbol}\n"));
+        assert!(matches!(&found[..], [only] if only.contains(says)), "{symbol}: {found:?}");
+    }
+}
+
 /// MLIR compares the sizes of a `linalg` op only if all its loops are static.
 #[test]
 fn sizes_may_disagree_beside_a_dynamic_loop() {

@@ -196,6 +196,8 @@ pub(crate) struct Plan {
     pub(crate) operands: Vec<Operand>,
     pub(crate) successors: Vec<Successor>,
     pub(crate) pins_block: bool,
+    /// Whether its op passed the checks, which the reading of a declaration leaves out.
+    pub(crate) is_checked: bool,
     pub(crate) header: Option<Header>,
 }
 

@@ -25,6 +25,9 @@ impl<'a> Reader<'a> {
             Some(plan) => plan,
             None => plans.adopt(line)?,
         };
+        if !plan.is_checked && self.env.is_some() {
+            return None;
+        }
         if let Some(header) = &plan.header {
             return self.reuse_header((plan, header), line, cursor);
         }
