@@ -40,6 +40,7 @@ pub(super) fn follow(rewriter: &mut Rewriter<'_>) {
     for (value, constant) in known {
         if rewriter.replace_by_constant(value, &constant)
             && let Some(op) = input.producer(value)
+            && input.results(op).len() == 1
         {
             rewriter.remove_if_effectless(op);
         }

@@ -48,6 +48,31 @@ fn a_store_in_a_nested_region_ends_the_reuse_of_loads() {
 }
 
 #[test]
+fn an_op_stays_if_a_stored_constant_decides_only_one_of_its_results() {
+    let text = "func.func @f(%m: memref<i32>, %c: i1, %a: i32, %b: i32) -> (i32, i32) {
+      %one = arith.constant 1 : i32
+      memref.store %one, %m[] : memref<i32>
+      %first = memref.load %m[] : memref<i32>
+      %is_one = arith.cmpi eq, %first, %one : i32
+      scf.if %is_one {
+        memref.store %one, %m[] : memref<i32>
+      }
+      %second = memref.load %m[] : memref<i32>
+      %known, %unknown = scf.if %c -> (i32, i32) {
+        scf.yield %second, %a : i32, i32
+      } else {
+        scf.yield %one, %b : i32, i32
+      }
+      return %known, %unknown : i32, i32
+    }";
+    let output = optimised("a.mlir", text, "cse");
+    assert!(
+        output.contains("%unknown = scf.if") && output.contains("return %one, %unknown"),
+        "{output}"
+    );
+}
+
+#[test]
 fn uses_in_an_unreachable_block_need_no_dominance() {
     let text = case("dominance-unreachable-block.mlir");
     assert_eq!(optimised("a.mlir", &text, ""), text);
