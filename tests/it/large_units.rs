@@ -237,10 +237,13 @@ fn everyday_keystrokes_are_patches() {
 #[test]
 fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
     assert!(!Editor::open("a.mlir", &mlir_regions()).replace("done\n}", "done}"));
+    let on_one_line = mlir_circuit().replace("i8\n}", "i8 }");
+    assert!(!Editor::open("a.mlir", &on_one_line).replace("%w12 : i8 }", "%w12 \": i8 }"));
 
     let mut editor = Editor::open("a.ll", &llvm());
     assert!(!editor.replace("store i32 %sum2, ptr %p", "call void @s(ptr swifterror %e)"));
     assert!(!editor.replace("alloca swifterror", "alloca"));
+    assert!(!Editor::open("a.ll", &llvm()).replace("i32 0, i32 0", "i32 %head3 i32 0"));
 
     let broken_and_phi = "store i32\n  %q = phi i32 [ 0, %head1 ], [ 1, %head1 ]";
     assert!(!Editor::open("a.ll", &llvm()).replace("store i32 %sum1, ptr %p", broken_and_phi));
@@ -254,6 +257,13 @@ fn a_change_to_what_the_unit_has_read_of_another_is_no_patch() {
     let text =
         editor.text.replace("!word = i32", "!word = i64").replace("constant 2", "constant 3");
     assert!(!editor.edit(0..editor.text.len(), &text));
+}
+
+#[test]
+fn the_first_op_decides_whether_the_braces_of_an_inferred_op_are_a_region() {
+    let circuit = "hw.module @f() {\n  %a = comb.add %b, %b : i8\n  %b = comb.add %a, %a : i8\n}\n";
+    let text = format!("{}\n%outer = comb.add %x, %y : i8\n{circuit}", padding("//"));
+    assert!(!Editor::open("a.mlir", &text).replace("%a = ", "%a = 0"));
 }
 
 #[test]

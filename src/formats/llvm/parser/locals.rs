@@ -303,6 +303,18 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// Whether a block has been used as a value, or a value as a block.
+    pub(super) fn confuses_blocks_and_values(&mut self) -> bool {
+        (0..self.locals.early_uses.len()).any(|index| {
+            let (token, used) = self.locals.early_uses[index];
+            let key = self.key_of(token);
+            matches!(
+                (used, *self.locals.at(&key)),
+                (Local::ComingValue(_), Local::Block(_)) | (Local::ComingBlock(_), Local::Value(_))
+            )
+        })
+    }
+
     /// Reports the uses that no definition has followed.
     pub(super) fn report_undefined(&mut self) {
         let early_uses = std::mem::take(&mut self.locals.early_uses);

@@ -33,6 +33,10 @@ pub(in crate::formats::llvm) fn read(
     parser.jump_to(patch.span().start as usize);
     parser.instructions_up_to(patch, landing)?;
     later.into_iter().try_for_each(|value| parser.recall_later_value(value))?;
+    // Such a use takes the name from those that follow the patch, up to its definition.
+    if parser.confuses_blocks_and_values() {
+        return None;
+    }
     parser.report_undefined();
     let is_redefinition = |found: &Diagnostic| found.code == "redefinition";
     let is_acceptable = !parser.affects_function()

@@ -9,6 +9,7 @@ use super::scopes::{Binding, Symbols};
 use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::lex::{self, group_of};
 use crate::formats::mlir::note;
+use crate::formats::mlir::split::outline::starts_region;
 use crate::formats::mlir::state::State;
 use crate::formats::mlir::types::cursor::Cursor;
 use crate::formats::text::as_text;
@@ -33,6 +34,7 @@ pub(crate) fn read(
     let landing = patch.landing(lex::next_token)?;
     let ((old_text, old), new) = (patch.replaced(), patch.span());
     balanced_braces(old_text, old)?;
+    (keeps_region(patch, unit.bytes) && keeps_closing(patch, unit.bytes, landing)).then_some(())?;
     let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
     (reader.unit, reader.symbols) = (patch.builder(), resumption.symbols.clone());
@@ -48,6 +50,18 @@ pub(crate) fn read(
         && reader.has_only_unseen_names(patch);
     is_acceptable.then(|| reader.note_inferred_dialects(patch))??;
     Some(reader.unit)
+}
+
+/// Whether the braces around `patch` are still a region. Their first op tells them from a dictionary.
+fn keeps_region(patch: &Patch<'_>, text: &[u8]) -> bool {
+    let is_first = patch.body().previous_op(patch.ops()[0]).is_none();
+    !is_first || starts_region(text, lex::next_token(text, patch.span().start as usize), || false)
+}
+
+/// Whether a `}` at the `landing` still counts. An open string or a comment on its line would hide it.
+fn keeps_closing(patch: &Patch<'_>, text: &[u8], landing: usize) -> bool {
+    lex::byte(text, landing) != b'}'
+        || lex::braces(&text[..=landing], patch.span().start as usize).last() == Some(landing)
 }
 
 /// The pairs of the braces within `span`, if each has its partner there.
@@ -140,7 +154,6 @@ impl<'a> Reader<'a> {
             (cursor.peek() != b'^').then_some(())?;
             self.read_item(&mut cursor, &mut lines);
         }
-        // The cursor's text may end at the landing, and then a comment over that would seem to.
         (lex::next_token(self.bytes, cursor.last) == landing).then(|| self.resolve_forward_uses())
     }
 

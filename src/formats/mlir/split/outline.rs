@@ -102,6 +102,12 @@ fn starts_label(text: &[u8], at: usize, is_first_on_line: bool) -> bool {
 /// Whether the brace at `at` opens a region, and not a dictionary or a list.
 pub(crate) fn opens_region(text: &[u8], at: usize) -> bool {
     let first = next_token(text, at + 1);
+    // A lone word is an op only if it has a line of its own.
+    starts_region(text, first, || lex::breaks_line(&text[at..first]))
+}
+
+/// Whether braces whose first token is at `first` are a region.
+pub(crate) fn starts_region(text: &[u8], first: usize, is_lone_word_op: impl Fn() -> bool) -> bool {
     match byte(text, first) {
         b'^' => starts_label(text, first, true),
         b'%' => results_end(text, first).is_some_and(|end| {
@@ -113,8 +119,7 @@ pub(crate) fn opens_region(text: &[u8], at: usize) -> bool {
             let end = word_end(text, first);
             match byte(text, next_token(text, end)) {
                 b'=' | b',' => false,
-                // A lone word is an op only if it has a line of its own.
-                b'}' => lex::breaks_line(&text[at..first]),
+                b'}' => is_lone_word_op(),
                 b':' => text[first..end].contains(&b'.'),
                 _ => true,
             }
