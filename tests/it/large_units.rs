@@ -252,6 +252,22 @@ fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
 }
 
 #[test]
+fn a_slot_without_a_mention_comes_and_goes_as_in_a_cold_run() {
+    let text = format!("!pair = tuple<!word>\n{}", mlir_blocks());
+    let edits = [
+        ("toy.log %r1#1", "toy.log %;r1#1", "toy.\"log %;r1#1"),
+        ("toy.log %r1#1", "toy.log #a #b %r1#1", "toy.log #b #a %r1#1"),
+        ("%x {note = 1}", "%x {note = #toy.of<#a>}", "%x {note = 2}"),
+        ("toy.log %r0#1, %x : i32", "\"toy.a\"() : () -> !pair", "toy.a !pair"),
+    ];
+    for (old, first, second) in edits {
+        let mut editor = Editor::open("a.mlir", &text.replacen(old, first, 1));
+        editor.replace(first, second);
+        editor.replace(second, first);
+    }
+}
+
+#[test]
 fn a_change_to_what_the_unit_has_read_of_another_is_no_patch() {
     let mut editor = Editor::open("a.mlir", &mlir_blocks());
     let text =

@@ -82,11 +82,11 @@ impl<'a> Reader<'a> {
     fn infer_results(&mut self, draft: &mut Draft, mut cursor: Cursor<'_>) {
         let Some(span) = cursor.ty().ok().filter(|_| cursor.is_done()) else { return };
         let ty = self.tidy(span);
-        if let Some((inputs, results)) = types::signature(&ty)
-            && (inputs.len(), results.len()) == (draft.operands.len(), draft.results.len())
-        {
-            draft.results =
-                results.into_iter().map(|ty| self.type_spelled(ty.to_owned())).collect();
+        let Some((inputs, results)) = types::signature(&ty) else { return };
+        // This may make slots, which must not depend on the values in scope.
+        let results = Vec::from_iter(results.into_iter().map(|ty| self.type_spelled(ty.to_owned())));
+        if (inputs.len(), results.len()) == (draft.operands.len(), draft.results.len()) {
+            draft.results = results;
         }
     }
 

@@ -13,7 +13,7 @@ use crate::formats::mlir::split::outline::starts_region;
 use crate::formats::mlir::state::State;
 use crate::formats::mlir::types::cursor::Cursor;
 use crate::formats::text::as_text;
-use crate::ir::{Body, Op, Origin, Region, Traits, Value};
+use crate::ir::{Body, Name, Op, Origin, Region, Traits, Value};
 use crate::source::{Env, Patch, Span, UnitBuilder, UnitText};
 
 /// What a large unit keeps, so that reading can start again within any of its regions.
@@ -49,6 +49,7 @@ pub(crate) fn read(
         && reader.keeps_ending(patch)
         && reader.has_only_unseen_names(patch);
     is_acceptable.then(|| reader.note_inferred_dialects(patch))??;
+    reader.compare_slots(patch, &state, landing)?;
     Some(reader.unit)
 }
 
@@ -155,6 +156,42 @@ impl<'a> Reader<'a> {
             self.read_item(&mut cursor, &mut lines);
         }
         (lex::next_token(self.bytes, cursor.last) == landing).then(|| self.resolve_forward_uses())
+    }
+
+    /// Tells `patch` which slots its ops ask for. Mentions do not show that: what only seems to be an
+    /// alias has a slot too, and so has one within the definition of another.
+    fn compare_slots(&self, patch: &Patch<'_>, state: &State, landing: usize) -> Option<()> {
+        let ((old_bytes, old), new) = (patch.replaced(), patch.span());
+        let has_names = |bytes: &[u8], span: Span| {
+            let lines = span.start as usize..lex::line_end(bytes, span.end as usize);
+            memchr::memchr3(b'#', b'!', b'@', &bytes[lines]).is_some()
+        };
+        if has_names(old_bytes, old) || has_names(self.bytes, new) {
+            let ends = [landing, self.region.end];
+            let old_ends = ends.map(|end| end + old_bytes.len() - self.bytes.len());
+            patch.compare_slots(
+                &self.slots_alone((&as_text(old_bytes), old_bytes), state, old, old_ends)?,
+                &self.slots_alone((self.text, self.bytes), state, new, ends)?,
+            );
+        }
+        Some(())
+    }
+
+    /// The slots of a unit that has only the ops at `span`, read as those of the current region.
+    fn slots_alone(
+        &self,
+        (text, bytes): (&str, &[u8]),
+        state: &State,
+        span: Span,
+        [landing, end]: [usize; 2],
+    ) -> Option<Vec<Name>> {
+        let mut reader = Reader::new(text, bytes, state, self.dialects, self.env);
+        (reader.symbols, reader.braces) = (self.symbols.clone(), Some(balanced_braces(bytes, span)?));
+        let Current { context, start, .. } = self.region;
+        reader.region =
+            Current { context, start, end, names: Some(FxHashSet::default()), ..reader.region };
+        reader.read_up_to(landing)?;
+        Some(reader.unit.slots().to_vec())
     }
 
     /// Whether the block needs a terminator added, and has to stay, just as before.

@@ -6,8 +6,12 @@
 
 mod splice;
 
-use crate::ir::{Block, Body, Op, Value};
-use crate::source::{Parsed, Severity, Span, Spelling, UnitBuilder};
+use std::cell::Cell;
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Block, Body, Name, Op, Value};
+use crate::source::{Parsed, Severity, Span, Spelling, Target, UnitBuilder};
 
 /// A smaller unit is read whole in under a millisecond.
 pub const LARGE_UNIT: usize = 32 << 10;
@@ -26,6 +30,8 @@ pub struct Patch<'a> {
     /// What is read again, in the old text and in the new. The two start at one offset.
     old: Span,
     new: Span,
+    /// Whether the format has found that a whole reading would number the slots otherwise.
+    reorders_slots: Cell<bool>,
 }
 
 /// A value or block that the unit defines outside a [`Patch`].
@@ -85,7 +91,8 @@ impl<'a> Patch<'a> {
         };
         let new = Span::new(old.start as usize, old.end as usize + new_text.len() - old_text.len());
         let block = body.block_of(last).filter(|&block| block != body.top())?;
-        (new.range().len() <= MOST_BYTES).then_some(Self { base, old_text, block, ops, old, new })
+        let patch = Self { base, old_text, block, ops, old, new, reorders_slots: false.into() };
+        (new.range().len() <= MOST_BYTES).then_some(patch)
     }
 
     /// The body as it was.
@@ -197,6 +204,29 @@ impl<'a> Patch<'a> {
     /// The ops that have been read into `unit`.
     pub fn new_ops(&self, unit: &UnitBuilder) -> impl Iterator<Item = Op> + Clone + use<> {
         (self.body().all_ops().len()..unit.body.all_ops().len()).map(Op::new)
+    }
+
+    /// Tells the names whose slots the old ops and the new ones ask for, in order. A format has to if
+    /// its mentions do not show that.
+    pub fn compare_slots(&self, old: &[Name], new: &[Name]) {
+        if old != new {
+            let made: FxHashSet<_> = self.base.names.slots()[..self.slots_before()].iter().collect();
+            let is_fresh = |name: &&Name| !made.contains(name);
+            self.reorders_slots.set(old.iter().filter(is_fresh).ne(new.iter().filter(is_fresh)));
+        }
+    }
+
+    /// How many slots the ops before the patch have certainly made. A format may read nested regions
+    /// out of order, so there the text shows nothing.
+    fn slots_before(&self) -> usize {
+        let is_flat = self.body().all_regions().len() <= 2;
+        let mentions = self.base.map.mentions().iter();
+        let before = mentions.take_while(|it| is_flat && it.span.start < self.old.start);
+        let counts = before.filter_map(|mention| match mention.target {
+            Target::Name(index) => Some(index as usize + 1),
+            _ => None,
+        });
+        counts.filter(|&count| count <= self.base.names.slot_count).max().unwrap_or(0)
     }
 
     /// Where what stood at `span` outside the patch, or around it, stands in the new text.

@@ -174,7 +174,8 @@ impl Splice<'_> {
         let mut references = [self.read.slots(), others].concat();
         let new = self.new_mentions(&mut references);
         let has_order = references.len() == base.names.references.len()
-            && self.names_first_used(old, before).eq(self.names_first_used(&new, before));
+            && !patch.reorders_slots.get()
+            && self.names_first_used(old).eq(self.names_first_used(&new));
 
         let mentions = &mut self.map.mentions;
         mentions.reserve_exact(before.len() + new.len() + after.len());
@@ -226,22 +227,13 @@ impl Splice<'_> {
         mentions
     }
 
-    /// The module-level names in `mentions`, but for the slots that the mentions `before` them have
-    /// certainly made. A format may read nested regions out of order, so those show nothing.
-    fn names_first_used<'m>(
-        &self,
-        mentions: &'m [Mention],
-        before: &[Mention],
-    ) -> impl Iterator<Item = u32> + use<'m> {
-        let index = |mention: &Mention| match mention.target {
+    /// The module-level names in `mentions`, but for the slots that the ops before the patch have made.
+    fn names_first_used<'m>(&self, mentions: &'m [Mention]) -> impl Iterator<Item = u32> + use<'m> {
+        let names = mentions.iter().filter_map(|mention| match mention.target {
             Target::Name(index) => Some(index),
             _ => None,
-        };
-        let slot_count = self.patch.base.names.slot_count as u32;
-        let is_worthwhile =
-            self.base().all_regions().len() <= 2 && mentions.iter().any(|it| index(it).is_some());
-        let earlier = before.iter().take_while(|_| is_worthwhile).filter_map(index);
-        let last_made = earlier.filter(|&index| index < slot_count).max();
-        mentions.iter().filter_map(index).filter(move |&index| Some(index) > last_made)
+        });
+        let made = names.clone().next().map_or(0, |_| self.patch.slots_before());
+        names.filter(move |&index| index as usize >= made)
     }
 }
