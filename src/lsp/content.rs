@@ -9,6 +9,7 @@
 use std::io::{self, Read};
 
 use serde_json::{Deserializer, Value};
+use wide::u8x16;
 
 use super::transport::Message;
 
@@ -76,12 +77,18 @@ fn unescape(
     pending: &mut Vec<u8>,
     text: &mut String,
 ) -> io::Result<serde_json::Result<()>> {
+    let mut buffer = Vec::new();
     loop {
         let old_length = pending.len();
         let has_more = input.by_ref().take(PIECE as u64).read_to_end(pending)? > 0;
         // A space is no part of an escape or of a wider character, so a piece may end before one.
         let space = memchr::memrchr(b' ', &pending[old_length..]).map(|space| old_length + space);
         let Some(end) = space.or((!has_more).then_some(pending.len())) else { continue };
+        if has_more && let Some(piece) = plain_piece(&pending[1..end], &mut buffer) {
+            text.push_str(piece);
+            pending.drain(1..end);
+            continue;
+        }
         if has_more {
             pending.insert(end, b'"');
         }
@@ -107,6 +114,41 @@ fn unescape(
         pending.drain(..parsed);
         return Ok(Ok(()));
     }
+}
+
+/// What `json` spells, if it is a valid part of one string and has only the commonest escapes. A
+/// file has one every few words, at each of which the JSON parser would start a new search and copy.
+fn plain_piece<'a>(json: &[u8], buffer: &'a mut Vec<u8>) -> Option<&'a str> {
+    const WIDTH: usize = 16;
+    buffer.resize(json.len() + WIDTH, 0);
+    let (mut rest, mut length) = (json, 0);
+    while !rest.is_empty() {
+        let chunk = rest
+            .first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+        buffer[length..][..WIDTH].copy_from_slice(&chunk);
+        let bytes = u8x16::from(chunk);
+        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+        let controls = bytes.min(u8x16::splat(0x1f)).simd_eq(bytes);
+        let special = (is(b'"') | is(b'\\') | controls).to_bitmask();
+        if special == 0 {
+            (rest, length) = (&rest[WIDTH..], length + WIDTH);
+            continue;
+        }
+        let plain = special.trailing_zeros() as usize;
+        length += plain;
+        (buffer[length], rest) = match &rest[plain..] {
+            [] => break,
+            [b'\\', byte @ (b'"' | b'\\' | b'/'), rest @ ..] => (*byte, rest),
+            [b'\\', b'n', rest @ ..] => (b'\n', rest),
+            [b'\\', b'r', rest @ ..] => (b'\r', rest),
+            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            _ => return None,
+        };
+        length += 1;
+    }
+    str::from_utf8(&buffer[..length]).ok()
 }
 
 /// The string with which `json` starts, and the length of its spelling.
@@ -158,7 +200,8 @@ mod tests {
         let parts = ["word", "\\n", "\\\"", "\\\\", "é", "\\ud83e\\udd80", "\\u0020", " "];
         let mut random = SmallRng::seed_from_u64(1);
         for round in 0..24 {
-            let choices = &parts[..parts.len() - usize::from(round % 4 == 0)];
+            let mut choices = parts[..parts.len() - usize::from(round % 4 == 0)].to_vec();
+            choices.retain(|part| round % 3 != 2 || !part.starts_with("\\u"));
             let mut string = |most: usize| -> String {
                 let count = random.random_range(0..most);
                 (0..count).map(|_| *choices.choose(&mut random).unwrap()).collect()
@@ -171,6 +214,22 @@ mod tests {
             let found = parse(json.as_bytes(), json.len()).unwrap().map(|message| message.params);
             let whole = serde_json::from_str(&json).map(|message: Message| message.params);
             assert!(found.ok() == whole.ok(), "round {round}");
+        }
+    }
+
+    #[test]
+    fn a_plain_piece_is_what_the_parser_reads() {
+        let plain = ["a long word", " ", "é", "\\n", "\\r", "\\t", "\\/", "\\\"", "\\\\"];
+        let (mut random, mut buffer) = (SmallRng::seed_from_u64(1), Vec::new());
+        for _ in 0..5000 {
+            let count = random.random_range(0..20);
+            let mut parts = Vec::from_iter((0..count).map(|_| *plain.choose(&mut random).unwrap()));
+            let odd = *["", "", "\"", "\\", "\n", "\0", "\\u0041"].choose(&mut random).unwrap();
+            parts.insert(random.random_range(0..=count), odd);
+            let json = parts.concat();
+            let expected = serde_json::from_str::<String>(&format!("\"{json}\"")).ok();
+            let found = plain_piece(json.as_bytes(), &mut buffer);
+            assert!(found == expected.as_deref() || (found.is_none() && !odd.is_empty()), "{json}");
         }
     }
 
