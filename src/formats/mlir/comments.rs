@@ -8,7 +8,12 @@ use crate::source::{Span, starts_line};
 /// rewrite would make these false. A dialect's type or attribute has none, since it is kept whole.
 pub(super) fn find(text: &[u8]) -> Vec<Span> {
     let (mut comments, mut at) = (Vec::new(), 0);
-    if memchr::memmem::find(text, b"//").is_none() {
+    // Mostly there is none to keep, and then it does not matter which slashes start one.
+    let finder = memchr::memmem::Finder::new(b"//");
+    let next = |at: usize| Some(rest_of_line(text, at + finder.find(&text[at..])?));
+    let mut candidates = std::iter::successors(next(0), |line| next(line.end as usize));
+    let is_alone = |line: Span| !text[line.range()][2..].contains(&b'/');
+    if candidates.all(|line| is_generated(text, line) && is_alone(line)) {
         return comments;
     }
     while at < text.len() {
@@ -16,15 +21,19 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
         at = match byte(text, start) {
             b'"' => lex::string_end(text, start),
             b'/' if byte(text, start + 1) == b'/' => {
-                let end = scan::find(text, start, |bytes| bytes.any_of(b"\n\r"));
-                comments.extend(Some(Span::new(start, end)).filter(|&it| !is_generated(text, it)));
-                end
+                let comment = rest_of_line(text, start);
+                comments.extend(Some(comment).filter(|&it| !is_generated(text, it)));
+                comment.end as usize
             }
             b'#' | b'!' => extended_end(text, start),
             _ => start + 1,
         };
     }
     comments
+}
+
+fn rest_of_line(text: &[u8], at: usize) -> Span {
+    Span::new(at, scan::find(text, at, |bytes| bytes.any_of(b"\n\r")))
 }
 
 fn is_generated(text: &[u8], span: Span) -> bool {

@@ -148,6 +148,7 @@ pub(super) fn starts_comment(text: &[u8], at: usize) -> bool {
 }
 
 /// Whether the comment at `at` parts two independent modules. A longer rule of dashes does not.
+#[inline]
 pub(super) fn is_separator(text: &[u8], at: usize) -> bool {
     text[at..].strip_prefix(b"// -----").is_some_and(|rest| !rest.starts_with(b"-"))
 }
@@ -255,29 +256,68 @@ fn closing_bracket(
 /// of modules.
 #[inline]
 pub(super) fn braces(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
-    let mut scan = Scan::new(text, start, |bytes: Bytes| bytes.any_of(b"{}\"/"));
-    std::iter::from_fn(move || next_brace(text, &mut scan))
+    let (mut scan, mut searched) = (Scan::new(text, start, |it: Bytes| it.any_of(b"{}\"/")), 0);
+    std::iter::from_fn(move || next_brace(text, &mut scan, &mut searched))
 }
 
+/// `searched` is how far the current line is known to go on without a brace.
 #[inline(always)]
-fn next_brace(text: &[u8], scan: &mut Scan<'_, impl Class>) -> Option<usize> {
+fn next_brace(text: &[u8], scan: &mut Scan<'_, impl Class>, searched: &mut usize) -> Option<usize> {
     loop {
         let at = scan.next()?;
-        match text[at] {
-            b'"' => scan.skip_to(string_end(text, at)),
-            b'/' if starts_comment(text, at) => {
-                scan.skip_to(line_end(text, at));
-                if is_separator(text, at) {
-                    return Some(at);
-                }
+        if matches!(text[at], b'{' | b'}') {
+            return Some(at);
+        }
+        // Strings and comments end with their line, so they matter only before a brace or a separator.
+        if at >= *searched && !is_separator(text, at) {
+            let rest = at + 1 + usize::from(text[at..].starts_with(b"//"));
+            *searched = scan::find(text, rest, |bytes| bytes.any_of(b"{}/\n"));
+            if byte(text, *searched) == b'\n' {
+                scan.skip_to(*searched);
+                continue;
             }
-            b'/' => {}
-            _ => return Some(at),
+        }
+        if text[at] == b'"' {
+            scan.skip_to(string_end(text, at));
+        } else if starts_comment(text, at) {
+            scan.skip_to(line_end(text, at));
+            if is_separator(text, at) {
+                return Some(at);
+            }
         }
     }
 }
 
 /// The `x` of the value names `x` and `x#1`.
 pub(super) fn group_of(name: &str) -> &str {
-    name.split_once('#').map_or(name, |(group, _)| group)
+    name.bytes().position(|byte| byte == b'#').map_or(name, |hash| &name[..hash])
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_search_for_braces_finds_what_a_loop_over_tokens_finds() {
+        let parts = ["{", "}", "\"", "\\", "/", "//", "// -----", "\n", "\r", "#a<", ">", " word "];
+        let mut random = SmallRng::seed_from_u64(1);
+        for _ in 0..20_000 {
+            let text: String = (0..24).map(|_| *parts.choose(&mut random).unwrap()).collect();
+            let (bytes, mut at, mut expected) = (text.as_bytes(), 0, Vec::new());
+            while at < bytes.len() {
+                let is_comment = starts_comment(bytes, at);
+                if matches!(bytes[at], b'{' | b'}') || (is_comment && is_separator(bytes, at)) {
+                    expected.push(at);
+                }
+                at = match bytes[at] {
+                    b'"' => string_end(bytes, at),
+                    _ if is_comment => line_end(bytes, at),
+                    _ => at + 1,
+                };
+            }
+            assert_eq!(Vec::from_iter(braces(bytes, 0)), expected, "{text:?}");
+        }
+    }
 }

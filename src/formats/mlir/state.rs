@@ -4,6 +4,10 @@
 //! its part of the file. A nameless module that is the file's first op shares that scope, so that a
 //! symbol means the same in an alias and in the module.
 
+use std::cell::RefCell;
+
+use smallvec::SmallVec;
+
 use super::{lex, literal};
 use crate::ir::{Atom, Name};
 
@@ -19,9 +23,9 @@ pub(super) struct State {
     nameless: u32,
     has_ops: bool,
     /// The scope of the top level, then that of each open module.
-    scopes: Vec<&'static str>,
+    scopes: SmallVec<[&'static str; 2]>,
     /// How far the start of each open module is indented.
-    indentations: Vec<usize>,
+    indentations: SmallVec<[usize; 2]>,
     /// How many of the braces still to come in this part close nothing, once they have been counted.
     pub(super) stray_braces: Option<usize>,
 }
@@ -37,7 +41,13 @@ pub(super) fn symbol_name(spelled: &[u8], scope: Atom) -> Name {
     let Some(quoted) = plain.strip_prefix(b"\"") else {
         return plain_name(spelled, scope);
     };
-    symbol_of(&literal::unescaped(quoted.strip_suffix(b"\"").unwrap_or(quoted))).in_scope(scope)
+    let inner = quoted.strip_suffix(b"\"").unwrap_or(quoted);
+    let needs_no_escape = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    let has_sigil_and_quotes = spelled.len() == inner.len() + 3;
+    if has_sigil_and_quotes && !is_word(inner) && inner.iter().all(needs_no_escape) {
+        return plain_name(spelled, scope);
+    }
+    symbol_of(&literal::unescaped(inner)).in_scope(scope)
 }
 
 /// The symbol of the outermost scope that is called `name`, without sigil, quotes and escapes.
@@ -45,11 +55,13 @@ pub(crate) fn plain_symbol(name: &str) -> Name {
     symbol_of(name.as_bytes())
 }
 
+fn is_word(bytes: &[u8]) -> bool {
+    lex::starts_word(lex::byte(bytes, 0)) && lex::word_end(bytes, 0) == bytes.len()
+}
+
 /// Each symbol has one name here, whichever escapes the text spells it with.
 fn symbol_of(bytes: &[u8]) -> Name {
-    let is_word = bytes.first().is_some_and(|&first| lex::starts_word(first))
-        && bytes.iter().all(|&byte| lex::is_in_word(byte));
-    let quote = if is_word { "" } else { "\"" };
+    let quote = if is_word(bytes) { "" } else { "\"" };
     Name::new(&format!("@{quote}{}{quote}", literal::escaped(bytes)))
 }
 
@@ -76,13 +88,24 @@ fn plain_name(spelled: &[u8], scope: Atom) -> Name {
 impl State {
     /// A state travels as an atom, which every unit can hold and compare whatever its format.
     pub(super) fn read(atom: Atom) -> Self {
+        thread_local! {
+            /// Most units have the state of the one before.
+            static LAST: RefCell<Option<(Atom, State)>> = const { RefCell::new(None) };
+        }
+        LAST.with_borrow_mut(|last| {
+            last.take_if(|(own, _)| *own != atom);
+            last.get_or_insert_with(|| (atom, Self::parse(atom))).1.clone()
+        })
+    }
+
+    fn parse(atom: Atom) -> Self {
         let mut fields = atom.as_str().split('\n');
         let mut number = || fields.next().and_then(|field| field.parse().ok()).unwrap_or(0);
         let (part, nameless, has_ops) = (number(), number(), number() == 1);
         let stray_braces = fields.next().and_then(|field| field.parse().ok());
         let indentations = fields.next().unwrap_or_default().split(' ');
         let indentations = indentations.filter_map(|field| field.parse().ok()).collect();
-        let mut scopes: Vec<_> = fields.collect();
+        let mut scopes: SmallVec<_> = fields.collect();
         if scopes.is_empty() {
             scopes.push("");
         }

@@ -72,7 +72,8 @@ struct Slot {
 
 /// The dialect called `name`.
 pub(super) fn dialect(name: &str) -> Option<&'static BuiltIn> {
-    DIALECTS.iter().find(|dialect| dialect.name == name)
+    let initial = name.bytes().next();
+    DIALECTS.iter().find(|dialect| dialect.name.bytes().next() == initial && dialect.name == name)
 }
 
 /// The op called `name`.
@@ -89,7 +90,7 @@ pub(super) fn find_name(name: &str) -> Option<&'static str> {
 
 /// The index of the dialect in which the op called `name` would be.
 fn index_of(name: &str) -> Option<&'static Index> {
-    dialect(name.split_once('.')?.0).map(BuiltIn::index)
+    dialect(&name[..name.bytes().position(|byte| byte == b'.')?]).map(BuiltIn::index)
 }
 
 impl BuiltIn {

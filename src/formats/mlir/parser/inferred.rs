@@ -84,7 +84,8 @@ impl<'a> Reader<'a> {
         let ty = self.tidy(span);
         let Some((inputs, results)) = types::signature(&ty) else { return };
         // This may make slots, which must not depend on the values in scope.
-        let results = Vec::from_iter(results.into_iter().map(|ty| self.type_spelled(ty.to_owned())));
+        let results =
+            Vec::from_iter(results.into_iter().map(|ty| self.type_spelled(ty.to_owned())));
         if (inputs.len(), results.len()) == (draft.operands.len(), draft.results.len()) {
             draft.results = results;
         }

@@ -47,13 +47,21 @@ impl Plans {
         self.by_key.get(&*line.key).map(|plan| &**plan)
     }
 
-    /// Takes over the plan that another thread has for `line`.
-    pub(crate) fn adopt(&mut self, line: &Line) -> Option<&Plan> {
+    /// The plan for `line`, which may be taken over from another thread.
+    pub(crate) fn find(&mut self, line: &Line) -> Option<&Plan> {
+        // Without aliases, this thread's plans have been asked.
+        if line.aliases.is_empty() || self.get(line).is_none() {
+            self.adopt(line)?;
+        }
+        self.get(line)
+    }
+
+    fn adopt(&mut self, line: &Line) -> Option<()> {
         let shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         let (key, plan) =
             shared.by_key.get_key_value(&*line.key).filter(|_| shortcuts::are_on())?;
         self.insert(key.clone(), plan.clone());
-        self.get(line)
+        Some(())
     }
 
     pub(crate) fn remember(&mut self, line: &Line, plan: Plan) {
@@ -100,6 +108,7 @@ pub(crate) struct Line {
     key: Vec<u8>,
     pub(crate) tokens: Vec<Span>,
     pub(crate) aliases: Vec<(Name, Span)>,
+    start: usize,
     pub(crate) end: usize,
 }
 
@@ -129,11 +138,12 @@ impl Line {
 #[inline(always)]
 fn special(bytes: Bytes) -> Members {
     let locations = bytes.any_of(b"(").and(bytes.before().any_of(b"c"));
-    bytes.up_to(b'%').without(bytes.any_of(b" \"")).or(bytes.any_of(b"^@/")).or(locations)
+    bytes.up_to(b'\r').or(bytes.any_of(b"%^@/")).or(locations)
 }
 
 impl Reader<'_> {
-    /// Fills `line` from `start`, for an op with `named` results. Tells whether it may have a plan.
+    /// Fills `line` from `start`, for an op with `named` results, but for its [aliases](Self::scan_aliases).
+    /// Tells whether it may have a plan.
     #[inline]
     pub(crate) fn scan_line(&mut self, line: &mut Line, start: usize, named: usize) -> bool {
         let text = &self.bytes[..self.region.end.min(start + LONGEST_LINE)];
@@ -142,7 +152,7 @@ impl Reader<'_> {
         line.aliases.clear();
         let context = self.dialects.identity() << 32 | u64::from(named as u32);
         line.key.extend_from_slice(&context.to_le_bytes());
-        let (mut copied, mut outside_strings) = (start, start);
+        let mut copied = start;
         let mut scan = Scan::new(text, start, special);
         let end = loop {
             let Some(at) = scan.next() else { return false };
@@ -150,11 +160,6 @@ impl Reader<'_> {
                 b'%' => lex::use_end(text, at),
                 b'^' => lex::name_end(text, at),
                 b'@' => lex::symbol_end(text, at),
-                b'!' if text[at..].starts_with(b"!llvm.") => continue,
-                b'#' | b'!' => {
-                    self.scan_extended(line, text, at, &mut outside_strings);
-                    continue;
-                }
                 b'(' if text[..at].ends_with(b" loc") => break at - 3,
                 b'/' if byte(text, at + 1) == b'/' => break at,
                 b'\r' | b'\n' => break at,
@@ -172,33 +177,32 @@ impl Reader<'_> {
         };
         let rest = text[copied.min(end)..end].trim_ascii_end();
         line.key.extend_from_slice(rest);
-        line.end = copied + rest.len();
+        (line.start, line.end) = (start, copied + rest.len());
         true
     }
 
-    /// A shape holds the slot of an alias, so that is part of the key. `outside_strings` is an offset
-    /// that is in no string, which moves on from one call to the next.
-    fn scan_extended(
-        &mut self,
-        line: &mut Line,
-        text: &[u8],
-        at: usize,
-        outside_strings: &mut usize,
-    ) {
-        let end = lex::name_end(text, at);
-        if !is_alias(text, at, end) || end == text.len() {
-            return;
-        }
-        while *outside_strings < at {
-            let quote = memchr::memchr(b'"', &text[*outside_strings..at]);
-            *outside_strings =
-                quote.map_or(at, |quote| lex::string_end(text, *outside_strings + quote));
-        }
-        if *outside_strings == at {
-            let name = alias_name(&text[at..end], self.alias_scope);
-            line.aliases.push((name, Span::new(at, end)));
-            line.key.push(b'\n');
-            line.key.extend(self.unit.slot_without_mention(name).as_u32().to_le_bytes());
+    /// Makes a slot for each alias of the scanned line. A shape holds those, so they join the key. No
+    /// plan has the key of such a line without them, so one that is found by it needs no search.
+    pub(crate) fn scan_aliases(&mut self, line: &mut Line) {
+        let text = &self.bytes[..self.region.end];
+        let (mut tokens, mut at) = (line.tokens.iter().peekable(), line.start);
+        while let Some(offset) =
+            memchr::memchr3(b'#', b'!', b'"', &text[at.min(line.end)..line.end])
+        {
+            let start = at + offset;
+            if text[start] == b'"' {
+                at = lex::string_end(text, start);
+                continue;
+            }
+            at = lex::name_end(text, start);
+            while tokens.next_if(|token| token.end as usize <= start).is_some() {}
+            let is_in_token = tokens.peek().is_some_and(|token| token.range().contains(&start));
+            if !is_in_token && is_alias(text, start, at) {
+                let name = alias_name(&text[start..at], self.alias_scope);
+                line.aliases.push((name, Span::new(start, at)));
+                line.key.push(b'\n');
+                line.key.extend(self.unit.slot_without_mention(name).as_u32().to_le_bytes());
+            }
         }
     }
 }

@@ -5,26 +5,13 @@ use std::collections::BTreeSet;
 
 use super::draft::Argument;
 use super::reader::{Context, Reader};
-use super::scopes::Binding;
+use super::scopes::{Binding, Label};
 use super::text::{is_alias, push_escaped};
 use crate::formats::mlir::lex;
 use crate::formats::mlir::state::alias_name;
 use crate::formats::mlir::types::cursor::{Cursor, Read};
 use crate::ir::{Block, Const, Origin, Template, Type, Value};
 use crate::source::{Diagnostic, Span};
-
-pub(crate) struct Label {
-    block: Block,
-    /// Where it is defined, or else first used.
-    span: Span,
-    is_defined: bool,
-}
-
-impl Label {
-    pub(crate) fn defined(block: Block, span: Span) -> Self {
-        Self { block, span, is_defined: true }
-    }
-}
 
 impl<'a> Reader<'a> {
     /// The block that takes the next op.
@@ -45,15 +32,8 @@ impl<'a> Reader<'a> {
     /// The block called by the label at `span`, which may be defined later.
     #[inline]
     pub(crate) fn use_label(&mut self, span: Span) -> Block {
-        let label =
-            self.region.labels.entry(&self.text[span.start as usize + 1..span.end as usize]);
-        let block = label
-            .or_insert_with(|| Label {
-                block: self.unit.body.create_block(),
-                span,
-                is_defined: false,
-            })
-            .block;
+        let new = || Label { block: self.unit.body.create_block(), span, is_defined: false };
+        let block = self.region.labels.get_or_insert(&self.bytes[span.range()][1..], new).block;
         self.unit.mention_block(block, span);
         block
     }
@@ -61,23 +41,24 @@ impl<'a> Reader<'a> {
     pub(crate) fn read_label(&mut self, cursor: &mut Cursor<'a>) -> Read {
         let span = cursor.label()?;
         let name = &self.text[span.range()][1..];
-        let known =
-            self.region.labels.get(name).map(|label| (label.block, label.span, label.is_defined));
         // The op's own text may have made the entry block, by declaring its arguments.
         let body = &mut self.unit.body;
-        let is_unlabelled = self.region.labels.is_empty();
+        let is_unlabelled = self.region.labels.all().is_empty();
         let entry =
             self.region.block.filter(|&block| is_unlabelled && body.first_op(block).is_none());
-        let block = match known {
-            Some((block, _, false)) => block,
-            _ => entry.unwrap_or_else(|| body.create_block()),
-        };
-        if let Some((_, first, true)) = known {
-            let error = Diagnostic::error(span, format!("`^{name}` is defined more than once"));
-            self.unit.report(error.with_note(Some(first), "first defined here"));
+        let label = self.region.labels.get_or_insert(name.as_bytes(), || Label {
+            block: entry.unwrap_or_else(|| body.create_block()),
+            span,
+            is_defined: false,
+        });
+        let block = if label.is_defined {
+            let first = label.span;
+            self.report_repeated(span, first);
+            self.unit.body.create_block()
         } else {
-            self.region.labels.insert(name, Label::defined(block, span));
-        }
+            (label.span, label.is_defined) = (span, true);
+            label.block
+        };
         self.enter(block);
         self.unit.name_block(block, name, span);
         if cursor.eat("(") {
@@ -140,7 +121,7 @@ impl<'a> Reader<'a> {
 
     /// Gives the name at `span` to `count` values from `first` on. Those of a group are `name#0`,
     /// `name#1` and so on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define_values(&mut self, span: Span, first: Value, count: u32, from: u32) {
         let name = &self.text[span.start as usize + 1..span.end as usize];
         if count == 1 {
@@ -149,17 +130,22 @@ impl<'a> Reader<'a> {
             self.name_group(name, span, first, count);
         }
         let Context { depth, horizon, .. } = self.region.context;
-        let hidden = self.values.define(name, Binding { first, count, span, from, depth });
+        let hidden =
+            self.values.define(name.as_bytes(), Binding { first, count, span, from, depth });
         match hidden.filter(|hidden| hidden.from <= from) {
-            Some(hidden) if hidden.depth >= horizon => {
-                let error = Diagnostic::error(span, format!("`%{name}` is defined more than once"));
-                self.unit.report(error.with_note(Some(hidden.span), "first defined here"));
-            }
+            Some(hidden) if hidden.depth >= horizon => self.report_repeated(span, hidden.span),
             Some(hidden) => {
                 self.shadows.insert([hidden.first, first].map(|value| Origin::new(value.index())));
             }
             None => {}
         }
+    }
+
+    #[cold]
+    fn report_repeated(&mut self, span: Span, first: Span) {
+        let message = format!("`{}` is defined more than once", &self.text[span.range()]);
+        self.unit
+            .report(Diagnostic::error(span, message).with_note(Some(first), "first defined here"));
     }
 
     #[cold]
@@ -171,7 +157,6 @@ impl<'a> Reader<'a> {
     }
 
     /// The name and the result number of the use at `span`.
-    #[inline(always)]
     fn used_name(&self, span: Span) -> (&'a str, u32) {
         let spelled = &self.text[span.start as usize + 1..span.end as usize];
         match spelled.bytes().position(|byte| byte == b'#') {
@@ -180,11 +165,22 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn use_value(&mut self, span: Span) -> Value {
+        // No name has a result number, so a use with one is not found here.
+        match self.values.get(&self.bytes[span.start as usize + 1..span.end as usize]) {
+            Some(&Binding { first, from, .. }) if from < span.start => {
+                self.unit.mention_value(first, span);
+                first
+            }
+            _ => self.use_numbered_or_later(span),
+        }
+    }
+
+    fn use_numbered_or_later(&mut self, span: Span) -> Value {
         let (name, number) = self.used_name(span);
         // A later definition in an outer region counts only if this region turns out to have none.
-        let value = match self.values.get(name) {
+        let value = match self.values.get(name.as_bytes()) {
             Some(binding) if binding.from < span.start && number < binding.count => {
                 Value::new(binding.first.index() + number as usize)
             }
@@ -201,7 +197,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn resolve_forward_uses(&mut self) {
         for (placeholder, span) in std::mem::take(&mut self.region.forward) {
             let (name, number) = self.used_name(span);
-            match self.values.get(name).copied() {
+            match self.values.get(name.as_bytes()).copied() {
                 Some(binding) if number < binding.count => {
                     self.unit.body.replace_uses(
                         placeholder,
@@ -229,7 +225,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn report_undefined_labels(&mut self) {
-        let undefined = self.region.labels.values().filter(|label| !label.is_defined);
+        let undefined = self.region.labels.all().iter().filter(|label| !label.is_defined);
         for span in undefined.map(|label| label.span).collect::<BTreeSet<_>>() {
             self.error(
                 span,

@@ -3,9 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Lines;
-use super::locals::Label;
 use super::reader::{Context, Current, Reader, pair_braces};
-use super::scopes::{Binding, Symbols};
+use super::scopes::{Binding, Label, Symbols};
 use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::lex::{self, group_of};
 use crate::formats::mlir::note;
@@ -114,7 +113,8 @@ impl<'a> Reader<'a> {
         let (body, span) = (patch.body(), Span { end: landing as u32, ..patch.span() });
         let labels: FxHashSet<&str> = names_in(self.text, span, b'^').collect();
         for block in patch.blocks(|name| labels.contains(name)) {
-            self.region.labels.insert(block.name, Label::defined(block.entity, block.span));
+            let label = Label { block: block.entity, span: block.span, is_defined: true };
+            self.region.labels.get_or_insert(block.name.as_bytes(), || label);
         }
         let own: FxHashSet<&str> = patch.results().map(|(_, name, _)| group_of(name)).collect();
         let wanted: FxHashSet<&str> = names_in(self.text, span, b'%').chain(own.clone()).collect();
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
                 from: producer.map_or(value.span.start, |op| patch.span_of(op).end - 1),
                 depth,
             };
-            if own.contains(name) || self.values.define(name, binding).is_some() {
+            if own.contains(name) || self.values.define(name.as_bytes(), binding).is_some() {
                 return None;
             }
         }
@@ -186,7 +186,8 @@ impl<'a> Reader<'a> {
         [landing, end]: [usize; 2],
     ) -> Option<Vec<Name>> {
         let mut reader = Reader::new(text, bytes, state, self.dialects, self.env);
-        (reader.symbols, reader.braces) = (self.symbols.clone(), Some(balanced_braces(bytes, span)?));
+        (reader.symbols, reader.braces) =
+            (self.symbols.clone(), Some(balanced_braces(bytes, span)?));
         let Current { context, start, .. } = self.region;
         reader.region =
             Current { context, start, end, names: Some(FxHashSet::default()), ..reader.region };

@@ -5,14 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::draft::Argument;
 use super::items::Declaration;
 use super::lines::Lines;
-use super::locals::Label;
 use super::patch::Resumption;
-use super::scopes::{Symbols, Values};
+use super::scopes::{Labels, Symbols, Values};
 use crate::formats::mlir::dialects::Dialects;
 use crate::formats::mlir::split::outline::{Closing, Outline, Outliner};
 use crate::formats::mlir::state::{State, values_marker};
@@ -62,7 +61,7 @@ pub(crate) struct Current<'a> {
     pub(crate) start: usize,
     pub(crate) end: usize,
     pub(crate) block: Option<Block>,
-    pub(crate) labels: FxHashMap<&'a str, Label>,
+    pub(crate) labels: Labels<'a>,
     /// Placeholders for the uses that came before any definition.
     pub(crate) forward: Vec<(Value, Span)>,
     pub(crate) inner: Vec<Waiting>,
@@ -211,6 +210,7 @@ impl<'a> Reader<'a> {
         self.env?.alias(name)
     }
 
+    #[inline]
     pub(crate) fn outliner(&self) -> Outliner<'a> {
         let (text, dialects) = (&self.bytes[..self.region.end], self.dialects);
         Outliner { text, dialects, splits: false, has_bare_ops: self.region.context.is_guess }
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the cursor is at the start of a line with another op or a label.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_at_next_item(&self, cursor: Cursor<'_>) -> bool {
         lex::breaks_line(&self.bytes[cursor.last..cursor.at])
             && !matches!(self.bytes[cursor.last - 1], b',' | b'(' | b'[' | b'=' | b':')
@@ -414,7 +414,7 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn pair_braces(text: &[u8]) -> Vec<(u32, u32)> {
-    let (mut pairs, mut open) = (Vec::new(), Vec::new());
+    let (mut pairs, mut open) = (Vec::with_capacity(text.len() / 128), Vec::new());
     for at in lex::braces(text, 0) {
         if text[at] == b'{' {
             open.push(pairs.len());

@@ -9,7 +9,7 @@ use crate::source::Span;
 
 impl<'a> Reader<'a> {
     /// Whether nothing at the cursor can belong to the op before it, but for a location.
-    #[inline]
+    #[inline(always)]
     fn is_after_line(&self, mut cursor: Cursor<'_>) -> bool {
         cursor.is_done() || self.is_at_next_item(cursor) || cursor.eat("loc")
     }
@@ -23,7 +23,10 @@ impl<'a> Reader<'a> {
     ) -> Option<Op> {
         let plan = match plans.get(line) {
             Some(plan) => plan,
-            None => plans.adopt(line)?,
+            None => {
+                self.scan_aliases(line);
+                plans.find(line)?
+            }
         };
         if !plan.is_checked && self.env.is_some() {
             return None;

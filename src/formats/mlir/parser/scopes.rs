@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::formats::mlir::state::{SCOPE_DEPTH, inner_scope, symbol_name};
-use crate::ir::{Atom, Name, Value};
+use crate::ir::{Atom, Block, Name, Value};
 use crate::source::Span;
 
 /// One value, or a group of results.
@@ -23,7 +23,7 @@ pub(crate) struct Binding {
 enum Key<'a> {
     /// A number, by its position in `Values::numbered`.
     Numbered(usize),
-    Named(&'a str),
+    Named(&'a [u8]),
 }
 
 /// The values of the region that is being read and of those around it.
@@ -36,13 +36,12 @@ pub(crate) struct Values<'a> {
     numbered: Vec<u32>,
     first_number: Option<usize>,
     /// The same for all other names.
-    named: FxHashMap<&'a str, u32>,
+    named: FxHashMap<&'a [u8], u32>,
 }
 
-/// The number that `name` spells in the only way to spell it.
-#[inline]
-fn number(name: &str) -> Option<usize> {
-    let digits = name.as_bytes();
+/// The number that `digits` spell in the only way to spell it.
+#[inline(always)]
+fn number(digits: &[u8]) -> Option<usize> {
     if digits.len() > 9 || matches!(digits, [] | [b'0', _, ..]) {
         return None;
     }
@@ -58,8 +57,8 @@ impl<'a> Values<'a> {
         self.history.reserve(count);
     }
 
-    #[inline]
-    fn key<'n>(&self, name: &'n str) -> Key<'n> {
+    #[inline(always)]
+    fn key<'n>(&self, name: &'n [u8]) -> Key<'n> {
         let position = || number(name)?.checked_sub(self.first_number?);
         position()
             .filter(|&position| position < self.numbered.len())
@@ -79,8 +78,8 @@ impl<'a> Values<'a> {
         self.history.get((position as usize).wrapping_sub(1)).map(|(_, binding, _)| binding)
     }
 
-    #[inline]
-    pub(crate) fn get(&self, name: &str) -> Option<&Binding> {
+    #[inline(always)]
+    pub(crate) fn get(&self, name: &[u8]) -> Option<&Binding> {
         self.binding(match self.key(name) {
             Key::Numbered(position) => self.numbered[position],
             Key::Named(name) => *self.named.get(name)?,
@@ -88,13 +87,15 @@ impl<'a> Values<'a> {
     }
 
     pub(crate) fn defined_at(&self, name: &str) -> Option<u32> {
-        self.get(name).map(|binding| binding.from)
+        self.get(name.as_bytes()).map(|binding| binding.from)
     }
 
     /// Gives the definition that the new one hides.
-    #[inline]
-    pub(crate) fn define(&mut self, name: &'a str, binding: Binding) -> Option<Binding> {
-        self.first_number = self.first_number.or_else(|| number(name));
+    #[inline(always)]
+    pub(crate) fn define(&mut self, name: &'a [u8], binding: Binding) -> Option<Binding> {
+        if self.first_number.is_none() {
+            self.first_number = number(name);
+        }
         let (key, position) = (self.key(name), self.history.len() as u32 + 1);
         let hidden = std::mem::replace(self.place(key), position);
         self.history.push((key, binding, hidden));
@@ -112,6 +113,63 @@ impl<'a> Values<'a> {
         {
             *self.place(key) = hidden;
         }
+    }
+}
+
+/// A block that has a name.
+#[derive(Clone, Copy)]
+pub(crate) struct Label {
+    pub(crate) block: Block,
+    /// Where it is defined, or else first used.
+    pub(crate) span: Span,
+    pub(crate) is_defined: bool,
+}
+
+/// The labels of one region, by their names without sigil.
+#[derive(Default)]
+pub(crate) struct Labels<'a> {
+    all: Vec<Label>,
+    /// The position in `all`, from one, of most that are called `bb` and a number.
+    numbered: Vec<u32>,
+    named: FxHashMap<&'a [u8], u32>,
+}
+
+impl<'a> Labels<'a> {
+    /// A number may be this far beyond twice the count of labels, which keeps the table linear in it.
+    const SLACK: usize = 64;
+
+    pub(crate) fn all(&self) -> &[Label] {
+        &self.all
+    }
+
+    #[inline]
+    pub(crate) fn get_or_insert(
+        &mut self,
+        name: &'a [u8],
+        new: impl FnOnce() -> Label,
+    ) -> &mut Label {
+        let number = name.strip_prefix(b"bb").and_then(number);
+        let position = match number.and_then(|number| self.numbered.get(number)) {
+            Some(&position @ 1..) => position,
+            _ => self.place(name, number),
+        };
+        if position as usize > self.all.len() {
+            self.all.push(new());
+        }
+        &mut self.all[position as usize - 1]
+    }
+
+    /// The position of a label that `numbered` lacks. A new one gets the next.
+    fn place(&mut self, name: &'a [u8], number: Option<usize>) -> u32 {
+        let (next, limit) = (self.all.len() as u32 + 1, 2 * self.all.len() + Self::SLACK);
+        let Some(number) = number.filter(|&number| number < limit) else {
+            return *self.named.entry(name).or_insert(next);
+        };
+        if number >= self.numbered.len() {
+            self.numbered.resize(limit, 0);
+        }
+        self.numbered[number] = self.named.get(name).copied().unwrap_or(next);
+        self.numbered[number]
     }
 }
 

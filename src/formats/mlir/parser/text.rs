@@ -1,12 +1,17 @@
 //! Turning source text into templates: without comments, and with a slot for each module-level name.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::draft::{Draft, Form, Input, Mark, Operand, holes};
 use super::reader::Reader;
 use crate::formats::mlir::dialects::syntax::HINTS;
 use crate::formats::mlir::lex::{self, byte, starts_token};
 use crate::formats::mlir::state::{alias_name, inner_scope, symbol_name};
 use crate::formats::mlir::types;
-use crate::formats::scan;
+use crate::formats::scan::{self, Bytes, Members};
+use crate::formats::shortcuts;
 use crate::ir::{Atom, Attribute, Const, Hole, Name, Template, Type};
 use crate::source::Span;
 
@@ -18,6 +23,11 @@ const TYPICAL_LENGTH: usize = 1024;
 
 /// How many aliases may stand between a type and its spelling.
 const ALIAS_HOPS: usize = 64;
+
+thread_local! {
+    /// The types whose spelling is tidy and has no name, so that it means the same everywhere.
+    static TIDY_TYPES: RefCell<FxHashMap<&'static [u8], Type>> = RefCell::default();
+}
 
 /// Appends `bytes`, with the escapes of a string for whatever a template cannot hold.
 pub(crate) fn push_escaped(out: &mut String, bytes: &[u8]) {
@@ -50,14 +60,23 @@ static IS_PLAIN: [bool; 256] = {
     table
 };
 
+/// The bytes that may mean something to a template within a dialect's type or attribute.
+#[inline(always)]
+fn notable_in_opaque(bytes: Bytes) -> Members {
+    let elements = bytes.any_of(b"<").and(bytes.before().any_of(b"e"));
+    bytes.up_to(b'%').without(bytes.any_of(b" $")).or(bytes.any_of(b"/@\x7f")).or(elements)
+}
+
 /// The start of `text` that a template takes as it is: it holds no name and no payload, and its blanks
 /// are tidy or count. Most text is such, and copying it token by token would be much of reading.
 fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
     let mut at = 0;
     loop {
-        at += text[at..].iter().take_while(|&&byte| IS_PLAIN[byte as usize]).count();
+        at = match is_opaque {
+            true => scan::find(text, at, notable_in_opaque),
+            false => at + text[at..].iter().take_while(|&&byte| IS_PLAIN[byte as usize]).count(),
+        };
         at += match text[at..] {
-            [b' ' | b',', ..] if is_opaque => 1,
             [b',', b' ', next, ..] if starts_token(next) => 2,
             [b' ', next, ..] if at > 0 && is_tidy_blank(text[at - 1], next) => 1,
             [b'<', ..] if !text[..at].ends_with(b"se") => 1,
@@ -65,6 +84,11 @@ fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
             [b'<', ..] => {
                 at -= text[..at].iter().rev().take_while(|&&byte| lex::is_in_word(byte)).count();
                 break;
+            }
+            [b'!', b'l', b'l', b'v', b'm', b'.', b'p', b't', b'r', next, ..]
+                if is_delimiter(next) =>
+            {
+                "!llvm.ptr".len()
             }
             [b'"', ..] => match short_string(&text[at..]) {
                 Some(length) => length,
@@ -74,6 +98,10 @@ fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
         };
     }
     str::from_utf8(&text[..at]).ok().filter(|run| !run.is_empty())
+}
+
+fn is_delimiter(byte: u8) -> bool {
+    matches!(byte, b' ' | b',' | b')')
 }
 
 fn is_tidy_blank(before: u8, after: u8) -> bool {
@@ -247,11 +275,20 @@ impl Reader<'_> {
 
     pub(crate) fn type_at(&mut self, span: Span) -> Type {
         let spelling = &self.text[span.range()];
-        if spelling == "!llvm.ptr" || spelling.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        if spelling.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return types::named(spelling);
         }
-        let spelling = self.tidy(span);
-        self.type_spelled(spelling)
+        let known = TIDY_TYPES.with_borrow(|known| known.get(&self.bytes[span.range()]).copied());
+        known.filter(|_| shortcuts::are_on()).unwrap_or_else(|| {
+            let tidy = self.tidy(span);
+            // Whether slashes start a comment depends on the rest of their line.
+            if tidy != spelling || memchr::memchr2(1, b'/', tidy.as_bytes()).is_some() {
+                return self.type_spelled(tidy);
+            }
+            let ty = types::named(spelling);
+            TIDY_TYPES.with_borrow_mut(|known| known.insert(types::spelled(ty).as_bytes(), ty));
+            ty
+        })
     }
 
     /// The type with a tidy spelling. An alias gives way to its definition, but aliases within a

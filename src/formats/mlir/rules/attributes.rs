@@ -3,6 +3,7 @@
 use crate::formats::mlir::dialects::predicate::AttributeKind;
 use crate::formats::mlir::types::cursor::Cursor;
 use crate::formats::mlir::{lex, literal, types};
+use crate::formats::scan::{Bytes, Scan};
 use crate::ir::Type;
 
 /// `None` for an alias, and for what is spelled as only a custom form does.
@@ -39,11 +40,10 @@ pub(super) fn kind(text: &str) -> Option<AttributeKind> {
 /// The type that `text` spells, if that needs no tidying.
 pub(super) fn plain_type(text: &str) -> Option<Type> {
     let text = text.trim();
-    let is_plain = !text.contains(['#', '@', '/', '\n', '\r', '\t', '\u{1}'])
-        && text
-            .split('!')
-            .skip(1)
-            .all(|name| name[..lex::word_end(name.as_bytes(), 0)].contains('.'));
+    let bytes = text.as_bytes();
+    let mut sigils = Scan::new(bytes, 0, |it: Bytes| it.any_of(b"!#@/\n\r\t\x01"));
+    let is_plain = sigils
+        .all(|at| bytes[at] == b'!' && bytes[at..lex::word_end(bytes, at + 1)].contains(&b'.'));
     is_plain.then(|| types::named(text))
 }
 

@@ -18,21 +18,55 @@ const OWNERS: [(&str, &str); 3] = [
 ];
 
 /// LLVM's attributes of arguments and results, by what they apply to and by their kind.
-const OF_POINTERS: &str = "align byref byval dereferenceable dereferenceable_or_null \
-    inalloca nest noalias nocapture nofree nonnull preallocated readnone readonly sret writeonly";
-const OF_INTEGERS: &str = "allocalign signext zeroext";
-const KINDS: [(AttributeKind, &str, &str); 3] = [
+const OF_POINTERS: &[&str] = &[
+    "align",
+    "byref",
+    "byval",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "inalloca",
+    "nest",
+    "noalias",
+    "nocapture",
+    "nofree",
+    "nonnull",
+    "preallocated",
+    "readnone",
+    "readonly",
+    "sret",
+    "writeonly",
+];
+const OF_INTEGERS: &[&str] = &["allocalign", "signext", "zeroext"];
+const KINDS: [(AttributeKind, &str, &[&str]); 3] = [
     (
         AttributeKind::Integer,
         "an integer",
-        "align alignstack dereferenceable dereferenceable_or_null",
+        &["align", "alignstack", "dereferenceable", "dereferenceable_or_null"],
     ),
-    (AttributeKind::Type, "a type", "byref byval elementtype inalloca preallocated sret"),
+    (
+        AttributeKind::Type,
+        "a type",
+        &["byref", "byval", "elementtype", "inalloca", "preallocated", "sret"],
+    ),
     (
         AttributeKind::Unit,
         "a flag",
-        "allocalign inreg nest noalias nocapture nofree nonnull noundef readnone readonly returned \
-         signext writeonly zeroext",
+        &[
+            "allocalign",
+            "inreg",
+            "nest",
+            "noalias",
+            "nocapture",
+            "nofree",
+            "nonnull",
+            "noundef",
+            "readnone",
+            "readonly",
+            "returned",
+            "signext",
+            "writeonly",
+            "zeroext",
+        ],
     ),
 ];
 
@@ -62,10 +96,6 @@ pub(super) fn on(op: &str, Attribute { name, value, .. }: Attribute<'_>) -> Chec
     if name == "dlti.dl_spec" { if_known(data_layout(value)) } else { Ok(()) }
 }
 
-fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|own| own == name)
-}
-
 fn of_argument(ty: Type, Attribute { name, value, .. }: Attribute<'_>) -> Checked {
     ensure!(name.contains('.'), "the attribute `{name}` of an argument or result needs a dialect");
     let own = known(name.strip_prefix("llvm."))?;
@@ -74,14 +104,14 @@ fn of_argument(ty: Type, Attribute { name, value, .. }: Attribute<'_>) -> Checke
         kind => kind,
     };
     for (_, words, names) in KINDS.into_iter().filter(|it| it.0 != kind) {
-        ensure!(!is_among(own, names), "`{name}` must be {words}");
+        ensure!(!names.contains(&own), "`{name}` must be {words}");
     }
     // Other types are yet to be lowered.
     known(types::is_llvm_compatible(ty).then_some(()))?;
     let fits = match structure(ty) {
-        Structure::Integer { .. } => !is_among(own, OF_POINTERS),
-        _ if is_pointer(ty)? => !is_among(own, OF_INTEGERS),
-        _ => !is_among(own, OF_POINTERS) && !is_among(own, OF_INTEGERS),
+        Structure::Integer { .. } => !OF_POINTERS.contains(&own),
+        _ if is_pointer(ty)? => !OF_INTEGERS.contains(&own),
+        _ => !OF_POINTERS.contains(&own) && !OF_INTEGERS.contains(&own),
     };
     ensure!(fits, "`{name}` does not apply to `{}`", shown(ty));
     Ok(())

@@ -86,6 +86,13 @@ pub(crate) fn starts_resources(text: &[u8], at: usize) -> bool {
     text[at..].starts_with(b"{-#")
 }
 
+/// Whether a word with a dot, such as the full name of an op, starts at `at`.
+#[inline]
+fn starts_dotted_word(text: &[u8], at: usize) -> bool {
+    let ends_prefix = |&&byte: &&u8| byte == b'.' || !lex::is_in_word(byte);
+    lex::starts_word(byte(text, at)) && text[at..].iter().find(ends_prefix) == Some(&b'.')
+}
+
 fn starts_generic_op(text: &[u8], at: usize) -> bool {
     byte(text, at) == b'"' && byte(text, next_token(text, lex::string_end(text, at))) == b'('
 }
@@ -165,7 +172,16 @@ impl<'a> Outliner<'a> {
     pub(crate) fn starts_item(&self, at: usize) -> bool {
         let text = self.text;
         match byte(text, at) {
-            b'%' => sole_result_end(text, at).is_some() || results_end(text, at).is_some(),
+            b'%' if sole_result_end(text, at).is_some() => true,
+            b'^' if byte(text, lex::name_end(text, at)) == b':' => true,
+            _ => starts_dotted_word(text, at) || self.starts_rare_item(at),
+        }
+    }
+
+    fn starts_rare_item(&self, at: usize) -> bool {
+        let text = self.text;
+        match byte(text, at) {
+            b'%' => results_end(text, at).is_some(),
             b'^' => starts_label(text, at, true),
             b'"' => starts_generic_op(text, at),
             b'#' | b'!' => starts_alias(text, at),
@@ -174,7 +190,7 @@ impl<'a> Outliner<'a> {
                 let word = self.word(at);
                 // In `module(@m)` or `call = 1`, the word is a keyword of the op before it.
                 let is_keyword = || b"([<=,:".contains(&byte(text, self.next(word.end as usize)));
-                text[word.range()].contains(&b'.') || (self.entry(word).is_some() && !is_keyword())
+                self.entry(word).is_some() && !is_keyword()
             }
             _ => false,
         }
@@ -183,8 +199,7 @@ impl<'a> Outliner<'a> {
     /// Whether the token at `at` can only be the start of an op, wherever it stands.
     fn is_unmistakable(&self, at: usize) -> bool {
         let text = self.text;
-        let is_dotted =
-            |at| lex::starts_word(byte(text, at)) && text[self.word(at).range()].contains(&b'.');
+        let is_dotted = |at| starts_dotted_word(text, at);
         match results_end(text, at).map(|end| self.next(end)) {
             Some(name) => is_dotted(name) || starts_generic_op(text, name),
             None => is_dotted(at) && self.entry(self.word(at)).is_some(),

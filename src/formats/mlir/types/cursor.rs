@@ -217,6 +217,7 @@ impl<'a> Cursor<'a> {
         self.named(b'%', lex::name_end, "the name of a value")
     }
 
+    #[inline]
     pub(crate) fn label(&mut self) -> Read<Span> {
         self.named(b'^', lex::name_end, "a block")
     }
@@ -267,10 +268,17 @@ impl<'a> Cursor<'a> {
     }
 
     /// A trailing `loc(..)`, or an empty span.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn location(&mut self) -> Read<Span> {
+        match self.text.get(self.at..) {
+            Some([b'l', b'o', b'c', ..]) => self.keyword_location(),
+            _ => Ok(Span::new(self.last, self.last)),
+        }
+    }
+
+    fn keyword_location(&mut self) -> Read<Span> {
         let mut cursor = *self;
-        if self.peek() != b'l' || !cursor.eat("loc") {
+        if !cursor.eat("loc") {
             return Ok(Span::new(self.last, self.last));
         }
         cursor.brackets("(")?;

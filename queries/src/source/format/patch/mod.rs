@@ -210,7 +210,8 @@ impl<'a> Patch<'a> {
     /// its mentions do not show that.
     pub fn compare_slots(&self, old: &[Name], new: &[Name]) {
         if old != new {
-            let made: FxHashSet<_> = self.base.names.slots()[..self.slots_before()].iter().collect();
+            let made: FxHashSet<_> =
+                self.base.names.slots()[..self.slots_before()].iter().collect();
             let is_fresh = |name: &&Name| !made.contains(name);
             self.reorders_slots.set(old.iter().filter(is_fresh).ne(new.iter().filter(is_fresh)));
         }
