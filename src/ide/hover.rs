@@ -110,6 +110,8 @@ fn value(site: Site<'_>, value: Value) -> Vec<String> {
     };
     let mut paragraphs = vec![code_block(site, &heading)];
     let range = || {
+        // Finding ranges analyses the whole file, and only integers have them.
+        site.body.ty(value).int_width()?;
         site.file
             .project(site.db)
             .ranges(site.db, site.unit)
