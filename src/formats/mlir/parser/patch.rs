@@ -81,6 +81,14 @@ fn names_in(text: &str, span: Span, sigil: u8) -> impl Iterator<Item = &str> {
     sigils.map(|at| &text[at + 1..lex::name_end(text.as_bytes(), at)])
 }
 
+const ENDINGS: usize = 1 << 12;
+
+/// A number below [`ENDINGS`] for the last three bytes of `name`.
+#[inline]
+fn ending(name: &str) -> usize {
+    name.bytes().rev().take(3).fold(0, |sum, byte| sum << 4 | usize::from(byte & 0xf))
+}
+
 /// How deeply `region` and those around it nest.
 fn depths(body: &Body, region: Region) -> FxHashMap<Region, u32> {
     let outer = |&region: &Region| body.region_of_op(body.parent_op(region)?);
@@ -119,10 +127,15 @@ impl<'a> Reader<'a> {
         let own: FxHashSet<&str> = patch.results().map(|(_, name, _)| group_of(name)).collect();
         let wanted: FxHashSet<&str> = names_in(self.text, span, b'%').chain(own.clone()).collect();
         let depths = depths(body, self.region.id?);
-        // Within a group, the first stands for all.
-        for value in
-            patch.other_values(|name| wanted.contains(name.strip_suffix("#0").unwrap_or(name)))
-        {
+        // Every name of the unit is tested, and its last bytes mostly settle it without hashing.
+        let mut endings = [false; ENDINGS];
+        wanted.iter().for_each(|name| endings[ending(name)] = true);
+        let is_wanted = |name: &str| {
+            // Within a group, the first stands for all.
+            let name = name.strip_suffix("#0").unwrap_or(name);
+            endings[ending(name)] && wanted.contains(name)
+        };
+        for value in patch.other_values(is_wanted) {
             let name = group_of(value.name);
             let region = body.region_of(body.defining_block(value.entity)?)?;
             let Some(&depth) = depths.get(&region) else { continue };

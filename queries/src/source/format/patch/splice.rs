@@ -1,5 +1,6 @@
 //! Putting the ops of a patch in the place of the old ones, with their names and positions.
 
+use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,8 +19,27 @@ struct Splice<'a> {
     /// What the format has read. Its tables are indexed by entity, where those below are by origin.
     read: UnitBuilder,
     new_ops: Vec<Op>,
-    map: SourceMap,
+    /// Where each new op and each new value stands.
+    op_spans: Vec<(Origin, Span)>,
+    value_spans: Vec<(Origin, Span)>,
     spelling: Arc<Spelling>,
+}
+
+/// From this many ops on, a second thread saves more than it takes to start.
+const MANY_OPS: usize = 20_000;
+
+/// The compact copy of `body`, and the result of other `work` that is done meanwhile.
+fn compacted_during<R>(body: &Body, work: impl FnOnce() -> R) -> (Body, R) {
+    // A thread that waits for the pool may be given another query, so this one is not the pool's.
+    std::thread::scope(|scope| {
+        let is_worthwhile = body.all_ops().len() >= MANY_OPS && rayon::current_num_threads() > 1;
+        let start = || std::thread::Builder::new().spawn_scoped(scope, || body.compacted()).ok();
+        let (helper, result) = (is_worthwhile.then(start).flatten(), work());
+        match helper {
+            Some(helper) => (helper.join().unwrap_or_else(|panic| resume_unwind(panic)), result),
+            None => (body.compacted(), result),
+        }
+    })
 }
 
 impl Patch<'_> {
@@ -39,12 +59,17 @@ impl Patch<'_> {
         {
             return None;
         }
-        let (map, spelling) = (self.moved_map(), base.spelling.clone());
-        let mut splice = Splice { patch: self, read: unit, new_ops, map, spelling };
+        let (op_spans, value_spans, spelling) = (Vec::new(), Vec::new(), base.spelling.clone());
+        let mut splice =
+            Splice { patch: self, read: unit, new_ops, op_spans, value_spans, spelling };
         let lost = splice.replace_values()?;
         splice.replace_ops();
-        let (names, has_order) = splice.replace_mentions(&lost)?;
-        let Splice { read, map, spelling, .. } = splice;
+        let (body, positions) = compacted_during(&splice.read.body, || {
+            let mut map = splice.map();
+            splice.replace_mentions(&mut map.mentions, &lost).map(|names| (map, names))
+        });
+        let (map, (names, has_order)) = positions?;
+        let Splice { read, spelling, .. } = splice;
 
         let is_undefined = |&name: &Name| {
             format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0
@@ -60,7 +85,7 @@ impl Patch<'_> {
         let moved = |note: &Diagnostic| Diagnostic { span: self.moved(note.span), ..note.clone() };
         let notes = base.diagnostics.iter().map(moved);
         Some(Parsed {
-            body: Arc::new(read.body.compacted()),
+            body: Arc::new(body),
             names,
             spelling,
             map: Arc::new(map),
@@ -69,21 +94,6 @@ impl Patch<'_> {
             resumption,
             memo: Default::default(),
         })
-    }
-
-    /// The positions in the new text, without any mention.
-    fn moved_map(&self) -> SourceMap {
-        let map = &*self.base.map;
-        let all = |spans: &[Span]| spans.iter().map(|&span| self.moved(span)).collect();
-        SourceMap {
-            content: self.moved(map.content),
-            ops: all(&map.ops),
-            blocks: all(&map.blocks),
-            values: all(&map.values),
-            mentions: Vec::new(),
-            definitions: map.definitions.iter().map(|&(name, at)| (name, self.moved(at))).collect(),
-            locations: Vec::new(),
-        }
     }
 }
 
@@ -95,6 +105,30 @@ fn as_read(index: usize) -> Option<Origin> {
 impl Splice<'_> {
     fn base(&self) -> &Body {
         self.patch.body()
+    }
+
+    /// The positions in the new text, without any mention.
+    fn map(&self) -> SourceMap {
+        let (patch, map) = (self.patch, &*self.patch.base.map);
+        let all = |old: &[Span], new: &[(Origin, Span)]| {
+            let mut spans = Vec::with_capacity(old.len() + new.len());
+            spans.extend(old.iter().map(|&span| patch.moved(span)));
+            new.iter().for_each(|&(origin, span)| set(&mut spans, origin.index(), span));
+            spans
+        };
+        SourceMap {
+            content: patch.moved(map.content),
+            ops: all(&map.ops, &self.op_spans),
+            blocks: all(&map.blocks, &[]),
+            values: all(&map.values, &self.value_spans),
+            mentions: Vec::new(),
+            definitions: map
+                .definitions
+                .iter()
+                .map(|&(name, at)| (name, patch.moved(at)))
+                .collect(),
+            locations: Vec::new(),
+        }
     }
 
     /// Has each new result stand in for the old one of its name. Returns the origins of the old ones
@@ -124,7 +158,7 @@ impl Splice<'_> {
                 }
             };
             self.read.body.set_value_origin(value, Some(origin));
-            set(&mut self.map.values, origin.index(), self.read.map.value(as_read(value.index())));
+            self.value_spans.push((origin, self.read.map.value(as_read(value.index()))));
         }
         old.into_values().map(|value| self.base().value_origin(value)).collect()
     }
@@ -133,19 +167,20 @@ impl Splice<'_> {
         // A value without a name has no entry in the map.
         let body = &self.read.body;
         let last = body.all_values().filter_map(|value| body.value_origin(value)).max();
-        Origin::new(self.map.values.len().max(last.map_or(0, |last| last.index() + 1)))
+        Origin::new(self.patch.base.map.values.len().max(last.map_or(0, |last| last.index() + 1)))
     }
 
     /// Moves the new ops to the place of the old ones, whose origins they take as far as those go.
     fn replace_ops(&mut self) {
         let (base, old_ops) = (self.patch.body(), self.patch.ops());
-        let last = base.all_ops().filter_map(|op| base.op_origin(op)).max();
-        let fresh = (last.map_or(0, |last| last.index() + 1)..).map(Origin::new);
+        let last = || base.all_ops().filter_map(|op| base.op_origin(op)).max();
+        let first_fresh = std::iter::once_with(|| last().map_or(0, |last| last.index() + 1));
+        let fresh = first_fresh.flat_map(|first| first..).map(Origin::new);
         let origins = old_ops.iter().filter_map(|&op| base.op_origin(op)).chain(fresh);
         for (&op, origin) in self.new_ops.iter().zip(origins) {
             self.read.body.insert_op(self.patch.block, Some(old_ops[0]), op);
             self.read.body.set_op_origin(op, Some(origin));
-            set(&mut self.map.ops, origin.index(), self.read.map.op(as_read(op.index())));
+            self.op_spans.push((origin, self.read.map.op(as_read(op.index()))));
             let location = self.read.spelling.op_location(as_read(op.index()));
             if location != self.spelling.op_location(Some(origin)) {
                 let spelling = Arc::make_mut(&mut self.spelling);
@@ -156,9 +191,13 @@ impl Splice<'_> {
         old_ops.iter().for_each(|&op| self.read.body.remove_op(op));
     }
 
-    /// Gives the map its mentions. Returns the module-level names, and whether they are in the order
+    /// Fills in the `mentions` of the new text. Returns the module-level names, and whether they are in the order
     /// in which reading the whole unit gives them. `None` if a `lost` value is still used.
-    fn replace_mentions(&mut self, lost: &FxHashSet<Origin>) -> Option<(Arc<Names>, bool)> {
+    fn replace_mentions(
+        &self,
+        mentions: &mut Vec<Mention>,
+        lost: &FxHashSet<Origin>,
+    ) -> Option<(Arc<Names>, bool)> {
         let (patch, base) = (self.patch, self.patch.base);
         let all = base.map.mentions();
         let (before, rest) =
@@ -177,7 +216,6 @@ impl Splice<'_> {
             && !patch.reorders_slots.get()
             && self.names_first_used(old).eq(self.names_first_used(&new));
 
-        let mentions = &mut self.map.mentions;
         mentions.reserve_exact(before.len() + new.len() + after.len());
         mentions.extend_from_slice(before);
         mentions.extend_from_slice(&new);
