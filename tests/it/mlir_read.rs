@@ -334,6 +334,28 @@ func.func @g(%x: i32, %y: index) -> i32 {
   %9 = affine.apply #map(%y)
   return %8 : i32
 } loc(unknown)
+llvm.comdat @all {
+  llvm.comdat_selector @c any
+  llvm.comdat_selector @d any
+}
+llvm.func @c() comdat(@all::@c) attributes {personality = @declared} {
+  llvm.return
+}
+llvm.func @d() comdat(@all::@d) attributes {personality = @declared} {
+  llvm.return
+}
+llvm.func @e() comdat(@all::@d) attributes {personality = @e} {
+  llvm.return
+}
+llvm.func @h() comdat(@h) attributes {personality = @declared} {
+  llvm.return
+}
+llvm.func @i() comdat(@all) attributes {personality = @declared} {
+  llvm.return
+}
+llvm.func @j() comdat(@j) attributes {personality = @declared} {
+  llvm.return
+}
 ";
 
 /// A line that is padded far enough is too long to have a plan, so the grammar itself reads every one.
@@ -342,8 +364,11 @@ fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
     let padding = " ".repeat(5000) + "\n";
     let mut texts = cases("mlir-phases");
     texts.push(("alike.mlir".to_owned(), ALIKE.to_owned()));
+    // A long attribute is not kept by its name.
+    let long = format!("= @{}}}", "long".repeat(40));
+    texts.push(("long.mlir".to_owned(), ALIKE.replacen("= @declared}", &long, 1)));
     let mut random = SmallRng::seed_from_u64(1);
-    for round in 0..60 {
+    for round in 0..120 {
         let mut broken = ALIKE.to_owned();
         broken.remove(random.random_range(0..broken.len()));
         texts.push((format!("broken-{round}.mlir"), broken));

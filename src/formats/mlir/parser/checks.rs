@@ -1,5 +1,6 @@
 //! Checking an op while its text is at hand. A line that passes lends its plan to those like it, so
-//! most ops of a large file are never checked on their own.
+//! most ops of a large file are never checked on their own. The reading of a declaration lends plans
+//! too, so it checks although nobody hears of its faults.
 
 use std::cell::Cell;
 
@@ -63,9 +64,6 @@ impl<'a> Reader<'a> {
         let place = Span::new(start, start + name.len());
         let unknown =
             |severity, message| Diagnostic::new(severity, span, message).with_code("unknown-op");
-        if self.env.is_none() {
-            return;
-        }
         let diagnostic = match self.dialects.meant(name) {
             Some(Meant::Op(meant)) => unknown(Severity::Error, format!("`{name}` is not an op"))
                 .with_suggestion(place, meant),
@@ -157,7 +155,7 @@ impl<'a> Reader<'a> {
         name: Span,
         entry: &Entry,
     ) -> Option<Diagnostic> {
-        let (definition, env) = entry.definition.as_deref().zip(self.env)?;
+        let (definition, env) = (entry.definition.as_deref()?, self.env);
         let (scope, has_read_alias) = (self.alias_scope, Cell::new(false));
         let resolve = |mut text: &'a str| {
             for _ in 0..ALIAS_HOPS {
@@ -165,7 +163,7 @@ impl<'a> Reader<'a> {
                     return Some(text);
                 }
                 has_read_alias.set(true);
-                text = str::from_utf8(env.alias(alias_name(text.as_bytes(), scope))?).ok()?;
+                text = str::from_utf8(env?.alias(alias_name(text.as_bytes(), scope))?).ok()?;
             }
             None
         };
@@ -177,8 +175,8 @@ impl<'a> Reader<'a> {
 
     /// Finds a type of the drafted op whose name is a slip for a known one.
     pub(crate) fn check_type_names(&self, draft: &Draft) -> Option<Diagnostic> {
-        let stated = draft.stated.iter().map(|it| it.1).chain(draft.results.iter().copied());
-        stated.filter(|_| self.env.is_some()).find_map(|ty| {
+        let mut stated = draft.stated.iter().map(|it| it.1).chain(draft.results.iter().copied());
+        stated.find_map(|ty| {
             let &Structure::Dialect(name) = types::structure(ty) else { return None };
             let meant = self.dialects.meant_type(name)?;
             let start = draft.span.start as usize + self.text[draft.span.range()].find(name)?;

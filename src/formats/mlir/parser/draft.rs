@@ -196,16 +196,23 @@ pub(crate) struct Plan {
     pub(crate) operands: Vec<Operand>,
     pub(crate) successors: Vec<Successor>,
     pub(crate) pins_block: bool,
-    /// Whether its op passed the checks, which the reading of a declaration leaves out.
-    pub(crate) is_checked: bool,
     pub(crate) header: Option<Header>,
 }
 
 /// What a plan needs besides, if its line defines a symbol, as that of a function does. The first
-/// token is the symbol, and the others are the arguments.
+/// token is the symbol. The arguments follow it, and then the symbols that its text refers to.
 #[derive(Debug)]
 pub(crate) struct Header {
     pub(crate) arguments: Vec<Argument>,
+    pub(crate) references: Vec<Reference>,
     /// For each region, whether it is written. The line ends with the brace of the only one that is.
     pub(crate) regions: Vec<bool>,
+}
+
+/// A symbol in the text of a [`Header`], such as its comdat.
+#[derive(Debug)]
+pub(crate) struct Reference {
+    pub(crate) slot: usize,
+    /// How it has to be spelled, if it is part of an attribute, whose text bears on the shape.
+    pub(crate) spelling: Option<Box<[u8]>>,
 }

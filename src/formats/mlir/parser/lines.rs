@@ -7,9 +7,10 @@
 //! same tokens and the same end as the scan, and then it would in every line with that key.
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::draft::{Draft, Form, Plan};
 use super::reader::Reader;
@@ -35,50 +36,53 @@ thread_local! {
     static OWN: Cell<Option<Box<Lines>>> = const { Cell::new(None) };
 }
 
+/// A plan, and the key of the lines that it fits.
+struct Known {
+    key: Box<[u8]>,
+    plan: Plan,
+}
+
 #[derive(Default)]
 pub(crate) struct Plans {
-    by_key: FxHashMap<Arc<[u8]>, Arc<Plan>>,
+    /// A key is long, so it is hashed only once. Of those with one hash, the last stays.
+    by_hash: FxHashMap<u64, Arc<Known>>,
     bytes: usize,
 }
 
 impl Plans {
-    #[inline]
+    #[inline(always)]
+    fn known(&self, line: &Line) -> Option<&Arc<Known>> {
+        self.by_hash.get(&line.hash).filter(|known| *known.key == *line.key)
+    }
+
+    #[inline(always)]
     pub(crate) fn get(&self, line: &Line) -> Option<&Plan> {
-        self.by_key.get(&*line.key).map(|plan| &**plan)
+        self.known(line).map(|known| &known.plan)
     }
 
     /// The plan for `line`, which may be taken over from another thread.
     pub(crate) fn find(&mut self, line: &Line) -> Option<&Plan> {
-        // Without aliases, this thread's plans have been asked.
-        if line.aliases.is_empty() || self.get(line).is_none() {
-            self.adopt(line)?;
+        if self.known(line).is_none() && shortcuts::are_on() {
+            let known = SHARED.lock().unwrap_or_else(PoisonError::into_inner).known(line)?.clone();
+            self.insert(line, known);
         }
         self.get(line)
     }
 
-    fn adopt(&mut self, line: &Line) -> Option<()> {
-        let shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        let (key, plan) =
-            shared.by_key.get_key_value(&*line.key).filter(|_| shortcuts::are_on())?;
-        self.insert(key.clone(), plan.clone());
-        Some(())
-    }
-
     pub(crate) fn remember(&mut self, line: &Line, plan: Plan) {
-        if !shortcuts::are_on() {
-            return;
+        if shortcuts::are_on() {
+            let known = Arc::new(Known { key: line.key.as_slice().into(), plan });
+            SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(line, known.clone());
+            self.insert(line, known);
         }
-        let (key, plan) = (Arc::<[u8]>::from(&*line.key), Arc::new(plan));
-        SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(key.clone(), plan.clone());
-        self.insert(key, plan);
     }
 
-    fn insert(&mut self, key: Arc<[u8]>, plan: Arc<Plan>) {
+    fn insert(&mut self, line: &Line, known: Arc<Known>) {
         if self.bytes > MOST_BYTES {
             *self = Self::default();
         }
-        self.bytes += key.len() + BYTES_PER_PLAN;
-        self.by_key.insert(key, plan);
+        self.bytes += line.key.len() + BYTES_PER_PLAN;
+        self.by_hash.insert(line.hash, known);
     }
 }
 
@@ -106,6 +110,7 @@ impl Lines {
 pub(crate) struct Line {
     /// Its text without the names of its tokens, after all else that its meaning depends on.
     key: Vec<u8>,
+    hash: u64,
     pub(crate) tokens: Vec<Span>,
     pub(crate) aliases: Vec<(Name, Span)>,
     start: usize,
@@ -113,8 +118,9 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// Whether this is all of an op that defines a symbol and uses nothing, up to its only region.
-    pub(crate) fn is_header_of(&self, draft: &Draft) -> bool {
+    /// If this is all of an op that defines a symbol and has no operands, up to its only region, the
+    /// tokens that follow its symbol and its arguments.
+    pub(crate) fn rest_of_header(&self, draft: &Draft) -> Option<&[Span]> {
         let mut written = draft.regions.iter().filter(|braces| !braces.is_empty());
         let (end, names) = match (written.next(), written.next()) {
             (Some(braces), None) if braces.end == draft.span.end => {
@@ -122,15 +128,16 @@ impl Line {
             }
             // Without a region, the names of arguments are part of the shape.
             (None, _) => (draft.span.end, &[][..]),
-            _ => return false,
+            _ => return None,
         };
-        let tokens = draft.symbol.into_iter().chain(names.iter().map(|argument| argument.name));
-        draft.form == Form::Custom
-            && draft.symbol.is_some()
+        let (own, rest) = self.tokens.split_at_checked(1 + names.len())?;
+        let tokens = [draft.symbol?].into_iter().chain(names.iter().map(|argument| argument.name));
+        let is_header = draft.form == Form::Custom
             && draft.tokens.is_empty()
             && self.aliases.is_empty()
             && self.end == end as usize
-            && tokens.eq(self.tokens.iter().copied())
+            && tokens.eq(own.iter().copied());
+        is_header.then_some(rest)
     }
 }
 
@@ -177,6 +184,7 @@ impl Reader<'_> {
         };
         let rest = text[copied.min(end)..end].trim_ascii_end();
         line.key.extend_from_slice(rest);
+        line.hash = FxBuildHasher.hash_one(&line.key);
         (line.start, line.end) = (start, copied + rest.len());
         true
     }
@@ -200,8 +208,10 @@ impl Reader<'_> {
             if !is_in_token && is_alias(text, start, at) {
                 let name = alias_name(&text[start..at], self.alias_scope);
                 line.aliases.push((name, Span::new(start, at)));
+                let slot = self.unit.slot_without_mention(name).as_u32();
                 line.key.push(b'\n');
-                line.key.extend(self.unit.slot_without_mention(name).as_u32().to_le_bytes());
+                line.key.extend(slot.to_le_bytes());
+                line.hash = FxBuildHasher.hash_one((line.hash, slot));
             }
         }
     }

@@ -149,7 +149,6 @@ impl<'a> Reader<'a> {
             operands: std::mem::take(&mut draft.operands),
             successors: std::mem::take(&mut draft.successors),
             pins_block: entry.is_some_and(|entry| entry.flags.contains(OpFlags::PINS_BLOCK)),
-            is_checked: self.env.is_some(),
             header: None,
         }
     }

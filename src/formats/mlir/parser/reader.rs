@@ -116,6 +116,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) op_start: usize,
     /// Whether the op's plan follows from the key of its line alone.
     pub(crate) is_reusable: bool,
+    /// Whether the op's shape holds the slot of a symbol that it refers to.
+    pub(crate) has_written_symbol: bool,
     /// Where each inferred dialect is first used.
     pub(crate) inferred: BTreeMap<&'a str, Span>,
     /// As in [`Written`](crate::formats::mlir::Written).
@@ -155,6 +157,7 @@ impl<'a> Reader<'a> {
             inputs: Vec::new(),
             op_start: 0,
             is_reusable: false,
+            has_written_symbol: false,
             inferred: BTreeMap::new(),
             shadows: FxHashSet::default(),
             uses_foreign_value: false,

@@ -1,11 +1,16 @@
 //! Following the plan of a [scanned line](super::lines), and keeping one for the lines to come.
 
-use super::draft::{Argument, Draft, Form, Header, Plan};
+use smallvec::SmallVec;
+
+use super::draft::{Argument, Draft, Form, Header, Plan, Reference};
 use super::lines::{Line, Lines};
 use super::reader::Reader;
 use crate::formats::mlir::types::cursor::Cursor;
-use crate::ir::Op;
-use crate::source::Span;
+use crate::ir::{Name, Op, Role, Slot};
+use crate::source::{Span, Target};
+
+/// The most symbols that a header with a plan refers to.
+const MOST_REFERENCES: usize = 8;
 
 impl<'a> Reader<'a> {
     /// Whether nothing at the cursor can belong to the op before it, but for a location.
@@ -28,9 +33,6 @@ impl<'a> Reader<'a> {
                 plans.find(line)?
             }
         };
-        if !plan.is_checked && self.env.is_some() {
-            return None;
-        }
         if let Some(header) = &plan.header {
             return self.reuse_header((plan, header), line, cursor);
         }
@@ -64,13 +66,20 @@ impl<'a> Reader<'a> {
         } else {
             after.take(line.end);
         }
-        // The shape has the symbol in the first slot.
+        // The shape has its symbols in the first slots.
         if !self.unit.slots().is_empty() || !self.is_after_line(after) {
             return None;
         }
+        let (&symbol, rest) = line.tokens.split_first()?;
+        let (names, references) =
+            rest.split_at_checked(rest.len().checked_sub(header.references.len())?)?;
+        for name in self.slots_of_header(header, symbol, references)? {
+            self.unit.slot_without_mention(name);
+        }
+        for (reference, &span) in header.references.iter().zip(references) {
+            self.unit.mention_slot(Slot::new(reference.slot), span);
+        }
         *cursor = after;
-        let (&symbol, names) = line.tokens.split_first()?;
-        self.unit.slot_without_mention(self.symbols.own(&self.bytes[symbol.range()]));
         let arguments = header.arguments.iter().zip(names);
         let draft = Draft {
             form: Form::Custom,
@@ -88,6 +97,43 @@ impl<'a> Reader<'a> {
         Some(op)
     }
 
+    /// The name for each slot of a header with this `symbol` and these `references`, if they fit it.
+    fn slots_of_header(
+        &self,
+        header: &Header,
+        symbol: Span,
+        references: &[Span],
+    ) -> Option<SmallVec<[Name; 4]>> {
+        let own = self.symbols.own(&self.bytes[symbol.range()]);
+        let (mut slots, mut path) = (SmallVec::from_elem(own, 1 + references.len()), None);
+        for (reference, &span) in header.references.iter().zip(references) {
+            let name = self.symbol_on(&mut path, self.bytes, span);
+            let fits =
+                reference.spelling.as_deref().is_none_or(|it| *it == self.bytes[span.range()]);
+            (fits && !slots.contains(&name)).then_some(())?;
+            slots[reference.slot] = name;
+        }
+        Some(slots)
+    }
+
+    /// What a header needs to know of its `tokens`, if each is a symbol with a slot of its own.
+    fn references(&self, draft: &Draft, tokens: &[Span]) -> Option<Vec<Reference>> {
+        let mentions = self.unit.map().mentions();
+        let mentions = &mentions[mentions.len().checked_sub(tokens.len())?..];
+        let entries = draft.entries.iter().chain(draft.inner_entries.iter().map(|(_, it)| it));
+        let attributes = entries.map(|it| it.value).chain(draft.captures.iter().map(|it| it.1));
+        let references = mentions.iter().zip(tokens).map(|(mention, &span)| {
+            let Target::Name(slot) = mention.target else { return None };
+            let is_in_attribute =
+                attributes.clone().any(|it| it.start <= span.start && span.end <= it.end);
+            let spelling = is_in_attribute.then(|| self.bytes[span.range()].into());
+            (mention.span == span).then_some(Reference { slot: slot as usize, spelling })
+        });
+        let is_possible =
+            tokens.len() <= MOST_REFERENCES && self.unit.slots().len() == 1 + tokens.len();
+        is_possible.then(|| references.collect())?
+    }
+
     /// Keeps the plan of the op that has been read up to the cursor, if the scanned line is just that op.
     pub(crate) fn remember(
         &self,
@@ -99,12 +145,18 @@ impl<'a> Reader<'a> {
         if !self.is_after_line(cursor) {
             return;
         }
-        let is_plain = draft.regions.is_empty() && draft.symbol.is_none();
+        let is_plain =
+            draft.regions.is_empty() && draft.symbol.is_none() && !self.has_written_symbol;
         if is_plain && line.end == cursor.last && line.tokens == draft.tokens {
             plans.remember(line, plan);
-        } else if may_be_header && self.unit.slots().len() == 1 && line.is_header_of(&draft) {
+        } else if may_be_header
+            // In any other op, the length of a symbol may decide what becomes a payload.
+            && (plan.shape.role() == Role::Function || !self.has_written_symbol)
+            && let Some(references) =
+                line.rest_of_header(&draft).and_then(|tokens| self.references(&draft, tokens))
+        {
             let regions = draft.regions.iter().map(|braces| !braces.is_empty()).collect();
-            let header = Some(Header { arguments: draft.arguments, regions });
+            let header = Some(Header { arguments: draft.arguments, references, regions });
             plans.remember(line, Plan { header, ..plan });
         }
     }

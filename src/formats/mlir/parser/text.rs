@@ -114,6 +114,9 @@ fn short_string(text: &[u8]) -> Option<usize> {
     (end < PAYLOAD_LENGTH && byte(text, end) == b'"').then_some(end + 1)
 }
 
+/// The last symbol and its end, which `::` may follow.
+pub(crate) type Path = Option<(Name, usize)>;
+
 /// A template in the making.
 #[derive(Default)]
 pub(crate) struct Writer {
@@ -131,8 +134,7 @@ pub(crate) struct Writer {
     payloads: Vec<Template>,
     /// The end of the dialect's type or attribute that is being copied, in which every blank counts.
     opaque_end: usize,
-    /// The last symbol and its end, which `::` may follow.
-    path: Option<(Name, usize)>,
+    path: Path,
 }
 
 impl Writer {
@@ -236,20 +238,27 @@ impl Reader<'_> {
         end
     }
 
-    fn write_symbol(&mut self, writer: &mut Writer, text: &[u8], at: usize) -> usize {
-        let end = lex::symbol_end(text, at);
-        let name = match writer.path {
+    /// The symbol that is referred to at `span`, which becomes the end of `path`.
+    pub(crate) fn symbol_on(&self, path: &mut Path, text: &[u8], span: Span) -> Name {
+        let (at, spelled) = (span.start as usize, &text[span.range()]);
+        let name = match *path {
             Some((outer, last))
                 if last < at
                     && text[last..at].trim_ascii() == b"::"
                     && outer.scope().as_str().len() < 4096 =>
             {
-                symbol_name(&text[at..end], inner_scope(outer.scope(), outer))
+                symbol_name(spelled, inner_scope(outer.scope(), outer))
             }
-            _ => self.symbols.resolve(&text[at..end]),
+            _ => self.symbols.resolve(spelled),
         };
-        writer.path = Some((name, end));
-        self.is_reusable = false;
+        *path = Some((name, span.end as usize));
+        name
+    }
+
+    fn write_symbol(&mut self, writer: &mut Writer, text: &[u8], at: usize) -> usize {
+        let end = lex::symbol_end(text, at);
+        let name = self.symbol_on(&mut writer.path, text, Span::new(at, end));
+        self.has_written_symbol = true;
         let slot = match writer.mentions {
             true => self.unit.slot(name, Span::new(at, end)),
             false => self.unit.slot_without_mention(name),

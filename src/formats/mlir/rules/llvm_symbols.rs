@@ -19,10 +19,10 @@ pub(super) fn misspelt_keyword<'text>(
         return None;
     }
     let words = op.text.split_ascii_whitespace().skip(1);
-    let mut words =
+    let words =
         words.take_while(|word| word.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_'));
     let fields = || KEYWORDS.into_iter().filter_map(|name| op.definition.field(name));
-    words.find_map(|word| {
+    words.filter(|&word| (name, word) != ("mlir.global", "constant")).find_map(|word| {
         let is_case = fields().any(|it| it.constraint.cases.iter().any(|case| case == word));
         let mut fields = fields().filter(|_| !is_case && op.definition.source.is_none());
         fields.find_map(|it| check_case(op, &it.name, word, &it.constraint.cases).err())
