@@ -82,12 +82,10 @@ impl<'db> Rewriter<'db> {
     /// Has the format find a syntax for each op that the phase made, or gave a shape, without one.
     fn spell_new_ops(&mut self) {
         let Some(body) = &mut self.edited else { return };
-        let is_old = |op: Op, shape| {
-            op.index() < self.input.all_ops().len() && self.input.shape(op) == shape
-        };
-        for op in body.all_ops() {
-            if !is_old(op, body.shape(op))
-                && body.shape(op).parts().syntax.as_str().is_empty()
+        let mut unlike = Vec::new();
+        body.ops_unlike(self.input).for_each(|op| unlike.push(op));
+        for op in unlike {
+            if body.shape(op).parts().syntax.as_str().is_empty()
                 && body.block_of(op).is_some()
                 && let Err(reason) = self.format.complete_made(body, op)
             {
@@ -276,10 +274,22 @@ impl<'db> Rewriter<'db> {
     }
 
     /// What `op` may do.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, op: Op) -> Effects {
+        let own = (op.index() < self.input.all_ops().len()).then(|| self.input.shape(op));
+        let may_differ = |shape: Shape| {
+            shape.has(Traits::RECURSIVE_EFFECTS | Traits::SEALED)
+                || matches!(shape.role(), Role::Call)
+        };
+        match own {
+            Some(shape) if !may_differ(shape) => shape.effects(),
+            _ => self.effects_beyond_shape(op),
+        }
+    }
+
+    fn effects_beyond_shape(&self, op: Op) -> Effects {
         if op.index() >= self.input.all_ops().len() {
-            self.body().shape(op).parts().effects
+            self.body().shape(op).effects()
         } else if self.input.shape(op).has(Traits::RECURSIVE_EFFECTS) {
             self.all_effects()[op]
         } else {

@@ -38,7 +38,7 @@ fn copy_list(old: &[Value], list: List, new: &mut Vec<Value>) -> List {
     const FEW: usize = 4;
     let start = new.len();
     // Lengths are short and hard to predict, so it pays to copy too much and take some back.
-    match old[list.start as usize..].first_chunk::<FEW>() {
+    match old.get(list.start as usize..list.start as usize + FEW) {
         Some(few) if list.len as usize <= FEW => {
             new.extend_from_slice(few);
             new.truncate(start + list.len as usize);
@@ -178,7 +178,9 @@ impl<'a> Copier<'a> {
         }
         // So far, the list of a block's arguments has held the values themselves.
         for block in self.new.blocks.values_mut().filter(|block| block.region.is_some()) {
-            block.arguments = List::push(&mut pool, block.arguments.range().map(Value::new));
+            let start = pool.len() as u32;
+            block.arguments.range().for_each(|argument| pool.push(Value::new(argument)));
+            block.arguments.start = start;
         }
         self.new.value_pool = pool;
         let mut edges = std::mem::take(&mut self.new.edges);

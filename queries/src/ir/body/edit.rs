@@ -1,11 +1,11 @@
 //! Building and changing a body. Entities keep their indices until the body is compacted.
 
-use std::collections::hash_map::Entry;
+use cranelift_entity::packed_option::PackedOption;
 
 use super::storage::{
     BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData,
 };
-use crate::ir::{Block, Body, Const, Edge, Op, Origin, Region, Shape, Type, Value};
+use crate::ir::{Block, Body, Edge, Op, Origin, Region, Shape, Type, Value};
 
 /// Regions and blocks.
 impl Body {
@@ -18,8 +18,7 @@ impl Body {
         self.blocks.reserve(ops / 4);
         self.links.reserve(ops / 4);
         self.edges.reserve(ops / 3);
-        self.constants.reserve(ops / 8);
-        self.constant_index.reserve(ops / 8);
+        self.reserve_constants(ops / 4);
     }
 
     /// A copy in which a few edits make nothing grow, which would copy it all again.
@@ -144,15 +143,42 @@ impl Body {
 /// Ops and edges.
 impl Body {
     /// An op that no block holds yet.
-    #[inline(always)]
+    #[inline]
     pub fn create_op(&mut self, shape: Shape, operands: &[Value]) -> Op {
+        self.push_op(shape, operands, None.into(), None.into())
+    }
+
+    /// [Creates](Body::create_op) an op at the end of `block`.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn append_new_op(&mut self, block: Block, shape: Shape, operands: &[Value]) -> Op {
+        let (op, data) = (self.ops.next_key(), &mut self.blocks[block]);
+        let previous = std::mem::replace(&mut data.last, op.into());
+        match previous.expand() {
+            Some(previous) => self.ops[previous].next = op.into(),
+            None => data.first = op.into(),
+        }
+        self.push_op(shape, operands, block.into(), previous)
+    }
+
+    #[inline(always)]
+    fn push_op(
+        &mut self,
+        shape: Shape,
+        operands: &[Value],
+        block: PackedOption<Block>,
+        previous: PackedOption<Op>,
+    ) -> Op {
+        let start = self.value_pool.len() as u32;
+        // They are too few for a bulk copy to pay.
+        operands.iter().for_each(|&operand| self.value_pool.push(operand));
         let op = self.ops.push(OpData {
             shape,
-            operands: List::push(&mut self.value_pool, operands.iter().copied()),
+            operands: List { start, len: operands.len() as u32 },
             first_result: self.values.len() as u32,
             links: 0,
-            block: None.into(),
-            previous: None.into(),
+            block,
+            previous,
             next: None.into(),
             origin: None.into(),
         });
@@ -251,6 +277,15 @@ impl Body {
         Edge { op, index: list.len }
     }
 
+    /// Makes `targets` all the successors of `op`, with edges that pass nothing.
+    #[inline]
+    #[doc(hidden)]
+    pub fn set_successors(&mut self, op: Op, targets: impl Iterator<Item = Block>) {
+        let start = self.edges.len() as u32;
+        targets.for_each(|target| self.edges.push(EdgeData { target, arguments: List::default() }));
+        self.links_mut(op).edges = List { start, len: self.edges.len() as u32 - start };
+    }
+
     /// Takes every successor from `op`.
     pub fn clear_edges(&mut self, op: Op) {
         self.links_mut(op).edges = List::default();
@@ -274,6 +309,7 @@ impl Body {
         self.ops[op].origin = origin.into();
     }
 
+    #[inline]
     fn links_mut(&mut self, op: Op) -> &mut Links {
         if self.ops[op].links == 0 {
             self.ops[op].links = self.links.len() as u32;
@@ -285,30 +321,6 @@ impl Body {
 
 /// Values.
 impl Body {
-    /// The value of this constant. Equal constants are one value.
-    pub fn constant(&mut self, ty: Type, constant: Const) -> Value {
-        if self.constant_index.is_empty() && !self.constants.is_empty() {
-            self.index_constants();
-        }
-        match self.constant_index.entry((ty, constant)) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(place) => {
-                let def = PackedDef::new(Def::Const(self.constants.len()));
-                self.constants.push(place.key().1.clone());
-                *place.insert(self.values.push(ValueData { ty, def, origin: None.into() }))
-            }
-        }
-    }
-
-    fn index_constants(&mut self) {
-        self.constant_index.reserve(self.constants.len());
-        for (value, data) in self.values.iter() {
-            if let Def::Const(index) = data.def.get() {
-                self.constant_index.insert((data.ty, self.constants[index].clone()), value);
-            }
-        }
-    }
-
     /// A value that refers to `block`.
     pub fn label(&mut self, ty: Type, block: Block) -> Value {
         self.has_labels = true;
@@ -338,7 +350,7 @@ impl Body {
     }
 
     #[inline]
-    fn create_value(&mut self, ty: Type, def: Def) -> Value {
+    pub(super) fn create_value(&mut self, ty: Type, def: Def) -> Value {
         self.values.push(ValueData { ty, def: PackedDef::new(def), origin: None.into() })
     }
 

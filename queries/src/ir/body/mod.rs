@@ -3,6 +3,7 @@
 pub(super) mod builder;
 pub(super) mod clone;
 pub(super) mod compact;
+mod constants;
 pub(super) mod cursor;
 pub(super) mod dot;
 pub(super) mod edit;
@@ -18,8 +19,8 @@ pub(super) mod walk;
 use std::collections::BTreeMap;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
 
+use self::constants::ConstantIndex;
 use self::storage::{BlockData, Def, EdgeData, Links, List, OpData, RegionData, ValueData};
 use super::{Block, Const, Edge, Op, Origin, Region, Role, Shape, Traits, Type, Value};
 
@@ -56,8 +57,7 @@ pub struct Body {
     value_pool: Vec<Value>,
     region_pool: Vec<Region>,
     argument_shapes: BTreeMap<Value, Shape>,
-    /// Finds equal constants. It is built by the first edit that needs it.
-    constant_index: FxHashMap<(Type, Const), Value>,
+    constant_index: ConstantIndex,
     has_aliases: bool,
     has_labels: bool,
     /// Every trait that some op has had.
@@ -93,7 +93,7 @@ impl Body {
             value_pool: Vec::new(),
             region_pool: Vec::new(),
             argument_shapes: BTreeMap::new(),
-            constant_index: FxHashMap::default(),
+            constant_index: ConstantIndex::default(),
             has_aliases: false,
             has_labels: false,
             traits: Traits::empty(),
@@ -128,7 +128,16 @@ impl Body {
         (0..self.ops.len()).map(Op::new)
     }
 
+    /// The ops of this edited copy of `input` that are new, or have another shape.
+    pub(crate) fn ops_unlike(&self, input: &Self) -> impl Iterator<Item = Op> {
+        let pairs = self.ops.values().zip(input.ops.values()).enumerate();
+        let reshaped =
+            pairs.filter(|(_, (own, old))| own.shape != old.shape).map(|(index, _)| index);
+        reshaped.chain(input.ops.len()..self.ops.len()).map(Op::new)
+    }
+
     /// Every block that was created; in a compact body, every block.
+    #[inline]
     pub fn all_blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
         (0..self.blocks.len()).map(Block::new)
     }
@@ -345,6 +354,12 @@ impl Body {
         (0..self.links_of(op).edges.len).map(move |index| Edge { op, index })
     }
 
+    /// The block that each of the op's edges enters.
+    #[inline]
+    pub fn targets(&self, op: Op) -> impl ExactSizeIterator<Item = Block> + Clone {
+        self.edges[self.links_of(op).edges.range()].iter().map(|edge| edge.target)
+    }
+
     /// The block that the edge enters.
     #[inline]
     pub fn target(&self, edge: Edge) -> Block {
@@ -426,6 +441,12 @@ impl Body {
         let is_free =
             |data: &ValueData| !matches!(data.def.get(), Def::Result(_) | Def::Argument(_));
         self.values.iter().filter(move |(_, data)| is_free(data)).map(|(value, _)| value)
+    }
+
+    /// Whether a value that has not been replaced comes from [nowhere](ValueDef::Missing).
+    #[inline]
+    pub(crate) fn is_missing(&self, value: Value) -> bool {
+        matches!(self.values[value].def.get(), Def::Missing)
     }
 
     /// The op whose result the value is.

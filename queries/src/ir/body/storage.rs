@@ -24,7 +24,8 @@ impl List {
 
     #[inline]
     pub(super) fn range(self) -> Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
+        // A sum that cannot wrap spares slicing one of its checks.
+        self.start as usize..self.start as usize + self.len as usize
     }
 }
 

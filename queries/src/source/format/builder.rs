@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Body, Name, Op, Origin, Slot, Value, ValueDef};
+use crate::ir::{Block, Body, Name, Op, Origin, Slot, Value};
 use crate::source::{Diagnostic, Extra, Mention, SourceMap, Span, Spelling, Target};
 
 /// The module-level names of one unit.
@@ -284,13 +284,19 @@ impl UnitBuilder {
 
     /// Points mentions of placeholders to the definitions, and drops those that have none.
     fn resolve_mentions(&mut self) {
-        let body = &self.body;
-        self.map.mentions.retain_mut(|mention| {
-            let Target::Value(origin) = &mut mention.target else { return true };
-            let value = body.resolve(Value::new(origin.index()));
-            *origin = Origin::new(value.index());
-            body.def(value) != ValueDef::Missing
-        });
+        let (body, mut are_all_defined) = (&self.body, true);
+        let is_missing = |origin: Origin| body.is_missing(Value::new(origin.index()));
+        for mention in &mut self.map.mentions {
+            if let Target::Value(origin) = &mut mention.target {
+                *origin = Origin::new(body.resolve(Value::new(origin.index())).index());
+                are_all_defined &= !is_missing(*origin);
+            }
+        }
+        if !are_all_defined {
+            self.map
+                .mentions
+                .retain(|it| !matches!(it.target, Target::Value(of) if is_missing(of)));
+        }
     }
 
     fn number_other_names(&mut self) {
