@@ -38,7 +38,9 @@ impl Bytes {
 
     #[inline(always)]
     pub(super) fn between(self, first: u8, last: u8) -> Members {
-        self.up_to(last).without(self.up_to(first - 1))
+        // Moved to the bottom of the signed bytes, the range takes one comparison.
+        let moved = self.0 + i8x16::splat(i8::MIN.wrapping_sub_unsigned(first));
+        Members(moved.simd_lt(i8x16::splat(i8::MIN.wrapping_add_unsigned(last - first + 1))))
     }
 
     #[inline(always)]

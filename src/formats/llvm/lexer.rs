@@ -118,17 +118,24 @@ impl<'a> Lexer<'a> {
     /// Like [`Lexer::next`], but faster where the next line starts as most do.
     #[inline(always)]
     pub(super) fn next_in_body(&mut self) -> Token {
-        let start = self.position + 3;
-        let (kind, end) = match self.bytes.get(self.position..).and_then(<[u8]>::first_chunk) {
-            Some([b'\n', b' ', b' ', b'%', b'0'..=b'9', _]) => self.name(Kind::Local, start),
-            Some(b"\n  br ") => (Kind::Word, start + 2),
-            Some(b"\n  sto") if self.bytes[start..].starts_with(b"store ") => {
-                (Kind::Word, start + 5)
-            }
+        let (label, instruction) = (self.position + 2, self.position + 3);
+        let (start, (kind, end)) = match self.bytes[self.position..].first_chunk() {
+            Some([b'\n', b' ', b' ', b'%']) => (instruction, self.name(Kind::Local, instruction)),
+            Some([b'\n', b' ', b' ', b'a'..=b'z']) => (instruction, self.word(instruction)),
+            Some([b'\n', b'\n', b'0'..=b'9', _]) => (label, self.number(label)),
             _ => return self.next(),
         };
         self.position = end;
         Token { kind, starts_line: true, has_odd_gap: true, start, end }
+    }
+
+    /// Skips the comment that follows a label, if only spaces come before it.
+    #[inline]
+    pub(super) fn skip_label_comment(&mut self) {
+        let start = scan::find(self.bytes, self.position, |bytes| bytes.other_than(b' '));
+        if self.byte(start) == b';' {
+            self.position = scan::find(self.bytes, start, |bytes| bytes.any_of(b"\n\r"));
+        }
     }
 
     /// Skips blanks and comments. Also tells whether a line ended among them.

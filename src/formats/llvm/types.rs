@@ -19,6 +19,7 @@ pub(super) struct Common {
     pub(super) metadata: Type,
     pub(super) token: Type,
     pub(super) tile: Type,
+    pub(super) unknown: Type,
     ints: Vec<Type>,
     others: Vec<Type>,
 }
@@ -43,6 +44,7 @@ pub(super) static COMMON: LazyLock<Common> = LazyLock::new(|| {
         metadata: Type::new(TypeKind::Other, "metadata"),
         token: Type::new(TypeKind::Token, "token"),
         tile,
+        unknown: Type::unknown(),
         ints: (0..=128).map(Type::int).collect(),
         others: floats.into_iter().chain(machine).collect(),
     }

@@ -191,7 +191,7 @@ impl<'a> Parser<'a, '_> {
     fn passed_value(&mut self, ty: Type, start: usize) -> Fallible {
         if ty == self.types.label && self.token.kind == Kind::Local {
             let label = self.skip_token();
-            let block = self.use_block(label);
+            let block = self.use_block(label.span());
             let value = self.unit.body.label(ty, block);
             self.add_operand(ty, value);
             Ok(())

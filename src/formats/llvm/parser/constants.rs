@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
     pub(super) fn value(&mut self, ty: Type) -> Fallible<Value> {
         if self.token.kind == Kind::Local && self.locals.is_in_function() && !self.at_assignment() {
             let token = self.skip_token();
-            return Ok(self.use_value(token, ty));
+            return Ok(self.use_value(token.span(), ty));
         }
         let mark = self.mark();
         let constant = match self.constant(ty)? {

@@ -54,10 +54,9 @@ impl Parser<'_, '_> {
             return self.expected("a label");
         }
         let label = self.skip_token();
-        let block = self.use_block(label);
+        let block = self.use_block(label.span());
         self.hole(Hole::Successor(self.draft.successors.len() as u32));
-        self.draft.successors.push(block);
-        self.draft.successor_starts.push(label.start);
+        self.draft.successors.push((block, label.span()));
         Ok(())
     }
 

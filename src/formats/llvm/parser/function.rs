@@ -97,6 +97,8 @@ impl<'a> Parser<'a, '_> {
                 open = self.statement(recipes, region, open);
             }
         });
+        // Lines that were read by their recipes must not be copied into the template.
+        self.start_template();
         let entry = self.unit.body.entry(region);
         entry.into_iter().for_each(|entry| self.unit.body.set_arguments(entry, &arguments));
         self.end_block(open);
@@ -113,7 +115,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// Reads a label or an instruction. Takes and returns the block that has no terminator yet.
+    /// Reads a label or some instructions. Takes and returns the block that has no terminator yet.
     #[inline]
     fn statement(
         &mut self,
@@ -125,7 +127,8 @@ impl<'a> Parser<'a, '_> {
         if first.kind == Kind::Label {
             self.env.inspect(|env| env.check_cancelled());
             self.end_block(open);
-            self.bump();
+            self.lexer.skip_label_comment();
+            (self.last_end, self.token) = (first.end, self.lexer.next_in_body());
             let name = self.key(first.start, first.end - 1);
             return Some(self.start_block(
                 region,
@@ -140,16 +143,10 @@ impl<'a> Parser<'a, '_> {
             return None;
         }
         let block = open.unwrap_or_else(|| self.start_block(region, None, first.span()));
-        let is_scanned =
-            shortcuts::are_on() && recipes.line.scan(self.bytes, first.start).is_some();
-        if is_scanned && let Some(op) = self.follow_recipe(recipes, block) {
-            return Some(block).filter(|_| !self.unit.body.shape(op).has(Traits::TERMINATOR));
+        match shortcuts::are_on() {
+            true => self.statements_by_recipe(recipes, block),
+            false => self.open_statement(block),
         }
-        let open = self.open_statement(block);
-        if let Some(op) = self.unit.body.last_op(block).filter(|_| is_scanned) {
-            self.learn_recipe(recipes, op, first);
-        }
-        open
     }
 
     /// Parses an instruction into `block`. Returns that, unless it now has its terminator.

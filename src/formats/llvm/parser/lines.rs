@@ -10,7 +10,7 @@ const CAPACITY: usize = 320;
 const CHUNK: usize = 32;
 
 /// A name, an integer or a string.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Field {
     pub(super) kind: Kind,
     pub(super) span: Span,
@@ -35,8 +35,9 @@ impl Default for Line {
 /// Bytes that need a closer look than being copied into the pattern.
 #[inline(always)]
 fn special(bytes: Bytes) -> Members {
-    let numbers = bytes.digits().or(bytes.any_of(b"-")).and(bytes.before().any_of(b" "));
-    bytes.up_to(b'#').without(bytes.any_of(b" ")).or(bytes.any_of(b"%@;/\x7f")).or(numbers)
+    // From the minus to the semicolon, with the digits between. Few comparisons matter more than few bytes.
+    let starts = bytes.between(b'-', b';').and(bytes.before().any_of(b" "));
+    bytes.up_to(b'%').without(bytes.any_of(b" ")).or(bytes.any_of(b"@")).or(starts)
 }
 
 impl Line {
@@ -44,6 +45,11 @@ impl Line {
     #[inline]
     pub(super) fn pattern(&self) -> &[u8] {
         &self.pattern[..self.length]
+    }
+
+    /// Whether a comment may hide among the fields, which the scan does not look for everywhere.
+    pub(super) fn may_hold_comment(&self) -> bool {
+        self.pattern().iter().any(|byte| matches!(byte, b'/' | b';'))
     }
 
     /// Scans from `start` to the end of its line. `None` if the line is too long or too unusual.
@@ -55,16 +61,25 @@ impl Line {
         let (mut position, mut length) = (start, 0);
         loop {
             let found = scan.next()?;
+            let first = text[found];
+            // Lines differ in little else, so their alignments are part of their patterns.
+            if first.is_ascii_digit() && text[..found].ends_with(b"align ") {
+                continue;
+            }
             length = self.append(&text[position..], found - position, length)?;
-            if matches!(text[found], b'\n' | b'\r' | b';') {
+            let byte;
+            if matches!(first, b'\n' | b'\r' | b';') {
                 position = found;
                 break;
+            } else if let Some(field) = short_number(text, found) {
+                (byte, position) = (field_byte(first), field.span.end as usize);
+                self.fields.push(field);
+            } else {
+                (byte, position) = self.special(text, found, first)?;
+                scan.skip_to(position);
             }
-            let byte;
-            (byte, position) = self.special(text, found, text[found])?;
             *self.pattern.get_mut(length)? = byte;
             length += 1;
-            scan.skip_to(position);
         }
         let blanks = text[start..position].iter().rev().take_while(|&&byte| byte == b' ').count();
         (self.length, self.end) = (length - blanks, position - blanks);
@@ -84,7 +99,7 @@ impl Line {
     }
 
     /// Takes the field that starts at `start`, if one does. Gives its byte in the pattern, and its end.
-    #[inline(always)]
+    #[inline(never)]
     fn special(&mut self, text: &[u8], start: usize, first: u8) -> Option<(u8, usize)> {
         let plain = Some((first, start + 1));
         let (kind, (end, number)) = match first {
@@ -97,7 +112,8 @@ impl Line {
             b'!' if *text.get(start + 1)? == b' ' => return None,
             b'#' | b'!' if !text.get(start + 1)?.is_ascii_digit() => return plain,
             b'#' => (Kind::Group, digits(text, start + 1)),
-            b'!' => (Kind::Metadata, digits(text, start + 1)),
+            b'!' => (Kind::Metadata, Some(digits(text, start + 1)).filter(|it| it.1.is_some())?),
+            b'.' => return plain,
             b'"' => (Kind::String, (plain_string(text, start + 1)?, None)),
             _ => return None,
         };
@@ -110,8 +126,7 @@ impl Line {
             return plain.filter(|_| kind == Kind::Int);
         }
         self.fields.push(Field { kind, span: Span::new(start, end), number });
-        // No byte from 128 on gets into a pattern otherwise.
-        Some((0x80 | if kind == Kind::Int { b'0' } else { first }, end))
+        Some((field_byte(if first == b'-' { b'0' } else { first }), end))
     }
 
     fn intrinsic(&mut self, text: &[u8], start: usize) -> Option<(u8, usize)> {
@@ -119,6 +134,53 @@ impl Line {
         self.fields.push(Field { kind: Kind::Global, span: Span::new(start, end), number: None });
         Some((b'@', start + 1))
     }
+}
+
+/// What stands in a pattern for a field with this `first` byte. No byte from 128 on gets there otherwise.
+#[inline(always)]
+fn field_byte(first: u8) -> u8 {
+    0x80 | if first.is_ascii_digit() { b'0' } else { first }
+}
+
+/// The kind of a numbered field, by its first byte.
+const NUMBERED: [Option<Kind>; 256] = {
+    let mut kinds = [None; 256];
+    let mut digit = b'0' as usize;
+    while digit <= b'9' as usize {
+        kinds[digit] = Some(Kind::Int);
+        digit += 1;
+    }
+    kinds[b'%' as usize] = Some(Kind::Local);
+    kinds[b'!' as usize] = Some(Kind::Metadata);
+    kinds[b'#' as usize] = Some(Kind::Group);
+    kinds
+};
+
+/// The field at `start`, if it is a number of up to six digits with or without a sigil, as most are.
+/// Its bytes are taken as one word, so that its length costs no branch.
+#[inline(always)]
+fn short_number(text: &[u8], start: usize) -> Option<Field> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let bytes = *text[start..].first_chunk()?;
+    let (kind, sigils) = (NUMBERED[usize::from(bytes[0])]?, u32::from(bytes[0] < b'0'));
+    let digits = (u64::from_le_bytes(bytes) >> (8 * sigils)) ^ (EACH * u64::from(b'0'));
+    let above_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let count = above_nine.trailing_zeros() / 8;
+    if !(1..=6).contains(&count) {
+        return None;
+    }
+    let next = (digits >> (8 * count)) as u8 ^ b'0';
+    let has_leading_zero = (digits as u8 == 0) & (count > 1);
+    if IS_NAME_BYTE[usize::from(next)] | (next == b':') | has_leading_zero {
+        return None;
+    }
+    // Each step joins neighbours: digits into pairs, those into fours, and those into the number.
+    let pairs =
+        ((digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    let number = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
+    let span = Span::new(start, start + (sigils + count) as usize);
+    Some(Field { kind, span, number: Some(number) })
 }
 
 /// If this were inlined, the compiler would make one call of `memcpy` of it and the copy of a chunk.
@@ -158,4 +220,28 @@ fn name(text: &[u8], start: usize) -> Option<(usize, Option<u32>)> {
 fn plain_string(text: &[u8], start: usize) -> Option<usize> {
     let end = find(text, start, |bytes| bytes.up_to(0x1f).or(bytes.any_of(b"\"\x7f")));
     (*text.get(end)? == b'"').then_some(end + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_short_number_is_the_field_that_reading_byte_by_byte_finds() {
+        let (mut random, mut taken) = (SmallRng::seed_from_u64(1), 0);
+        for _ in 0..20_000 {
+            let mut text = vec![*b"%!#@-019".choose(&mut random).unwrap()];
+            text.extend((0..random.random_range(0..9)).map(|_| random.random_range(b'0'..=b'9')));
+            text.extend((0..8).map(|_| random.random::<u8>()));
+            let Some(field) = short_number(&text, 0) else { continue };
+            let mut line = Line::default();
+            let found = line.special(&text, 0, text[0]);
+            assert_eq!(found, Some((field_byte(text[0]), field.span.end as usize)), "{text:?}");
+            assert_eq!(line.fields, [field]);
+            taken += 1;
+        }
+        assert!(taken > 5000, "{taken}");
+    }
 }

@@ -57,7 +57,7 @@ pub(super) struct Locals<'a> {
     /// The number of the next value or block that has no name.
     next_number: u32,
     /// Uses that came before any definition.
-    early_uses: Vec<(Token, Local)>,
+    early_uses: Vec<(Span, Local)>,
     /// How many of the values and blocks that were made for such uses have not been defined.
     coming: usize,
 }
@@ -129,60 +129,64 @@ impl<'a> Parser<'a, '_> {
     /// The name of a `%` token.
     #[inline]
     pub(super) fn key_of(&self, token: Token) -> Key<'a> {
-        self.key(token.start + 1, token.end)
+        self.key_at(token.span())
     }
 
+    /// The name that stands at `span` with its sigil.
     #[inline]
-    pub(super) fn use_value(&mut self, token: Token, ty: Type) -> Value {
-        self.use_value_as(&self.key_of(token), token, ty)
+    pub(super) fn key_at(&self, span: Span) -> Key<'a> {
+        self.key(span.start as usize + 1, span.end as usize)
+    }
+
+    pub(super) fn use_value(&mut self, span: Span, ty: Type) -> Value {
+        self.use_value_as(&self.key_at(span), span, ty)
     }
 
     #[inline(always)]
-    pub(super) fn use_value_as(&mut self, key: &Key<'a>, token: Token, ty: Type) -> Value {
+    pub(super) fn use_value_as(&mut self, key: &Key<'a>, span: Span, ty: Type) -> Value {
         let local = self.locals.at(key);
         let value = match *local {
             Local::Value(value) => value,
-            Local::ComingValue(value) => self.used_early(token, Local::ComingValue(value), value),
+            Local::ComingValue(value) => self.used_early(span, Local::ComingValue(value), value),
             other => {
                 let value = self.unit.body.placeholder(ty);
                 if other == Local::Unused {
                     *local = Local::ComingValue(value);
                 }
                 self.locals.coming += 1;
-                self.used_early(token, Local::ComingValue(value), value)
+                self.used_early(span, Local::ComingValue(value), value)
             }
         };
-        self.unit.mention_value(value, token.span());
+        self.unit.mention_value(value, span);
         value
     }
 
-    #[inline]
-    pub(super) fn use_block(&mut self, token: Token) -> Block {
-        self.use_block_as(&self.key_of(token), token)
+    pub(super) fn use_block(&mut self, span: Span) -> Block {
+        self.use_block_as(&self.key_at(span), span)
     }
 
     #[inline(always)]
-    pub(super) fn use_block_as(&mut self, key: &Key<'a>, token: Token) -> Block {
+    pub(super) fn use_block_as(&mut self, key: &Key<'a>, span: Span) -> Block {
         let local = self.locals.at(key);
         let block = match *local {
             Local::Block(block) => block,
-            Local::ComingBlock(block) => self.used_early(token, Local::ComingBlock(block), block),
+            Local::ComingBlock(block) => self.used_early(span, Local::ComingBlock(block), block),
             other => {
                 let block = self.unit.body.create_block();
                 if other == Local::Unused {
                     *local = Local::ComingBlock(block);
                 }
                 self.locals.coming += 1;
-                self.used_early(token, Local::ComingBlock(block), block)
+                self.used_early(span, Local::ComingBlock(block), block)
             }
         };
-        self.unit.mention_block(block, token.span());
+        self.unit.mention_block(block, span);
         block
     }
 
     #[inline]
-    fn used_early<T>(&mut self, token: Token, local: Local, entity: T) -> T {
-        self.locals.early_uses.push((token, local));
+    fn used_early<T>(&mut self, span: Span, local: Local, entity: T) -> T {
+        self.locals.early_uses.push((span, local));
         entity
     }
 
@@ -190,12 +194,13 @@ impl<'a> Parser<'a, '_> {
     #[inline(always)]
     fn defined_key(&mut self, written: Option<Key<'a>>, span: Span) -> Key<'a> {
         let next = self.locals.next_number;
-        let key = written
-            .filter(|key| !matches!(key, Key::Text(text) if text == "\"\""))
-            .unwrap_or(Key::Number(next));
+        let key = match written {
+            Some(Key::Text(text)) if text == "\"\"" => Key::Number(next),
+            Some(key) => key,
+            None => Key::Number(next),
+        };
         if let Key::Number(number) = key {
-            let is_new = !matches!(self.locals.at(&key), Local::Value(_) | Local::Block(_));
-            if number < next && is_new && !self.is_damaged {
+            if number < next {
                 self.report_disorder(number, span);
             }
             self.locals.next_number = next.max(number.saturating_add(1));
@@ -261,8 +266,13 @@ impl<'a> Parser<'a, '_> {
         block
     }
 
+    /// Reports a `number` that comes too late, unless that follows from another error.
     #[cold]
     fn report_disorder(&mut self, number: u32, span: Span) {
+        let local = self.locals.at(&Key::Number(number));
+        if matches!(local, Local::Value(_) | Local::Block(_)) || self.is_damaged {
+            return;
+        }
         let next = self.locals.next_number;
         self.report(
             span,
@@ -306,8 +316,8 @@ impl<'a> Parser<'a, '_> {
     /// Whether a block has been used as a value, or a value as a block.
     pub(super) fn confuses_blocks_and_values(&mut self) -> bool {
         (0..self.locals.early_uses.len()).any(|index| {
-            let (token, used) = self.locals.early_uses[index];
-            let key = self.key_of(token);
+            let (span, used) = self.locals.early_uses[index];
+            let key = self.key_at(span);
             matches!(
                 (used, *self.locals.at(&key)),
                 (Local::ComingValue(_), Local::Block(_)) | (Local::ComingBlock(_), Local::Value(_))
@@ -321,8 +331,8 @@ impl<'a> Parser<'a, '_> {
         if self.locals.coming == 0 && !self.is_damaged {
             return;
         }
-        for (token, used) in early_uses {
-            let key = self.key_of(token);
+        for (span, used) in early_uses {
+            let key = self.key_at(span);
             let (code, fault) = match (used, *self.locals.at(&key)) {
                 (Local::ComingValue(_), Local::Value(_))
                 | (Local::ComingBlock(_), Local::Block(_)) => continue,
@@ -330,9 +340,9 @@ impl<'a> Parser<'a, '_> {
                 (_, Local::Block(_)) => ("type-mismatch", "is a block, not a value"),
                 _ => ("undefined-name", "is not defined"),
             };
-            let error = Diagnostic::error(token.span(), format!("{key} {fault}")).with_code(code);
+            let error = Diagnostic::error(span, format!("{key} {fault}")).with_code(code);
             match self.local_meant_by(&key, used) {
-                Some(meant) => self.add_diagnostic(error.with_suggestion(token.span(), meant)),
+                Some(meant) => self.add_diagnostic(error.with_suggestion(span, meant)),
                 None => self.add_diagnostic(error),
             }
         }

@@ -48,8 +48,6 @@ struct Phi {
 pub(super) struct Phis {
     phis: Vec<Phi>,
     entries: Vec<PhiEntry>,
-    /// Where the entries of the phi that is being read start.
-    first_entry: usize,
     /// Whether reading any has started.
     pub(super) has_started: bool,
 }
@@ -65,18 +63,19 @@ impl Parser<'_, '_> {
         let ty = self.ty()?;
         self.demand(is_storable(ty), self.span_from(start), CODE, "a phi cannot have this type");
         self.draft.result = Some(ty);
-        self.phis.first_entry = self.phis.entries.len();
         let mark = self.mark_end();
         let mut has_more = self.eat(b'[');
         while has_more {
+            self.draft.operand_starts.push(self.token.start);
             let value = self.value(ty)?;
+            self.draft.operands.push(value);
             self.expect(b',')?;
             if self.token.kind != Kind::Local {
                 return self.expected("a label");
             }
-            let label = self.skip_token();
+            let label = self.skip_token().span();
             let from = self.use_block(label);
-            self.phis.entries.push(PhiEntry { from, value, label: label.span() });
+            self.draft.successors.push((from, label));
             self.expect(b']')?;
             has_more = self.eat_item_comma() && self.expect(b'[').map(|()| true)?;
         }
@@ -86,17 +85,26 @@ impl Parser<'_, '_> {
 
     /// Makes the phi that has been read, from `start` on, an argument of `block`.
     pub(super) fn finish_phi(&mut self, block: Block, start: usize) -> Fallible<Value> {
-        let span = Span::new(start, self.last_end);
+        match self.misplaced_phi(block) {
+            Some(fault) => self.refuse(Span::new(start, self.last_end), CODE, fault),
+            None => Ok(self.add_phi(block, start)),
+        }
+    }
+
+    /// Why no phi may come next in `block`.
+    pub(super) fn misplaced_phi(&self, block: Block) -> Option<&'static str> {
         if self.unit.body.first_op(block).is_some() && !self.is_damaged {
-            return self.refuse(
-                span,
-                CODE,
-                "a phi must precede the other instructions of its block",
-            );
+            return Some("a phi must precede the other instructions of its block");
         }
-        if self.unit.body.previous_block(block).is_none() {
-            return self.refuse(span, CODE, "the entry block cannot have a phi");
-        }
+        self.unit
+            .body
+            .previous_block(block)
+            .is_none()
+            .then_some("the entry block cannot have a phi")
+    }
+
+    /// Like [`Parser::finish_phi`], where a phi may stand.
+    pub(super) fn add_phi(&mut self, block: Block, start: usize) -> Value {
         let argument =
             self.unit.body.add_argument(block, self.draft.result.unwrap_or(self.types.void));
         if self.draft.has_hints() {
@@ -107,9 +115,16 @@ impl Parser<'_, '_> {
             self.unit.locate_value(argument, &self.text[location.range()]);
             self.unit.place_location(location);
         }
-        let entries = self.phis.first_entry..self.phis.entries.len();
+        let (first, listed) =
+            (self.phis.entries.len(), self.draft.operands.iter().zip(&self.draft.successors));
+        self.phis.entries.extend(listed.map(|(&value, &(from, label))| PhiEntry {
+            from,
+            value,
+            label,
+        }));
+        let (span, entries) = (Span::new(start, self.last_end), first..self.phis.entries.len());
         self.phis.phis.push(Phi { block, argument, span, entries });
-        Ok(argument)
+        argument
     }
 
     /// Gives each edge the values that the phis of its target list for it.

@@ -7,14 +7,16 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::super::lexer::{Kind, Lexer, Token};
+use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer, Token};
 use super::super::names::{metadata_name, module_name};
 use super::super::ops::Grammar;
+use super::super::types::Common;
 use super::Parser;
 use super::constants::integer;
 use super::lines::{Field, Line};
 use super::locals::Key;
-use crate::ir::{Block, Const, Int, Name, Op, Shape, Slot, Type, Value};
+use crate::ir::{Block, Const, Int, Name, Role, Shape, Slot, Traits, Type, Value};
+use crate::source::Span;
 
 /// All recipes are forgotten when there are this many, as floating-point constants can bring about.
 const MAX_RECIPES: usize = 20_000;
@@ -29,7 +31,7 @@ enum Step {
     Successor,
     /// A module-level name within the shape.
     Slot,
-    /// A number within the shape, such as an alignment.
+    /// A number within the shape, such as the length of an inner array.
     Fixed,
     Location,
 }
@@ -39,23 +41,33 @@ type Variant = SmallVec<[u32; 6]>;
 
 struct Recipe {
     steps: Vec<Step>,
-    shapes: FxHashMap<Variant, Shape>,
-    /// The shape of every line of the pattern, if that has no module-level name and no fixed number.
-    only_shape: Option<Shape>,
+    product: Product,
 }
+
+/// What the lines of a pattern become.
+enum Product {
+    /// Ops of one shape, since no field is part of that.
+    Op(Shape),
+    Variants(FxHashMap<Variant, Shape>),
+    /// Phis of this type, with neither flags nor metadata other than a location.
+    Phi(Type),
+}
+
+/// The slot of each module-level name in a line.
+type Slots = SmallVec<[Slot; 8]>;
 
 /// What one thread has learned. A pattern without a recipe is one that only the parser can read.
 #[derive(Default)]
 pub(super) struct Recipes {
     known: FxHashMap<Box<[u8]>, Option<Recipe>>,
-    pub(super) line: Line,
+    line: Line,
 }
 
-/// Whether nothing but its own line decides how an instruction is read.
+/// Whether nothing but its own line decides how an instruction is read, where it may stand.
 pub(super) fn stands_alone(grammar: Grammar) -> bool {
     use Grammar::{
-        Address, Alloca, Binary, Branch, Call, Cast, Compare, Load, Select, Store, Unary,
-        Unreachable,
+        Address, Alloca, Binary, Branch, Call, Cast, Compare, Load, Phi, Return, Select, Store,
+        Unary, Unreachable,
     };
     matches!(
         grammar,
@@ -69,61 +81,143 @@ pub(super) fn stands_alone(grammar: Grammar) -> bool {
             | Store
             | Address
             | Call
+            | Phi
             | Branch
+            | Return
             | Unreachable
     )
 }
 
-fn token(field: Field) -> Token {
-    let (start, end) = (field.span.start as usize, field.span.end as usize);
-    Token { kind: field.kind, starts_line: false, has_odd_gap: false, start, end }
+/// Where the next line's instruction starts, if that shows at a glance. Then the one that has come to
+/// `end` does not go on there.
+#[inline(always)]
+fn next_instruction(text: &[u8], end: usize) -> Option<usize> {
+    let starts_one = match text[end..].first_chunk::<9>()? {
+        [b'\n', b' ', b' ', b'%', first, ..] => IS_NAME_BYTE[usize::from(*first)],
+        [b'\n', b' ', b' ', word @ ..] => {
+            word.starts_with(b"br ") || word.starts_with(b"call ") || word == b"store "
+        }
+        _ => false,
+    };
+    starts_one.then_some(end + 3)
 }
 
 impl<'a> Parser<'a, '_> {
-    /// Reads the instruction on the scanned line into `block`, if there is a recipe for it.
+    /// Reads instructions into `block` by their recipes, or else parses one and learns from it. Returns
+    /// the block, unless it now has its terminator.
     #[inline]
-    pub(super) fn follow_recipe(&mut self, recipes: &Recipes, block: Block) -> Option<Op> {
-        let line = &recipes.line;
-        let recipe = recipes.known.get(line.pattern())?.as_ref()?;
-        let mut slots = SmallVec::new();
-        let shape = match recipe.only_shape {
-            Some(shape) => shape,
-            None => *recipe.shapes.get(&self.variant(&recipe.steps, line, &mut slots)?)?,
-        };
-        let (start, before) = (self.token.start, (self.lexer, self.token));
-        self.lexer = Lexer::new(self.bytes, line.end);
+    pub(super) fn statements_by_recipe(
+        &mut self,
+        recipes: &mut Recipes,
+        block: Block,
+    ) -> Option<Block> {
+        let mut start = self.token.start;
+        // The next token lags behind while one line plainly follows another.
+        while recipes.line.scan(self.bytes, start).is_some() {
+            let next = next_instruction(self.bytes, recipes.line.end);
+            let is_whole = next.is_some() || self.is_statement_after(recipes.line.end);
+            let followed = if is_whole { self.follow_recipe(recipes, block, start) } else { None };
+            match (followed, next) {
+                (None, _) => return self.parse_and_learn(recipes, block),
+                (Some(false), Some(next)) => start = next,
+                (Some(is_terminator), _) => {
+                    if next.is_some() {
+                        self.go_on_after(self.last_end);
+                    }
+                    return (!is_terminator).then_some(block);
+                }
+            }
+        }
+        self.go_on_after(self.last_end);
+        self.open_statement(block)
+    }
+
+    /// Makes the token that follows `end` the next.
+    #[inline]
+    fn go_on_after(&mut self, end: usize) {
+        self.lexer = Lexer::new(self.bytes, end);
         self.token = self.lexer.next_in_body();
-        let is_common = self.token.starts_line
-            && matches!(self.lexer.text(self.token), b"br" | b"store" | b"call");
-        if self.token.kind != Kind::Local && !is_common && !self.at_statement() {
-            // The instruction may go on in the next line.
-            (self.lexer, self.token) = before;
+    }
+
+    /// Goes on after the line that has come to `end`, and tells whether its instruction ends there too.
+    #[inline(never)]
+    fn is_statement_after(&mut self, end: usize) -> bool {
+        self.go_on_after(end);
+        matches!(self.token.kind, Kind::Label | Kind::Local) || self.at_statement()
+    }
+
+    /// Reads the scanned line, from `start` on, into `block`, and tells whether it is a terminator.
+    /// `None` if there is no recipe for it.
+    #[inline(always)]
+    fn follow_recipe(&mut self, recipes: &Recipes, block: Block, start: usize) -> Option<bool> {
+        let line = &recipes.line;
+        let Recipe { steps, product } = recipes.known.get(line.pattern())?.as_ref()?;
+        let mut slots = Slots::new();
+        let shape = match product {
+            Product::Op(shape) => *shape,
+            Product::Variants(shapes) => *shapes.get(&self.variant(steps, line, &mut slots)?)?,
+            Product::Phi(ty) => return self.follow_phi(steps, line, *ty, block, start),
+        };
+        let stated = &shape.parts().operands;
+        if matches!(shape.role(), Role::Return) && !self.returns(stated.first().copied()) {
             return None;
         }
-        self.last_end = line.end;
-        self.start_op();
-        self.take_steps(&recipe.steps, line, &slots, shape);
+        // Only a callee has no stated type.
+        let Common { pointer, unknown, .. } = *self.types;
+        let type_at = |index: usize| stated.get(index).copied().filter(|&ty| ty != unknown);
+        self.take_steps(steps, line, &slots, |index| type_at(index).unwrap_or(pointer));
         let op = self.create_op(shape, block, start);
         if let Some(result) = self.unit.body.result(op) {
-            let name =
-                line.fields.first().filter(|_| matches!(recipe.steps.first(), Some(Step::Result)));
-            self.define_value(
-                result,
-                name.map(|&name| self.key_of_field(name)),
-                name.map_or(before.1.span(), |name| name.span),
-            );
+            self.define_result(result, steps, line, start);
         }
-        Some(op)
+        Some(shape.has(Traits::TERMINATOR))
+    }
+
+    /// Whether the function is declared to return just `ty`, or else nothing.
+    fn returns(&self, ty: Option<Type>) -> bool {
+        self.signature.as_ref().is_some_and(|own| own.result == ty.unwrap_or(self.types.void))
+    }
+
+    #[inline(never)]
+    fn follow_phi(
+        &mut self,
+        steps: &[Step],
+        line: &Line,
+        ty: Type,
+        block: Block,
+        start: usize,
+    ) -> Option<bool> {
+        if self.misplaced_phi(block).is_some() {
+            return None;
+        }
+        self.draft.clear();
+        self.take_steps(steps, line, &[], |_| ty);
+        self.draft.result = Some(ty);
+        let argument = self.add_phi(block, start);
+        self.define_result(argument, steps, line, start);
+        Some(false)
+    }
+
+    #[inline(always)]
+    fn define_result(&mut self, result: Value, steps: &[Step], line: &Line, start: usize) {
+        match line.fields.first().filter(|_| matches!(steps.first(), Some(Step::Result))) {
+            Some(&Field { number: Some(number), span, .. }) => {
+                self.define_value(result, Some(Key::Number(number)), span)
+            }
+            name => self.define_unnumbered(result, name.map(|name| name.span), start),
+        }
+    }
+
+    /// Defines the result of the instruction at `start`, which has a text for its `name` or none.
+    #[inline(never)]
+    fn define_unnumbered(&mut self, result: Value, name: Option<Span>, start: usize) {
+        let span = name.unwrap_or_else(|| Lexer::new(self.bytes, start).next().span());
+        self.define_value(result, name.map(|name| self.key_at(name)), span);
     }
 
     /// Also gives the line's module-level names their `slots`, as the parser would.
     #[inline]
-    fn variant(
-        &mut self,
-        steps: &[Step],
-        line: &Line,
-        slots: &mut SmallVec<[Slot; 8]>,
-    ) -> Option<Variant> {
+    fn variant(&mut self, steps: &[Step], line: &Line, slots: &mut Slots) -> Option<Variant> {
         let mut variant = Variant::new();
         let with_fields = steps.iter().filter(|step| !matches!(step, Step::Spelled(_)));
         for (step, field) in with_fields.zip(&line.fields) {
@@ -136,37 +230,53 @@ impl<'a> Parser<'a, '_> {
                         variant.push(slot.as_u32());
                     }
                 }
-                (_, Kind::Metadata) => drop(field.number?),
                 _ => {}
             }
         }
         Some(variant)
     }
 
-    #[inline]
-    fn take_steps(&mut self, steps: &[Step], line: &Line, slots: &[Slot], shape: Shape) {
-        let (mut fields, mut slots) = (line.fields.iter().copied(), slots.iter().copied());
-        // Only a callee has no stated type.
-        let (pointer, unknown) = (self.types.pointer, Type::unknown());
-        let mut types =
-            shape.parts().operands.iter().map(|&ty| if ty == unknown { pointer } else { ty });
+    /// Takes the line's operands, successors and location into the draft. `slots` has those of its
+    /// module-level names, if they have been looked up. `type_at` gives the type of each operand.
+    #[inline(always)]
+    fn take_steps(
+        &mut self,
+        steps: &[Step],
+        line: &Line,
+        slots: &[Slot],
+        type_at: impl Fn(usize) -> Type,
+    ) {
+        self.last_end = line.end;
+        self.draft.operands.clear();
+        self.draft.successors.clear();
+        self.draft.location = None;
+        let (mut fields, mut slots) = (line.fields.iter(), slots.iter().copied());
         for step in steps {
+            let ty = |parser: &Self| type_at(parser.draft.operands.len());
             if let Step::Spelled(constant) = step {
-                let value =
-                    self.unit.body.constant(types.next().unwrap_or(unknown), constant.clone());
+                let value = self.unit.body.constant(ty(self), constant.clone());
                 self.draft.operands.push(value);
                 continue;
             }
-            let Some(field) = fields.next() else { return };
+            let Some(&field) = fields.next() else { return };
             match step {
                 Step::Operand => {
-                    let value =
-                        self.field_value(field, types.next().unwrap_or(unknown), &mut slots);
+                    let value = match (field.kind, field.number) {
+                        (Kind::Local, Some(number)) => {
+                            self.use_value_as(&Key::Number(number), field.span, ty(self))
+                        }
+                        (Kind::Local, None) => self.use_value(field.span, ty(self)),
+                        (Kind::Int, _) => self.int_of_field(field, ty(self)),
+                        _ => self.symbol_of_field(field, ty(self), slots.next()),
+                    };
                     self.draft.operands.push(value);
                 }
                 Step::Successor => {
-                    let block = self.use_block_as(&self.key_of_field(field), token(field));
-                    self.draft.successors.push(block);
+                    let block = match field.number {
+                        Some(number) => self.use_block_as(&Key::Number(number), field.span),
+                        None => self.use_block(field.span),
+                    };
+                    self.draft.successors.push((block, field.span));
                 }
                 Step::Slot => slots
                     .next()
@@ -181,27 +291,21 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    #[inline]
-    fn field_value(
-        &mut self,
-        field: Field,
-        ty: Type,
-        slots: &mut impl Iterator<Item = Slot>,
-    ) -> Value {
-        let constant = match (field.kind, ty.int_width()) {
-            (Kind::Local, _) => {
-                return self.use_value_as(&self.key_of_field(field), token(field), ty);
-            }
-            (Kind::Int, Some(width)) => match field.number.filter(|_| width <= Int::WIDEST) {
-                Some(small) => Some(Const::Int(Int::new(width, small.into()))),
-                None => integer(&self.text[field.span.range()], width),
-            },
-            _ => slots
-                .next()
-                .inspect(|&slot| self.unit.mention_slot(slot, field.span))
-                .map(Const::Slot),
+    #[inline(never)]
+    fn int_of_field(&mut self, field: Field, ty: Type) -> Value {
+        let width = ty.int_width().unwrap_or_default();
+        let constant = match field.number.filter(|_| width <= Int::WIDEST) {
+            Some(small) => Some(Const::Int(Int::new(width, small.into()))),
+            None => integer(&self.text[field.span.range()], width),
         };
         self.unit.body.constant(ty, constant.unwrap_or(Const::Poison))
+    }
+
+    #[inline(never)]
+    fn symbol_of_field(&mut self, field: Field, ty: Type, slot: Option<Slot>) -> Value {
+        let slot = slot.unwrap_or_else(|| self.unit.reserve_slot(self.name_of_field(field)));
+        self.unit.mention_slot(slot, field.span);
+        self.unit.body.constant(ty, Const::Slot(slot))
     }
 
     #[inline]
@@ -214,36 +318,46 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    #[inline]
-    fn key_of_field(&self, field: Field) -> Key<'a> {
-        field.number.map_or_else(|| self.key_of(token(field)), Key::Number)
+    /// Parses the instruction on the scanned line, as [`Parser::open_statement`] does, and learns from it.
+    #[inline(never)]
+    fn parse_and_learn(&mut self, recipes: &mut Recipes, block: Block) -> Option<Block> {
+        self.go_on_after(self.last_end);
+        let (first, last_op) = (self.token, self.unit.body.last_op(block));
+        let open = self.open_statement(block);
+        let line = &recipes.line;
+        if self.last_end == line.end && self.draft.stands_alone && !line.may_hold_comment() {
+            let op = self.unit.body.last_op(block).filter(|&op| Some(op) != last_op);
+            self.learn_recipe(recipes, op.map(|op| self.unit.body.shape(op)), first);
+        }
+        open
     }
 
-    /// Learns from `op`, which the parser has just read from the scanned line.
-    pub(super) fn learn_recipe(&mut self, recipes: &mut Recipes, op: Op, first: Token) {
+    /// Learns from the scanned line, which has become an op of `shape` or else a phi.
+    fn learn_recipe(&mut self, recipes: &mut Recipes, shape: Option<Shape>, first: Token) {
         let Recipes { known, line } = recipes;
-        if self.last_end != line.end || !self.draft.stands_alone {
-            return;
-        }
         if known.len() >= MAX_RECIPES {
             known.clear();
         }
         if !known.contains_key(line.pattern()) {
-            let recipe = self.steps(line, first).map(|steps| Recipe {
-                steps,
-                shapes: FxHashMap::default(),
-                only_shape: None,
-            });
+            let steps = self.steps(line, first);
+            let recipe = steps
+                .and_then(|steps| Some(Recipe { product: self.product(&steps, shape)?, steps }));
             known.insert(line.pattern().into(), recipe);
         }
-        if let Some(Some(recipe)) = known.get_mut(line.pattern())
-            && let Some(variant) = self.variant(&recipe.steps, line, &mut SmallVec::new())
+        if let Some(Some(Recipe { steps, product: Product::Variants(shapes) })) =
+            known.get_mut(line.pattern())
         {
-            let shape = self.unit.body.shape(op);
-            let is_local = |field: &Field| matches!(field.kind, Kind::Local | Kind::Int);
-            recipe.only_shape =
-                Some(shape).filter(|_| variant.is_empty() && line.fields.iter().all(is_local));
-            recipe.shapes.insert(variant, shape);
+            shapes.extend(self.variant(steps, line, &mut Slots::new()).zip(shape));
+        }
+    }
+
+    fn product(&self, steps: &[Step], shape: Option<Shape>) -> Option<Product> {
+        let has_variants = steps.iter().any(|step| matches!(step, Step::Slot | Step::Fixed));
+        match shape {
+            Some(_) if has_variants => Some(Product::Variants(FxHashMap::default())),
+            Some(shape) => Some(Product::Op(shape)),
+            None if has_variants || self.draft.has_hints() => None,
+            None => self.draft.result.map(Product::Phi),
         }
     }
 
@@ -271,7 +385,11 @@ impl<'a> Parser<'a, '_> {
                 }
                 (_, Some(_)) => Step::Operand,
                 (Kind::Local, _) if start == first.start => Step::Result,
-                (Kind::Local, _) if draft.successor_starts.contains(&start) => Step::Successor,
+                (Kind::Local, _)
+                    if draft.successors.iter().any(|&(_, label)| label == field.span) =>
+                {
+                    Step::Successor
+                }
                 (Kind::Int, _) => Step::Fixed,
                 _ if draft.location == Some(field.span) => Step::Location,
                 _ => Step::Slot,

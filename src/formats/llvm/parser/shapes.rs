@@ -23,10 +23,10 @@ pub(super) struct Draft {
     pub(super) operands: Vec<Value>,
     /// The type that the text states for each operand.
     pub(super) stated: Vec<Type>,
-    pub(super) successors: Vec<Block>,
-    /// Where operands and successors stand in the text.
+    /// Its successors, or the blocks that a phi lists, each with the place of its label.
+    pub(super) successors: Vec<(Block, Span)>,
+    /// Where the operands stand in the text.
     pub(super) operand_starts: Vec<usize>,
-    pub(super) successor_starts: Vec<usize>,
     /// Whether the op is valid, and would be read the same anywhere.
     pub(super) stands_alone: bool,
     pub(super) has_diagnostic: bool,
@@ -62,7 +62,6 @@ impl Draft {
         self.stated.clear();
         self.successors.clear();
         self.operand_starts.clear();
-        self.successor_starts.clear();
         (self.stands_alone, self.wraps_value, self.has_diagnostic) = (false, false, false);
         (self.callee_start, self.constraints) = (None, None);
         self.effect_slots.clear();
@@ -232,11 +231,10 @@ impl Parser<'_, '_> {
     /// Creates an op with the draft's operands, successors and location.
     #[inline(always)]
     pub(super) fn create_op(&mut self, shape: Shape, block: Block, start: usize) -> Op {
-        let op = self.unit.body.create_op(shape, &self.draft.operands);
-        self.unit.body.append_op(block, op);
+        let op = self.unit.body.append_new_op(block, shape, &self.draft.operands);
         self.unit.place_op(op, Span::new(start, self.last_end));
-        for &target in &self.draft.successors {
-            self.unit.body.add_edge(op, target, &[]);
+        if !self.draft.successors.is_empty() {
+            self.unit.body.set_successors(op, self.draft.successors.iter().map(|&(it, _)| it));
         }
         if let Some(location) = self.draft.location {
             self.unit.locate_op(op, &self.text[location.range()]);
