@@ -28,9 +28,10 @@ impl Printer<'_, '_> {
         }
         let name = self.numbering.fresh_name();
         self.new_line("  ");
-        self.out.extend([&name, " = freeze "]);
+        self.out.push_str(&name);
+        self.out.push_str(" = freeze ");
         self.text(self.body.ty(value).spelling());
-        self.out.push(' ');
+        self.out.push_str(" ");
         self.value(value);
         self.stand_ins.push((value, name));
     }
@@ -45,7 +46,7 @@ impl Printer<'_, '_> {
         {
             self.out.push_str(", !dbg !DILocation(line: 0, scope: ");
             self.name(self.env.name(scope));
-            self.out.push(')');
+            self.out.push_str(")");
         }
     }
 }

@@ -14,6 +14,7 @@ impl Printer<'_, '_> {
                 self.out.push_str(if int.is_zero() { "false" } else { "true" })
             }
             Const::Int(int) => match int.to_i64() {
+                Some(small) if let Ok(small) = small.try_into() => self.out.push_number(small),
                 Some(small) => self.out.push_str(itoa::Buffer::new().format(small)),
                 None => self.out.push_str(&int.to_string()),
             },

@@ -3,15 +3,27 @@
 mod calls;
 mod constants;
 mod numbering;
+mod stencils;
+mod text;
+
+use std::cell::RefCell;
+
+use smallvec::SmallVec;
 
 use self::numbering::Numbering;
-use super::holes::{CASES, FLAGS, OWN_NAME};
+use self::stencils::{Stencil, Stencils, flags, is_attachment};
+use self::text::Text;
+use super::holes::{CASES, OWN_NAME};
 use super::linkage::{InlinedLocations, subprogram};
 use super::parser::Layout;
 use crate::ir::{
     Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Slot, Template, Value, ValueDef,
 };
 use crate::source::{Printed, PrintedLines, Spelling, UnitEnv};
+
+thread_local! {
+    static STENCILS: RefCell<Stencils> = RefCell::default();
+}
 
 /// Few units need more, and only what is used is kept.
 const BYTES_PER_OP: usize = 96;
@@ -30,17 +42,9 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         own_name: None,
         subprogram: subprogram(body),
         stand_ins: Vec::new(),
-        out: String::with_capacity(body.all_ops().len() * BYTES_PER_OP),
+        out: Text::with_capacity(body.all_ops().len() * BYTES_PER_OP),
     };
-    for (index, op) in body.ops(body.top()).enumerate() {
-        printer.lines.op(body, op, printer.out.len());
-        if index > 0 {
-            printer.new_line("");
-        }
-        printer.own_name = printer.layout.names.get(index).copied().flatten();
-        printer.fill(op);
-        body.regions(op).iter().for_each(|&region| printer.function_body(region));
-    }
+    STENCILS.with_borrow_mut(|stencils| printer.entities(stencils));
     let mut printed = Printed::with_lines(printer.out.as_bytes(), &printer.lines);
     printed.extra = printer.inlined.finish();
     printed
@@ -59,8 +63,11 @@ struct Printer<'a, 'db> {
     subprogram: Option<Slot>,
     /// The constants that the current instruction has to use by these names.
     stand_ins: Vec<(Value, String)>,
-    out: String,
+    out: Text,
 }
+
+/// One item for each entry of a phi.
+type Few<T> = SmallVec<[T; 8]>;
 
 /// An edge that enters a block with arguments, and the block that it leaves.
 #[derive(Clone, Copy)]
@@ -74,15 +81,28 @@ impl Printer<'_, '_> {
     #[inline(always)]
     fn new_line(&mut self, indent: &str) {
         match self.spelling.newline() {
-            "\n" => self.out.push('\n'),
+            "\n" => self.out.push_str("\n"),
             other => self.out.push_str(other),
         }
         self.out.push_str(indent);
     }
 
-    fn function_body(&mut self, region: Region) {
+    fn entities(&mut self, stencils: &mut Stencils) {
         let body = self.body;
-        let mut incoming = Vec::new();
+        for (index, op) in body.ops(body.top()).enumerate() {
+            self.lines.op(body, op, self.out.len());
+            if index > 0 {
+                self.new_line("");
+            }
+            self.own_name = self.layout.names.get(index).copied().flatten();
+            self.fill(op, stencils.of(body.shape(op)));
+            body.regions(op).iter().for_each(|&region| self.function_body(region, stencils));
+        }
+    }
+
+    fn function_body(&mut self, region: Region, stencils: &mut Stencils) {
+        let body = self.body;
+        let mut incoming = Vec::with_capacity(body.all_blocks().len());
         for from in body.blocks(region) {
             let edges = body.out_edges(from).zip(body.successors(from));
             let passing = edges.filter(|&(_, target)| !body.arguments(target).is_empty());
@@ -97,14 +117,14 @@ impl Printer<'_, '_> {
         for block in body.blocks(region) {
             let is_entry = body.previous_block(block).is_none();
             self.label(block, is_entry);
-            if !is_entry {
+            if !is_entry && !body.arguments(block).is_empty() {
                 let own = rest
                     .split_off(..rest.partition_point(|edge| edge.target == block))
                     .unwrap_or_default();
                 (0..body.arguments(block).len())
                     .for_each(|position| self.phi(block, position, own));
             }
-            body.ops(block).for_each(|op| self.instruction(op));
+            body.ops(block).for_each(|op| self.instruction(op, stencils.of(body.shape(op))));
         }
         self.lines.region_end(body, region, self.out.len());
         self.new_line("}");
@@ -120,11 +140,11 @@ impl Printer<'_, '_> {
         self.lines.label(self.body, block, self.out.len());
         self.new_line("");
         self.numbering.write_block(block, &mut self.out);
-        self.out.push(':');
+        self.out.push_str(":");
     }
 
     #[inline]
-    fn instruction(&mut self, op: Op) {
+    fn instruction(&mut self, op: Op, stencil: &Stencil) {
         let shape = self.body.shape(op);
         let is_record =
             shape.role() == Role::Debug && shape.parts().syntax.as_str().starts_with('#');
@@ -141,7 +161,7 @@ impl Printer<'_, '_> {
             self.value(result);
             self.out.push_str(" = ");
         }
-        self.fill(op);
+        self.fill(op, stencil);
         self.stand_ins.clear();
         let origin = self.body.op_origin(op);
         let location = if is_record { "" } else { self.spelling.op_location(origin) };
@@ -150,22 +170,24 @@ impl Printer<'_, '_> {
         } else if is_call && location.is_empty() {
             self.locate_call(op);
         }
-        self.attachments(location, Some(shape));
+        self.attachments(location, stencil.has_attachments.then_some(shape));
     }
 
     /// Completes the instruction `op`, which was written in another function, by its location.
     fn inlined_location(&mut self, op: Op, is_record: bool) {
         let (body, origin) = (self.body, self.body.op_origin(op));
+        let mut location = String::new();
         if !is_record {
-            return self.inlined.attach(origin, &mut self.out);
-        }
-        // A record's location is its last operand.
-        let slot = body.operands(op).last().and_then(|node| body.as_symbol(node));
-        if let Some((slot, start)) = slot.zip(self.out.rfind('!')) {
+            self.inlined.attach(origin, &mut location);
+        } else if let Some(slot) = body.operands(op).last().and_then(|node| body.as_symbol(node))
+            && let Some(start) = memchr::memrchr(b'!', self.out.as_bytes())
+        {
+            // A record's location is its last operand.
             self.out.truncate(start);
-            self.inlined.of_record(origin, self.slots[slot.index()], &mut self.out);
-            self.out.push(')');
+            self.inlined.of_record(origin, self.slots[slot.index()], &mut location);
+            location.push(')');
         }
+        self.out.push_str(&location);
     }
 
     /// Prints the argument of `block` at `position`. `incoming` is ordered by its blocks' origins.
@@ -177,8 +199,8 @@ impl Printer<'_, '_> {
         self.new_line("  ");
         self.value(argument);
         self.out.push_str(" = phi");
-        shape.into_iter().for_each(|shape| self.flags(shape));
-        self.out.push(' ');
+        shape.into_iter().flat_map(flags).for_each(|flag| self.out.push_str(flag));
+        self.out.push_str(" ");
         self.text(body.ty(argument).spelling());
         for (index, entry) in self.in_written_order(argument, incoming).into_iter().enumerate() {
             self.out.push_str(if index == 0 { " [ " } else { ", [ " });
@@ -193,9 +215,9 @@ impl Printer<'_, '_> {
     }
 
     /// The edges in the order in which the phi listed their blocks, and then any new ones.
-    fn in_written_order(&self, argument: Value, incoming: &[Incoming]) -> Vec<Incoming> {
+    fn in_written_order(&self, argument: Value, incoming: &[Incoming]) -> Few<Incoming> {
         let written = self.layout.phi_orders.of(self.body.value_origin(argument));
-        let mut listed: Vec<_> =
+        let mut listed: Few<_> =
             written.iter().enumerate().map(|(rank, &origin)| (Some(origin), rank)).collect();
         listed.sort_unstable();
         let mut listed = listed.into_iter().peekable();
@@ -207,32 +229,41 @@ impl Printer<'_, '_> {
                 entry,
             )
         });
-        let mut ranked: Vec<_> = ranked.collect();
+        let mut ranked: Few<_> = ranked.collect();
         ranked.sort_unstable_by_key(|&(rank, entry)| (rank, entry.edge));
         ranked.into_iter().map(|(_, entry)| entry).collect()
     }
 
-    #[inline]
-    fn fill(&mut self, op: Op) {
+    #[inline(always)]
+    fn fill(&mut self, op: Op, stencil: &Stencil) {
         let body = self.body;
-        for &piece in body.shape(op).pieces() {
-            match piece {
-                Piece::Text(text) => self.out.push_str(text),
-                Piece::Hole(Hole::Operand(index)) => self.value(body.operand(op, index as usize)),
-                Piece::Hole(Hole::Successor(index)) => self.block(body.target(Edge { op, index })),
-                Piece::Hole(Hole::Slot(slot)) => self.name(self.slots[slot.index()]),
-                Piece::Hole(Hole::Argument(index)) => {
-                    let entry = body.regions(op).first().and_then(|&region| body.entry(region));
-                    entry
-                        .into_iter()
-                        .for_each(|entry| self.value(body.arguments(entry)[index as usize]));
-                }
-                Piece::Hole(FLAGS) => self.flags(body.shape(op)),
-                Piece::Hole(OWN_NAME) => self.own_name.into_iter().for_each(|name| self.name(name)),
-                Piece::Hole(CASES) => self.cases(op),
-                // The space that follows completes the indentation.
-                Piece::Hole(_) => self.new_line("         "),
+        for part in &stencil.parts {
+            self.out.push_padded(&part.padded, part.length);
+            match part.hole {
+                Some(Hole::Operand(index)) => self.value(body.operand(op, index as usize)),
+                Some(hole) => self.fill_hole(op, hole),
+                None => {}
             }
+        }
+    }
+
+    /// Fills a hole that is no operand.
+    #[inline(never)]
+    fn fill_hole(&mut self, op: Op, hole: Hole) {
+        let body = self.body;
+        match hole {
+            Hole::Successor(index) => self.block(body.target(Edge { op, index })),
+            Hole::Slot(slot) => self.name(self.slots[slot.index()]),
+            Hole::Argument(index) => {
+                let entry = body.regions(op).first().and_then(|&region| body.entry(region));
+                entry
+                    .into_iter()
+                    .for_each(|entry| self.value(body.arguments(entry)[index as usize]));
+            }
+            OWN_NAME => self.own_name.into_iter().for_each(|name| self.name(name)),
+            CASES => self.cases(op),
+            // The space that follows completes the indentation.
+            _ => self.new_line("         "),
         }
     }
 
@@ -252,20 +283,12 @@ impl Printer<'_, '_> {
         for (case, edge) in body.operands(op).zip(body.edges(op)).skip(1) {
             self.new_line("    ");
             self.text(body.ty(case).spelling());
-            self.out.push(' ');
+            self.out.push_str(" ");
             self.value(case);
             self.out.push_str(", label ");
             self.block(body.target(edge));
         }
         self.new_line("  ");
-    }
-
-    #[inline]
-    fn flags(&mut self, shape: Shape) {
-        for flag in shape.parts().hints.iter().filter(|hint| !hint.name.as_str().starts_with('!')) {
-            self.out.push(' ');
-            self.out.push_str(flag.name.as_str());
-        }
     }
 
     #[inline]
@@ -275,8 +298,8 @@ impl Printer<'_, '_> {
             self.out.push_str(location);
         }
         let hints = shape.map_or(&[][..], |shape| &shape.parts().hints);
-        for attachment in hints.iter().filter(|hint| hint.name.as_str().starts_with('!')) {
-            self.out.extend([", ", attachment.name.as_str(), " "]);
+        for attachment in hints.iter().filter(|hint| is_attachment(hint)) {
+            [", ", attachment.name.as_str(), " "].iter().for_each(|it| self.out.push_str(it));
             self.text(&attachment.value);
         }
     }
@@ -285,18 +308,26 @@ impl Printer<'_, '_> {
     fn name(&mut self, name: Name) {
         self.out.push_str(name.stem());
         if let Some(number) = name.number() {
-            self.out.push_str(itoa::Buffer::new().format(number));
+            self.out.push_number(number);
         }
     }
 
     #[inline]
     fn block(&mut self, block: Block) {
-        self.out.push('%');
+        self.out.push_str("%");
         self.numbering.write_block(block, &mut self.out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, value: Value) {
+        match self.numbering.number_of(value) {
+            Some(number) => self.out.push_local(number),
+            None => self.unnumbered_value(value),
+        }
+    }
+
+    #[inline(never)]
+    fn unnumbered_value(&mut self, value: Value) {
         match self.body.def(value) {
             ValueDef::Const(constant) => match self.stand_ins.iter().find(|it| it.0 == value) {
                 Some((_, name)) => self.out.push_str(name),
@@ -306,7 +337,7 @@ impl Printer<'_, '_> {
             // Only a debug record may outlive what it describes.
             ValueDef::Missing => self.out.push_str("poison"),
             _ => {
-                self.out.push('%');
+                self.out.push_str("%");
                 self.numbering.write_value(value, &mut self.out);
             }
         }

@@ -5,6 +5,7 @@
 //! What no longer fits below such a number gets a name.
 
 use super::super::lexer::number;
+use super::text::Text;
 use crate::ir::{Block, Body, Table, Value};
 use crate::source::Spelling;
 
@@ -64,17 +65,17 @@ impl<'a> Numbering<'a> {
         if !is_entry {
             body.arguments(block).iter().for_each(|&argument| self.number_value(argument));
         }
-        body.ops(block)
-            .filter_map(|op| body.result(op))
-            .for_each(|result| self.number_value(result));
+        for op in body.ops(block) {
+            body.result(op).into_iter().for_each(|result| self.number_value(result));
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number_value(&mut self, value: Value) {
         self.values[value] = self.local(self.spelling.value(self.body.value_origin(value)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, name: &str) -> Local {
         // A name that starts with a digit is quoted.
         if name.as_bytes().first().is_some_and(|first| !first.is_ascii_digit()) {
@@ -111,23 +112,33 @@ impl<'a> Numbering<'a> {
         matches!(self.blocks[block], Local::Number(_))
     }
 
+    /// The number of a result or argument that is printed as one.
+    #[inline(always)]
+    pub(super) fn number_of(&self, value: Value) -> Option<u32> {
+        match self.values[value] {
+            Local::Number(number) => Some(number),
+            Local::Named | Local::MadeUp(_) => None,
+        }
+    }
+
     #[inline]
-    pub(super) fn write_value(&self, value: Value, out: &mut String) {
+    pub(super) fn write_value(&self, value: Value, out: &mut Text) {
         self.write(self.values[value], || self.spelling.value(self.body.value_origin(value)), out);
     }
 
     #[inline]
-    pub(super) fn write_block(&self, block: Block, out: &mut String) {
+    pub(super) fn write_block(&self, block: Block, out: &mut Text) {
         self.write(self.blocks[block], || self.spelling.block(self.body.block_origin(block)), out);
     }
 
     #[inline]
-    fn write(&self, local: Local, name: impl FnOnce() -> &'a str, out: &mut String) {
+    fn write(&self, local: Local, name: impl FnOnce() -> &'a str, out: &mut Text) {
         match local {
             Local::Named => out.push_str(name()),
-            Local::Number(number) => out.push_str(itoa::Buffer::new().format(number)),
+            Local::Number(number) => out.push_number(number),
             Local::MadeUp(number) => {
-                out.extend([self.prefix.as_str(), itoa::Buffer::new().format(number)])
+                out.push_str(&self.prefix);
+                out.push_number(number);
             }
         }
     }
