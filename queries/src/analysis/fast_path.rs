@@ -36,24 +36,36 @@ impl<'db> FastPath<'db> {
         let body = self.body;
         let shape = body.shape(op);
         let mut stated = shape.parts().operands.iter().copied();
-        if !body.operands(op).all(|value| self.is_valid_use(op, value, stated.next())) {
-            return false;
+        for value in body.operands(op) {
+            if !self.is_valid_use(op, value, stated.next()) {
+                return false;
+            }
         }
         match body.next_op(op) {
             Some(_) => !shape.has(Traits::TERMINATOR) && !body.has_edges_or_regions(op),
-            None => body.edges(op).all(|edge| self.is_valid_edge(edge)),
+            None => self.has_valid_edges(op),
         }
     }
 
-    fn is_valid_edge(&self, edge: Edge) -> bool {
+    #[inline(always)]
+    fn has_valid_edges(&self, op: Op) -> bool {
         let body = self.body;
-        let target = body.target(edge);
+        for (edge, target) in body.edges(op).zip(body.targets(op)) {
+            let is_inner =
+                body.region_of(target) == self.region && body.previous_block(target).is_some();
+            let passes_any = body.arguments(target).len() + body.edge_arguments(edge).len() > 0;
+            if !is_inner || passes_any && !self.passes_arguments(edge, target) {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn passes_arguments(&self, edge: Edge, target: Block) -> bool {
+        let body = self.body;
         let (passed, arguments) = (body.edge_arguments(edge), body.arguments(target));
         let fits = |(value, &argument)| self.is_valid_use(edge.op, value, Some(body.ty(argument)));
-        body.region_of(target) == self.region
-            && body.previous_block(target).is_some()
-            && passed.len() == arguments.len()
-            && passed.zip(arguments).all(fits)
+        passed.len() == arguments.len() && passed.zip(arguments).all(fits)
     }
 
     #[inline(always)]

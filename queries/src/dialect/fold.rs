@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::{float, identities};
 use crate::ir::{
-    Body, CastOp, Const, FloatOp, FoldInput, Folded, Int, Op, Predicate, Role, Shape, Traits, Type,
-    TypeKind, Value,
+    Body, CastOp, Const, FloatOp, FoldInput, Folded, Int, IntOp, Op, Predicate, Role, Shape,
+    Traits, Type, TypeKind, Value,
 };
 
 /// Whether [`fold`] can ever succeed on an op of this shape.
@@ -52,7 +52,7 @@ pub fn fold(input: FoldInput<'_>) -> Option<Folded> {
 }
 
 /// [Folds](fold) `op`, where `known` gives the constant of each operand that has one.
-#[inline]
+#[inline(always)]
 pub fn fold_with<'a>(
     body: &'a Body,
     op: Op,
@@ -65,7 +65,7 @@ pub fn fold_with<'a>(
     fold_fully(body, op, known)
 }
 
-#[inline]
+#[inline(never)]
 fn fold_fully<'a>(
     body: &'a Body,
     op: Op,
@@ -102,6 +102,17 @@ fn is_plainly_stuck<'a>(body: &Body, op: Op, known: impl Fn(Value) -> Option<&'a
             let Some(bound) = known(last).and_then(Const::as_int) else { return true };
             let is_symmetric = bound.width() > 1 && predicate == predicate.swapped();
             (is_symmetric || predicate.contains(Predicate::SIGNED)) && !is_cast(first)
+        }
+        Role::Int(op) if count == 2 && first != last && known(first).is_none() => {
+            let amount = known(last).and_then(Const::as_int);
+            let can_be_undone =
+                |role| matches!(role, Role::Int(IntOp::Add | IntOp::Sub | IntOp::Xor));
+            let may_undo =
+                |value| body.producer(value).is_some_and(|op| can_be_undone(body.role(op)));
+            match can_be_undone(Role::Int(op)) {
+                true => !amount.is_some_and(Int::is_zero) && !may_undo(first) && !may_undo(last),
+                false => !amount.is_some_and(|it| it.is_zero() || it.is_one() || it.is_all_ones()),
+            }
         }
         _ => false,
     }

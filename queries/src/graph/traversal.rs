@@ -46,17 +46,20 @@ impl<'g, G: Graph> DepthFirst<'g, G> {
         }
         step(Visit::Enter { node: root, parent: None });
         let mut stack = Vec::with_capacity(self.seen.len().min(TYPICAL_DEPTH));
-        stack.push((root, self.graph.successors(root)));
-        while let Some((node, successors)) = stack.last_mut() {
-            match successors.find(|&next| !self.seen[next as usize]) {
+        let (graph, seen) = (self.graph, &mut self.seen[..]);
+        let (mut node, mut successors) = (root, graph.successors(root));
+        loop {
+            match successors.next() {
+                Some(next) if std::mem::replace(&mut seen[next as usize], true) => {}
                 Some(next) => {
-                    self.seen[next as usize] = true;
-                    step(Visit::Enter { node: next, parent: Some(*node) });
-                    stack.push((next, self.graph.successors(next)));
+                    step(Visit::Enter { node: next, parent: Some(node) });
+                    stack.push((node, successors));
+                    (node, successors) = (next, graph.successors(next));
                 }
                 None => {
-                    step(Visit::Leave(*node));
-                    stack.pop();
+                    step(Visit::Leave(node));
+                    let Some(above) = stack.pop() else { return };
+                    (node, successors) = above;
                 }
             }
         }

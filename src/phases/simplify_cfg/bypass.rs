@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Simplifier;
 use crate::dialect::ParallelEdges;
-use crate::ir::{Block, Edge, Op, Role, Table, Value};
+use crate::ir::{Block, Body, Edge, Op, Role, Table, Value};
 use crate::phases::edges::{Values, can_enter};
 
 /// What one pass of bypassing works out only if it needs to.
@@ -17,6 +17,12 @@ struct Lookups {
     edge_to: FxHashMap<Block, Edge>,
 }
 
+/// Whether `block` starts as one does that [only jumps](Simplifier::only_jump). Most do not.
+#[inline(always)]
+pub(super) fn may_only_jump(body: &Body, block: Block) -> bool {
+    body.first_op(block).is_some_and(|op| matches!(body.role(op), Role::Jump | Role::Debug))
+}
+
 impl Simplifier<'_, '_> {
     pub(super) fn bypass_empty_blocks(&mut self) -> bool {
         let mut lookups = Lookups::default();
@@ -24,7 +30,11 @@ impl Simplifier<'_, '_> {
         // Successors come first, so that one hop goes past a whole chain.
         for index in (0..self.order.len()).rev() {
             let Some(op) = self.plain_branch(self.order[index]) else { continue };
-            for edge in self.body().edges(op) {
+            let body = self.body();
+            if !body.targets(op).fold(false, |any, target| any | may_only_jump(body, target)) {
+                continue;
+            }
+            for edge in body.edges(op) {
                 has_changed |= self.bypass(edge, &mut lookups).is_some();
             }
         }
@@ -35,7 +45,7 @@ impl Simplifier<'_, '_> {
     #[inline]
     pub(super) fn only_jump(&self, block: Block) -> Option<Edge> {
         let body = self.body();
-        body.first_op(block).filter(|&op| matches!(body.role(op), Role::Jump | Role::Debug))?;
+        may_only_jump(body, block).then_some(())?;
         let jump = self.jump(block)?;
         let is_alone = body.ops(block).all(|op| op == jump.op || body.role(op) == Role::Debug);
         // Hints on a jump describe a loop, and would be lost.

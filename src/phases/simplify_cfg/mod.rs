@@ -92,6 +92,7 @@ impl Simplifier<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn body(&self) -> &Body {
         self.rewriter.body()
     }
@@ -102,13 +103,16 @@ impl Simplifier<'_, '_> {
     }
 
     /// The terminator of `block`, if all that it does is choose an edge.
+    #[inline(always)]
     fn plain_branch(&self, block: Block) -> Option<Op> {
         self.body().last_op(block).filter(|&op| self.body().role(op).is_plain_branch())
     }
 
     /// The edge of the jump with which `block` ends.
+    #[inline(always)]
     fn jump(&self, block: Block) -> Option<Edge> {
-        let op = self.body().last_op(block).filter(|&op| self.body().role(op) == Role::Jump)?;
+        let op =
+            self.body().last_op(block).filter(|&op| matches!(self.body().role(op), Role::Jump))?;
         self.body().edges(op).next()
     }
 }

@@ -134,6 +134,25 @@ impl<B: Border> Propagation<B> {
             _ => Level::Known(constant),
         }
     }
+
+    /// The level of the result of an op that can be folded.
+    #[inline(always)]
+    fn folded(&self, body: &Body, op: Op, levels: &Solution<Level>) -> Level {
+        if B::IS_CROSSED && is_pending(body, op, levels) {
+            return Level::Pending;
+        }
+        match fold_with(body, op, |value| constant_of(levels, value)) {
+            Some(Folded::Const(constant)) => Self::level(constant),
+            Some(Folded::Value(same)) => {
+                if !B::IS_CROSSED {
+                    self.identities.borrow_mut().push(op);
+                }
+                let is_operand = body.operands(op).any(|operand| operand == same);
+                levels.fact(same).filter(|_| is_operand).cloned().unwrap_or(Level::Varying)
+            }
+            None => Level::Varying,
+        }
+    }
 }
 
 #[inline]
@@ -191,31 +210,20 @@ impl<B: Border> Analysis for Propagation<B> {
         }
     }
 
+    #[inline]
     fn is_top(&self, level: &Level) -> bool {
         matches!(level, Level::Varying)
     }
 
-    #[inline]
+    #[inline(always)]
     fn transfer(&self, body: &Body, op: Op, result: Value, levels: &Solution<Level>) -> Level {
-        if !can_fold(body.shape(op)) {
-            return self.border.result(body, op, result, levels);
-        }
-        if B::IS_CROSSED && is_pending(body, op, levels) {
-            return Level::Pending;
-        }
-        match fold_with(body, op, |value| constant_of(levels, value)) {
-            Some(Folded::Const(constant)) => Self::level(constant),
-            Some(Folded::Value(same)) => {
-                if !B::IS_CROSSED {
-                    self.identities.borrow_mut().push(op);
-                }
-                let is_operand = body.operands(op).any(|operand| operand == same);
-                levels.fact(same).filter(|_| is_operand).cloned().unwrap_or(Level::Varying)
-            }
-            None => Level::Varying,
+        match can_fold(body.shape(op)) {
+            true => self.folded(body, op, levels),
+            false => self.border.result(body, op, result, levels),
         }
     }
 
+    #[inline(always)]
     fn taken(&self, body: &Body, op: Op, levels: &Solution<Level>) -> Taken {
         if B::IS_CROSSED && body.role(op).is_plain_branch() && is_pending(body, op, levels) {
             return Taken::None;
@@ -226,6 +234,7 @@ impl<B: Border> Analysis for Propagation<B> {
 
 impl Body {
     /// The edges or handovers that `op` may take, given the operands that `known` finds constant.
+    #[inline]
     pub fn way_taken<'a>(&self, op: Op, known: impl Fn(Value) -> Option<&'a Const>) -> Taken {
         let operand = |index| known(self.operands(op).nth(index)?);
         let index = || match self.role(op) {

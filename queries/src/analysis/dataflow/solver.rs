@@ -175,12 +175,12 @@ impl<'a, A: Analysis> Solver<'a, A> {
             body,
             solution: Solution { facts, executable: Table::new(body.all_blocks().len(), false) },
             last_reader: Table::new(body.all_values().len(), None),
-            readers: Vec::new(),
+            readers: Vec::with_capacity(body.all_blocks().len()),
             is_fresh: Table::new(body.all_ops().len(), false),
             taken: Table::new(body.all_ops().len(), Taken::None),
             is_followed,
             is_left: Table::new(body.all_regions().len(), false),
-            reached: VecDeque::new(),
+            reached: VecDeque::with_capacity(body.all_blocks().len()),
             stale: VecDeque::new(),
             risen: VecDeque::new(),
             changes: 0,
@@ -217,9 +217,10 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
+    #[inline(always)]
     fn reach(&mut self, block: Block) {
         if !std::mem::replace(&mut self.solution.executable[block], true) {
-            self.reached.extend(self.body.first_op(block));
+            self.body.first_op(block).into_iter().for_each(|op| self.reached.push_back(op));
         }
     }
 
@@ -228,9 +229,12 @@ impl<'a, A: Analysis> Solver<'a, A> {
         let body = self.body;
         for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
             let hands_over = self.hands_over(op);
-            let is_plain =
-                !hands_over && !body.has_edges_or_regions(op) && body.role(op) != Role::Closure;
-            if !(is_plain && self.settle(op)) {
+            let is_settled = match body.role(op) {
+                Role::Jump | Role::Branch | Role::Switch => self.settle_branch(op),
+                Role::Closure => false,
+                _ => !hands_over && !body.has_edges_or_regions(op) && self.settle(op),
+            };
+            if !is_settled {
                 body.operands(op).for_each(|value| self.note_read(value, Reader::Op(op)));
                 self.visit(op);
             }
@@ -241,16 +245,32 @@ impl<'a, A: Analysis> Solver<'a, A> {
     }
 
     /// Visits an op that only computes, and tells whether it never needs another visit. Most do not.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, op: Op) -> bool {
-        self.body.results(op).all(|result| {
+        for result in self.body.results(op) {
             let fact = self.analysis.transfer(self.body, op, result, &self.solution);
-            let is_top = self.analysis.is_top(&fact);
-            if is_top {
-                self.raise(result, fact);
+            if !self.analysis.is_top(&fact) {
+                return false;
             }
-            is_top
-        })
+            self.raise(result, fact);
+        }
+        true
+    }
+
+    /// Follows all edges of an op that only chooses among them, if it may take all. Then it never needs
+    /// another visit.
+    #[inline(always)]
+    fn settle_branch(&mut self, op: Op) -> bool {
+        let body = self.body;
+        let only_chooses = body.results(op).len() == 0
+            && !body.has_regions(op)
+            && !body.shape(op).has(Traits::SEALED);
+        let is_settled =
+            only_chooses && self.analysis.taken(body, op, &self.solution) == Taken::All;
+        if is_settled {
+            self.follow_all(op);
+        }
+        is_settled
     }
 
     /// Makes `reader` one of `value`, if the fact of that may still rise.
@@ -311,6 +331,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
+    #[inline(never)]
     fn visit(&mut self, op: Op) {
         let body = self.body;
         self.is_fresh[op] = true;
@@ -344,8 +365,8 @@ impl<'a, A: Analysis> Solver<'a, A> {
             return body.edges(op).for_each(|edge| self.enter_from_outside(body.target(edge)));
         }
         match self.newly_taken(op) {
-            Taken::All => body.edges(op).for_each(|edge| self.follow(edge)),
-            Taken::Only(index) => self.follow(Edge { op, index }),
+            Taken::All => self.follow_all(op),
+            Taken::Only(index) => self.follow(Edge { op, index }, body.target(Edge { op, index })),
             Taken::None => {}
         }
     }
@@ -357,14 +378,24 @@ impl<'a, A: Analysis> Solver<'a, A> {
         self.reach(block);
     }
 
-    fn follow(&mut self, edge: Edge) {
-        let body = self.body;
-        let target = body.target(edge);
-        let arguments = body.arguments(target);
-        if !arguments.is_empty() {
-            self.pass(body.edge_arguments(edge), arguments.iter().copied());
+    #[inline(always)]
+    fn follow_all(&mut self, op: Op) {
+        for (index, target) in (0..).zip(self.body.targets(op)) {
+            self.follow(Edge { op, index }, target);
+        }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, edge: Edge, target: Block) {
+        if !self.body.arguments(target).is_empty() {
+            self.pass_along(edge, target);
         }
         self.reach(target);
+    }
+
+    fn pass_along(&mut self, edge: Edge, target: Block) {
+        let body = self.body;
+        self.pass(body.edge_arguments(edge), body.arguments(target).iter().copied());
     }
 
     #[inline]
@@ -397,6 +428,12 @@ impl<'a, A: Analysis> Solver<'a, A> {
             absent => *absent = Some(fact),
         }
         self.changes += 1;
+        if self.last_reader[value].is_some() {
+            self.tell_readers(value);
+        }
+    }
+
+    fn tell_readers(&mut self, value: Value) {
         let mut next = self.last_reader[value];
         while let Some(position) = next {
             let reader;
