@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::plan::{Machine, Plan, Stop};
 use super::verify::broken_by;
 use crate::ir::{Atom, Body};
@@ -35,24 +37,32 @@ impl Stretch {
         }
     }
 
-    /// Takes `working` through the phases, and returns how many rounds that took. With `verify`, each
-    /// body is verified among those declarations.
-    pub(super) fn run(
+    /// Takes all `units` through each phase in turn, and returns how many rounds that took. Each ends as
+    /// it would alone, unless one fails. With `verify`, each body is verified among those declarations.
+    pub(super) fn run<'a>(
         &self,
         db: &dyn Db,
-        working: &mut Working,
+        units: impl Iterator<Item = &'a mut Working>,
         verify: Option<&Redeclared>,
     ) -> usize {
-        let (input, is_quiet) = (working.body.clone(), vec![false; self.phases.len()]);
-        let mut unit = Optimiser { db, stretch: self, verify, working, is_quiet, rounds: 1 };
-        let stop = self.plan.run(&mut unit, &mut Vec::new()).err();
-        let outcome = &mut unit.working.outcome;
-        if let Some(failure) = stop.and_then(|stop| stop.message(" here")) {
-            outcome.change = Change::Failed(failure);
-        } else if matches!(&outcome.change, Change::Body(body) if *body == input) {
-            (outcome.change, outcome.changers) = (Change::None, Vec::new());
+        let start = |working: &'a mut Working| Progress {
+            input: working.body.clone(),
+            working,
+            is_quiet: smallvec![false; self.phases.len()],
+        };
+        let units = units.map(start).collect();
+        let mut optimiser = Optimiser { db, stretch: self, verify, units, rounds: 1 };
+        let stop = self.plan.run(&mut optimiser, &mut Vec::new()).err();
+        let failure = stop.and_then(|stop| stop.message(" here"));
+        for Progress { working, input, .. } in optimiser.units {
+            let outcome = &mut working.outcome;
+            if let Some(failure) = &failure {
+                outcome.change = Change::Failed(failure.clone());
+            } else if matches!(&outcome.change, Change::Body(body) if *body == input) {
+                (outcome.change, outcome.changers) = (Change::None, Vec::new());
+            }
         }
-        unit.rounds
+        optimiser.rounds
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -84,47 +94,56 @@ impl Work for Optimise {
     fn run(&self, db: &dyn Db, input: &Input) -> Optimised {
         let _span = db.recorder().enter(input.unit, "optimise");
         let mut working = Working::new(db, input);
-        let rounds = self.stretch.0.run(db, &mut working, self.verify.as_ref());
+        let rounds = self.stretch.0.run(db, [&mut working].into_iter(), self.verify.as_ref());
         Optimised { outcome: Arc::new(working.outcome), rounds }
     }
 }
 
-struct Optimiser<'a> {
+struct Optimiser<'a, 'unit> {
     db: &'a dyn Db,
     stretch: &'a Stretch,
     verify: Option<&'a Redeclared>,
-    working: &'a mut Working,
-    /// Whether each phase is known to leave the current body alone.
-    is_quiet: Vec<bool>,
+    units: Vec<Progress<'unit>>,
     rounds: usize,
 }
 
-impl Machine for Optimiser<'_> {
+/// How far one unit has come.
+struct Progress<'a> {
+    working: &'a mut Working,
+    input: Arc<Body>,
+    /// Whether each phase is known to leave the current body alone. So a unit whose loop has ended
+    /// does nothing in the rounds that others still need.
+    is_quiet: SmallVec<[bool; 16]>,
+}
+
+impl Machine for Optimiser<'_, '_> {
     type Step = usize;
-    type State = Arc<Body>;
+    type State = Vec<Arc<Body>>;
 
     fn execute(&mut self, &step: &usize, changers: &mut Vec<Atom>) -> Result<(), Stop> {
         let (db, (name, phase)) = (self.db, &self.stretch.phases[step]);
-        if std::mem::replace(&mut self.is_quiet[step], true) {
-            return Ok(());
+        for Progress { working, is_quiet, .. } in &mut self.units {
+            if std::mem::replace(&mut is_quiet[step], true) {
+                continue;
+            }
+            db.unwind_if_revision_cancelled();
+            let before = working.body.clone();
+            let span = db.recorder().enter_inner_phase(working.unit, *name);
+            let ran = working.run(db, *name, |rewriter| phase.run(rewriter));
+            drop(span);
+            let ((), has_changed) = ran.ok_or(Stop::Failed)?;
+            if has_changed {
+                changers.push(*name);
+                is_quiet.fill(false);
+                is_quiet[step] = phase.settles(&before);
+                self.verify.map_or(Ok(()), |among| verify(db, working, among, *name))?;
+            }
         }
-        db.unwind_if_revision_cancelled();
-        let before = self.working.body.clone();
-        let span = db.recorder().enter_inner_phase(self.working.unit, *name);
-        let ran = self.working.run(db, *name, |rewriter| phase.run(rewriter));
-        drop(span);
-        let ((), has_changed) = ran.ok_or(Stop::Failed)?;
-        if !has_changed {
-            return Ok(());
-        }
-        changers.push(*name);
-        self.is_quiet.fill(false);
-        self.is_quiet[step] = phase.settles(&before);
-        self.verify(*name)
+        Ok(())
     }
 
-    fn state(&self) -> Arc<Body> {
-        self.working.body.clone()
+    fn state(&self) -> Vec<Arc<Body>> {
+        self.units.iter().map(|unit| unit.working.body.clone()).collect()
     }
 
     fn repeat(&mut self) {
@@ -132,21 +151,17 @@ impl Machine for Optimiser<'_> {
     }
 }
 
-impl Optimiser<'_> {
-    fn verify(&mut self, phase: Atom) -> Result<(), Stop> {
-        let (db, Some(mut redeclared)) = (self.db, self.verify.cloned()) else { return Ok(()) };
-        for &unit in &self.working.outcome.required {
-            if let Some(name) = unit.name(db) {
-                redeclared
-                    .entry(name)
-                    .or_default()
-                    .get_or_insert_with(|| unit.declaration(db).clone());
-            }
+/// Verifies what `phase` has left of a unit, `among` these declarations.
+fn verify(db: &dyn Db, working: &mut Working, among: &Redeclared, phase: Atom) -> Result<(), Stop> {
+    let mut redeclared = among.clone();
+    for &unit in &working.outcome.required {
+        if let Some(name) = unit.name(db) {
+            redeclared.entry(name).or_default().get_or_insert_with(|| unit.declaration(db).clone());
         }
-        let Some(problem) = self.working.version(db).problem_among(db, &redeclared) else {
-            return Ok(());
-        };
-        self.working.outcome.change = Change::Failed(broken_by(&[phase], &problem.message));
-        Err(Stop::Failed)
     }
+    let Some(problem) = working.version(db).problem_among(db, &redeclared) else {
+        return Ok(());
+    };
+    working.outcome.change = Change::Failed(broken_by(&[phase], &problem.message));
+    Err(Stop::Failed)
 }

@@ -1,7 +1,7 @@
 //! Running local phases once, for a caller that will make no edit.
 //!
-//! Each unit goes from its text to its printed result in one task, and all in between is then freed.
-//! So the next unit works in memory that is mapped already and in the cache.
+//! A batch of units goes from its text to its printed result in one task, and all in between is then
+//! freed. So the next batch works in memory that is mapped already and in the cache.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -14,6 +14,14 @@ use super::output::Output;
 use super::progress::Meter;
 use crate::phase::{Change, Pipeline, Transient, Working};
 use crate::source::{Db, Diagnostic, File, Printed, Span, Unit, in_parallel};
+
+/// All units of a batch take each step before any takes the next. The code of all steps is as large as
+/// a core's second cache, so a small unit by itself spends much of its time waiting for that code.
+/// With this much text, the bodies of a batch fit into the cache beside the code of one step.
+const BATCH_BYTES: usize = 32 << 10;
+
+/// A small file has smaller batches, about this many, so that threads can share them.
+const FEWEST_BATCHES: usize = 32;
 
 /// What is left of one unit.
 struct Remains {
@@ -34,20 +42,20 @@ pub(super) fn run(
     let (stretch, has_given_up) = (Stretch::new(&[pipeline]), AtomicBool::new(false));
     let mut units = file.units(db).to_vec();
     units.sort_by_cached_key(|unit| unit.priority(db));
-    let all = in_parallel(db, &units, |db, &unit| {
+    let all = in_parallel(db, &batches(db, &units), |db, batch| {
         if has_given_up.load(Ordering::Relaxed) {
             return None;
         }
-        meter.step(units.len());
-        let remains = finish(db, unit, &stretch, reprint);
+        batch.iter().for_each(|_| meter.step(units.len()));
+        let remains = finish(db, batch, &stretch, reprint);
         if remains.is_none() {
             has_given_up.store(true, Ordering::Relaxed);
         }
         remains
     });
+    let all: Vec<Vec<Remains>> = all.into_iter().collect::<Option<_>>()?;
     let (mut found, mut printed) = (FxHashMap::default(), Vec::new());
-    for (&unit, remains) in units.iter().zip(all) {
-        let remains = remains?;
+    for (&unit, remains) in units.iter().zip(all.into_iter().flatten()) {
         if !remains.diagnostics.is_empty() {
             found.insert(unit, remains.diagnostics);
         }
@@ -56,38 +64,71 @@ pub(super) fn run(
     Some((Output::of_printed(printed.into_iter()), file.diagnostics(db, &found)))
 }
 
-fn finish(db: &dyn Db, unit: Unit, stretch: &Stretch, reprint: bool) -> Option<Remains> {
-    if unit.is_built(db) {
-        return None;
+/// Cuts `units` into runs with about the same amount of text.
+fn batches<'a>(db: &dyn Db, units: &'a [Unit]) -> Vec<&'a [Unit]> {
+    let size = |unit: &Unit| unit.text(db).len();
+    let most = BATCH_BYTES.min(units.iter().map(size).sum::<usize>() / FEWEST_BATCHES);
+    let mut taken = 0;
+    let ends_batch = |unit: &Unit| {
+        taken += size(unit);
+        let is_full = taken >= most;
+        if is_full {
+            taken = 0;
+        }
+        is_full
+    };
+    units.split_inclusive(ends_batch).collect()
+}
+
+fn finish(db: &dyn Db, batch: &[Unit], stretch: &Stretch, reprint: bool) -> Option<Vec<Remains>> {
+    let mut units: Vec<_> =
+        batch.iter().map(|&unit| Underway::read(db, unit)).collect::<Option<_>>()?;
+    units.iter_mut().for_each(|unit| unit.diagnostics = unit.working.diagnostics(db));
+    if !stretch.is_empty() {
+        let valid = units.iter_mut().filter(|unit| unit.is_valid());
+        let rewritable = valid.map(|unit| &mut unit.working).filter(|it| it.is_rewritable(db));
+        stretch.run(db, rewritable, None);
     }
-    let source = Transient { parsed: unit.read_transient(db), is_published: Cell::new(false) };
-    let source = Rc::new(source);
-    let mut working = Working::of_transient(unit, source.clone());
-    let diagnostics = working.diagnostics(db);
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Some(Remains { diagnostics, printed: None });
+    units.into_iter().map(|unit| unit.print(db, reprint)).collect()
+}
+
+/// A unit between its text and its result.
+struct Underway {
+    source: Rc<Transient>,
+    working: Working,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Underway {
+    fn read(db: &dyn Db, unit: Unit) -> Option<Self> {
+        if unit.is_built(db) {
+            return None;
+        }
+        let source = Transient { parsed: unit.read_transient(db), is_published: Cell::new(false) };
+        let source = Rc::new(source);
+        let working = Working::of_transient(unit, source.clone());
+        Some(Self { source, working, diagnostics: Vec::new() })
     }
-    if !stretch.is_empty() && working.is_rewritable(db) {
-        stretch.run(db, &mut working, None);
+
+    fn is_valid(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
     }
-    let outcome = &working.outcome;
-    if source.is_published.get() || !outcome.only_rewrites() {
-        return None;
+
+    /// `None` if a phase has done more than rewrite the body.
+    fn print(self, db: &dyn Db, reprint: bool) -> Option<Remains> {
+        let (Working { unit, body, outcome, .. }, parsed) = (&self.working, &self.source.parsed);
+        if self.source.is_published.get() || !outcome.only_rewrites() {
+            return None;
+        }
+        let is_printed = self.is_valid() && (reprint || outcome.change != Change::None);
+        let printed = is_printed.then(|| {
+            let (format, text) = (unit.format(db), unit.text(db));
+            let printed = format.print(body, &self.working.env(db));
+            let commented =
+                || printed.with_comments(format, text, &parsed.body, &parsed.map, &parsed.spelling);
+            let commented = (!reprint).then(commented).flatten();
+            (parsed.map.content(), commented.unwrap_or(printed).without_lines())
+        });
+        Some(Remains { diagnostics: self.diagnostics, printed })
     }
-    let printed = (reprint || outcome.change != Change::None).then(|| {
-        let (format, parsed) = (unit.format(db), &source.parsed);
-        let printed = format.print(&working.body, &working.env(db));
-        let commented = || {
-            printed.with_comments(
-                format,
-                unit.text(db),
-                &parsed.body,
-                &parsed.map,
-                &parsed.spelling,
-            )
-        };
-        let commented = (!reprint).then(commented).flatten();
-        (parsed.map.content(), commented.unwrap_or(printed).without_lines())
-    });
-    Some(Remains { diagnostics, printed })
 }
