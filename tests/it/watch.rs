@@ -247,3 +247,22 @@ fn a_saved_ods_file_redoes_only_the_users_of_its_changed_ops() {
     workspace.save("\"wrap\"", "\"warp\"");
     assert_eq!(watch.next()[..2], [1, 1]);
 }
+
+#[test]
+fn a_large_output_shrinks_and_grows_with_its_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, draft, output] = ["a.ll", "draft", "out.ll"].map(|name| folder.path().join(name));
+    let module = |count: usize| -> String {
+        (0..count).map(|n| format!("; {}\n@g{n} = global i64 {count}\n", "x".repeat(999))).collect()
+    };
+    fs::write(&source, module(3000)).unwrap();
+    let watch = Watch::start(&source, &output);
+    watch.next();
+    for count in [3001, 1500, 3100, 4000, 1] {
+        fs::write(&draft, module(count)).unwrap();
+        fs::rename(&draft, &source).unwrap();
+        watch.until(&output, &format!("i64 {count}\n"));
+        assert!(fs::read_to_string(&output).unwrap() == module(count), "{count}");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    }
+}

@@ -228,6 +228,37 @@ pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
     Ok(Err(refusal))
 }
 
+/// Like [`read`], for a `buffer` that holds an earlier text of the file. Threads share the copying.
+pub fn read_again(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
+    match !buffer.is_empty() && refill(path, buffer).is_some() {
+        true => Ok(Ok(())),
+        false => read(path, buffer),
+    }
+}
+
+/// `None` unless all of a large file is read into the room that `buffer` has.
+#[cfg(unix)]
+fn refill(path: &Path, buffer: &mut Vec<u8>) -> Option<()> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+    const CHUNK: usize = 1 << 20;
+
+    // To open a pipe would take its text.
+    let size = usize::try_from(fs::metadata(path).ok()?.len()).ok()?;
+    (CHUNK..=buffer.capacity().min(MAX_FILE_SIZE)).contains(&size).then_some(())?;
+    let file = fs::File::open(path).ok()?;
+    buffer.resize(size, 0);
+    let chunks = buffer.par_chunks_mut(CHUNK).enumerate();
+    chunks.try_for_each(|(index, chunk)| file.read_exact_at(chunk, (index * CHUNK) as u64)).ok()?;
+    (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(())
+}
+
+#[cfg(not(unix))]
+fn refill(_: &Path, _: &mut Vec<u8>) -> Option<()> {
+    None
+}
+
 fn read_within_limit(source: impl Read, expected: u64, buffer: &mut Vec<u8>) -> io::Result<bool> {
     let limit = MAX_FILE_SIZE as u64;
     if expected > limit {

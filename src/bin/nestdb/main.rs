@@ -17,6 +17,7 @@ mod progress;
 mod report;
 mod sarif;
 mod show;
+mod spare;
 mod trace;
 mod watch;
 

@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::input::Refusal;
 use crate::paths::{in_real_folder, is_same_file};
 use crate::progress::Bar;
+use crate::spare::Spare;
 use crate::watch::Save;
 use crate::{Outcome, emit, explain, input, output, report, trace, watch};
 
@@ -145,6 +146,7 @@ struct Session<'a> {
     file: Option<File>,
     /// Reused, since fresh pages cost more than reading into them.
     buffer: Vec<u8>,
+    spare: Option<Spare>,
     revision: usize,
 }
 
@@ -198,6 +200,7 @@ impl<'a> Session<'a> {
             bar,
             file: None,
             buffer: Vec::new(),
+            spare: None,
             revision: 0,
         })
     }
@@ -210,7 +213,7 @@ impl<'a> Session<'a> {
         }
         // A link may have been changed since the last run.
         let ready = self.arguments.check_outputs().and_then(|()| self.follow_config());
-        let read = ready.and_then(|()| input::read(&self.arguments.file, &mut self.buffer));
+        let read = ready.and_then(|()| input::read_again(&self.arguments.file, &mut self.buffer));
         if save.is_some_and(|save| !save.is_intact()) {
             return Ok(Outcome::Done);
         }
@@ -224,6 +227,9 @@ impl<'a> Session<'a> {
             self.arguments.output.as_deref().filter(|path| self.arguments.watch && path.is_file());
         let _previous = previous.filter(|_| cfg!(unix)).map(fs::File::open);
         let result = read.and_then(|read| self.optimise(read, &mut tally));
+        if self.arguments.watch && self.spare.is_none() {
+            self.spare = self.arguments.output.as_deref().and_then(output::start_spare);
+        }
         if self.arguments.stats {
             tally.errors += usize::from(result.is_err());
             self.print_stats(start, &mut tally);
@@ -278,13 +284,13 @@ impl<'a> Session<'a> {
             report::Source::new(db, file, &path).print(found);
             found.iter().filter(|found| found.is_error()).count()
         };
-        let save = |errors: usize, content: &dyn Fn(&mut dyn Write) -> io::Result<()>| match errors
-        {
-            0 => output::write(arguments.output.as_deref(), |out| {
-                emit::write(conversion, out, content)
-            }),
-            _ => Ok(()),
-        };
+        let mut save =
+            |errors: usize, content: &dyn Fn(&mut dyn Write) -> io::Result<()>| match errors {
+                0 => output::write_with(arguments.output.as_deref(), self.spare.take(), |out| {
+                    emit::write(conversion, out, content)
+                }),
+                _ => Ok(()),
+            };
         if !arguments.watch && !arguments.records_queries() {
             let result = self.phases.run_once(&mut self.db, file);
             tally.errors = show(&self.db, result.diagnostics());

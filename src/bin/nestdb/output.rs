@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::input::{self, is_standard_stream};
 use crate::paths::{Destination, is_same_file};
+use crate::spare::{self, Spare};
 
 const BUFFER_SIZE: usize = 256 << 10;
 
@@ -32,11 +33,26 @@ pub fn write(
     path: Option<&Path>,
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
+    write_with(path, None, content)
+}
+
+/// Starts a spare for the next output to `path`, which is likely to be as large as the last.
+pub fn start_spare(path: &Path) -> Option<Spare> {
+    let Destination::File(path) = Destination::of(path).ok()? else { return None };
+    Spare::start(path.parent()?, fs::metadata(&path).ok()?.len())
+}
+
+/// Like [`write`], through `spare` if that can replace the file.
+pub fn write_with(
+    path: Option<&Path>,
+    spare: Option<Spare>,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let Some(path) = path.filter(|path| !is_standard_stream(path)) else {
         return buffered(io::stdout().lock(), content).context("cannot write to standard output");
     };
     let written = Destination::of(path).and_then(|destination| match destination {
-        Destination::File(path) => replace(&path, content),
+        Destination::File(path) => replace(&path, spare, content),
         stream => buffered(stream.open()?, content),
     });
     written.with_context(|| format!("cannot write {}", path.display()))
@@ -78,12 +94,17 @@ fn buffered(
 }
 
 /// Renames a draft over the file, or writes into it where a new file could not stand for it.
-fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn replace(
+    path: &Path,
+    spare: Option<Spare>,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let spare = spare.and_then(|spare| spare.finish(path.parent()?));
     let draft = match fs::metadata(path) {
-        Err(_) => draft_beside(path)?,
+        Err(_) => draft_beside(path, |draft| File::create_new(draft))?,
         Ok(old) => {
             refuse_read_only(&old)?;
-            match twin(path, &old)? {
+            match twin(path, &old, spare)? {
                 Some(draft) => draft,
                 None => {
                     let mut bytes = Vec::new();
@@ -93,7 +114,11 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
             }
         }
     };
-    buffered(draft.as_file(), content)?;
+    let mut file = draft.as_file();
+    buffered(file, content)?;
+    // A spare may be longer.
+    let size = file.stream_position()?;
+    file.set_len(size)?;
     match draft.persist(path) {
         Ok(_) => Ok(()),
         // The file is a mount point, as in a container.
@@ -104,14 +129,20 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     }
 }
 
-fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let create = |draft: &Path| File::create_new(draft);
+fn draft_beside(
+    path: &Path,
+    create: impl FnMut(&Path) -> io::Result<File>,
+) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".nestdb-").make_in(path.parent().unwrap_or(path), create)
 }
 
 /// A draft with the owner and the mode of the `old` file, if there can be one and that has no other name.
-fn twin(path: &Path, old: &Metadata) -> io::Result<Option<NamedTempFile>> {
-    let draft = draft_beside(path).and_then(|draft| {
+fn twin(path: &Path, old: &Metadata, mut spare: Option<File>) -> io::Result<Option<NamedTempFile>> {
+    let create = |draft: &Path| {
+        let linked = spare.take().filter(|file| spare::link(file, draft).is_ok());
+        linked.map_or_else(|| File::create_new(draft), Ok)
+    };
+    let draft = draft_beside(path, create).and_then(|draft| {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
