@@ -32,14 +32,19 @@ pub(super) fn split(text: &[u8]) -> Split {
     split
 }
 
-/// The end of a function, or the start of a run of metadata.
+/// The end of a function, the start of a global that follows another, or that of a run of metadata.
 pub(super) fn guess_border(text: &[u8]) -> Option<usize> {
     memchr::memchr_iter(b'\n', text).map(|end| end + 1).find(|&start| {
         let starts_run = || {
             number_of_node(text, Lexer::new(text, start).next())
                 .is_some_and(|number| number % RUN_LENGTH == 0)
         };
-        text[..start].ends_with(b"\n}\n") || (text.get(start) == Some(&b'!') && starts_run())
+        match text.get(start) {
+            _ if text[..start].ends_with(b"\n}\n") => true,
+            Some(b'@') => !text[..start].ends_with(b"\n\n"),
+            Some(b'!') => starts_run(),
+            _ => false,
+        }
     })
 }
 

@@ -13,6 +13,9 @@ use crate::source::{Format, Unit};
 /// Threads take stretches of about this many bytes.
 pub(crate) const STRETCH: usize = 1 << 20;
 
+/// The state at the first likely border after this many bytes is the guess for all others.
+const LEAD: usize = 16 << 10;
+
 /// A unit that has been split but has no input yet.
 pub(crate) struct Piece {
     pub(crate) range: Range<usize>,
@@ -72,7 +75,8 @@ pub(crate) fn split(
     until: usize,
 ) -> (Vec<Piece>, Atom) {
     let mut run = Run::at(0, state);
-    run.extend(format, text, until.min(STRETCH));
+    let lead = (until > STRETCH).then(|| format.guess_border(&text[LEAD..STRETCH])).flatten();
+    run.extend(format, text, lead.map_or(until.min(STRETCH), |border| LEAD + border));
     if run.end < until && rayon::current_num_threads() > 1 {
         let starts = (run.end..until).step_by(STRETCH).skip(1);
         let guesses = starts.filter_map(|start| {
