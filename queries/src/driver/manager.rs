@@ -174,8 +174,9 @@ struct FileRun {
 impl FileRun {
     /// Returns what the run found, and the units that come out otherwise than they did.
     fn update(&mut self, db: &dyn Db, listener: Option<&Listener>) -> (Update, Vec<Unit>) {
+        self.output.start_run();
         let update = self.run.update(db, &[self.file], listener, |run, id, state| {
-            self.output.print(run, id, state);
+            self.output.prepare(run, id, state);
         });
         let changed = self.output.update(db, &mut self.run, &Meter::new(listener, "printing", 0));
         self.run.source.committer.finish_run();

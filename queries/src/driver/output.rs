@@ -4,8 +4,9 @@ use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use dashmap::DashMap;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::progress::Meter;
 use super::run::Run;
@@ -64,6 +65,8 @@ pub(super) struct Output {
     reprint: bool,
     world: UnitStates,
     written: FxHashMap<Unit, Written>,
+    /// What the current run has [prepared](Output::prepare), and of which states.
+    prepared: DashMap<UnitId, (UnitState, Written), FxBuildHasher>,
     /// The units that phases have added, by their text.
     pub(super) added: Vec<Unit>,
     versions: Mutex<FxHashMap<Unit, Lease>>,
@@ -83,8 +86,20 @@ impl Output {
         Self { written: written.collect(), ..Self::default() }
     }
 
+    /// Forgets what a cancelled run has prepared.
+    pub(super) fn start_run(&mut self) {
+        if !self.prepared.is_empty() {
+            self.prepared.clear();
+        }
+    }
+
+    /// Works out how a unit comes out if `state` is its last, while its text and body are in the cache.
+    pub(super) fn prepare(&self, run: &RunContext<'_>, id: UnitId, state: &UnitState) {
+        self.prepared.insert(id, (state.clone(), self.written(run, id, Some(state))));
+    }
+
     /// The member that prints a unit in this `state`, and what it prints.
-    pub(super) fn print(
+    fn print(
         &self,
         run: &RunContext<'_>,
         id: UnitId,
@@ -128,7 +143,10 @@ impl Output {
         let ids = context.units.by_priority(db, run.concerned.iter().copied());
         let all = context.map(&ids, |run, id| {
             let is_there = result.get(id).or(source.get(id)).is_some();
-            let written = is_there.then(|| self.written(run, id, result.get(id)));
+            let written = is_there.then(|| match self.prepared.remove(&id) {
+                Some((_, (state, written))) if Some(&state) == result.get(id) => written,
+                _ => self.written(run, id, result.get(id)),
+            });
             meter.step(ids.len());
             written
         });

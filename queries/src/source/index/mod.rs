@@ -84,6 +84,11 @@ pub(super) fn bucket_of(name: Name) -> Name {
     if is_counted(name) { name.rounded(BUCKET_BITS) } else { name }
 }
 
+/// Enough of `names` to reach the readers of all.
+pub(super) fn one_of_each_bucket(names: &[Name]) -> Vec<Name> {
+    names.chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)).map(|run| run[0]).collect()
+}
+
 /// Whether a tool counted the name out, as `!12` or `@.str.12`. A symbol such as `@f12` is someone's
 /// choice, and comes and goes alone, which should not disturb the readers of `@f13`.
 #[inline]

@@ -1,7 +1,6 @@
 //! Turning new text into the fewest changes of unit inputs.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
+use smallvec::SmallVec;
 
 use super::entry::Entry;
 use super::layout::Layout;
@@ -18,7 +18,7 @@ use crate::ir::{Atom, Name};
 use crate::source::built::FRAME;
 use crate::source::file::Shared;
 use crate::source::in_parallel;
-use crate::source::index::Rebinding;
+use crate::source::index::{Rebinding, one_of_each_bucket};
 use crate::source::unit::Head;
 use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
 
@@ -87,10 +87,10 @@ pub(crate) fn set_format(
     db.trigger_cancellation();
     let (layout, mut update) = (shared.layout.read(), Update::new(&shared));
     let built: Vec<Entry> = layout.built().iter().map(|&unit| built_entry(db, unit)).collect();
-    for entry in layout.entries().filter(|entry| is_affected(&entry.text)).chain(&built) {
-        update.remember_declaration(db, entry);
-        update.stale.insert(entry.unit);
-    }
+    let affected = layout.entries().filter(|entry| is_affected(&entry.text)).chain(&built);
+    let affected: Vec<&Entry> = affected.collect();
+    update.remember_declarations(db, &affected);
+    update.stale.extend(affected.iter().map(|entry| entry.unit));
     drop(layout);
     shared.formats.push(format);
     // A reading may be of an earlier text, which `is_affected` has not seen.
@@ -129,7 +129,7 @@ pub(crate) fn commit_built(
     };
     let unit = match old.map(|unit| built_entry(db, unit)) {
         Some(entry) => {
-            update.remember_declaration(db, &entry);
+            update.remember_declarations(db, &[&entry]);
             update.stale.insert(entry.unit);
             let changed = (entry.head != head).then(|| entry.text.clone());
             update.revise(db, &entry, piece, changed).unit
@@ -270,9 +270,8 @@ impl<'a> Resplit<'a> {
         let texts = self.changed_texts(&matches);
 
         let mut update = Update::new(shared);
-        for entry in matches.iter().zip(&texts).filter_map(|(&old, text)| text.as_ref().and(old)) {
-            update.remember_declaration(db, entry);
-        }
+        let revised = matches.iter().zip(&texts).filter_map(|(&old, text)| text.as_ref().and(old));
+        update.remember_declarations(db, &revised.collect::<Vec<_>>());
         for entry in unmatched {
             update.retire(db, entry);
             spare.push(entry.unit);
@@ -330,17 +329,19 @@ impl Matching<'_> {
     /// Pairs, in order, the entries and pieces that have no match yet and have equal keys.
     fn pair<K: Eq + Hash>(
         &mut self,
-        old_keys: impl IntoIterator<Item = Option<K>>,
+        old_keys: impl IntoIterator<Item = Option<K>, IntoIter: DoubleEndedIterator + ExactSizeIterator>,
         new_keys: impl IntoIterator<Item = Option<K>>,
     ) {
-        let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
-        for (index, (key, entry)) in old_keys.into_iter().zip(&self.left).enumerate() {
-            if let (Some(key), Some(_)) = (key, entry) {
-                waiting.entry(key).or_default().push_back(index);
+        let old_keys = old_keys.into_iter();
+        let mut waiting: FxHashMap<K, SmallVec<[u32; 2]>> =
+            FxHashMap::with_capacity_and_hasher(old_keys.len(), Default::default());
+        for (index, key) in old_keys.enumerate().rev() {
+            if let (Some(key), Some(Some(_))) = (key, self.left.get(index)) {
+                waiting.entry(key).or_default().push(index as u32);
             }
         }
         for (key, found) in new_keys.into_iter().zip(&mut self.matches) {
-            *found = found.or_else(|| self.left[waiting.get_mut(&key?)?.pop_front()?].take());
+            *found = found.or_else(|| self.left[waiting.get_mut(&key?)?.pop()? as usize].take());
         }
     }
 }
@@ -364,11 +365,14 @@ impl<'a> Update<'a> {
         }
     }
 
-    fn remember_declaration(&mut self, db: &dyn Db, entry: &Entry) {
-        if self.shared.index.has_declaration_readers(&entry.defines) {
-            let declaration = entry.unit.declaration(db).clone();
-            self.declarations.push((entry.unit, declaration, entry.defines.clone()));
-        }
+    fn remember_declarations(&mut self, db: &dyn Db, entries: &[&Entry]) {
+        let index = &self.shared.index;
+        let read = in_parallel(db, entries, |db, entry| {
+            let buckets = one_of_each_bucket(&entry.defines);
+            let is_read = index.has_declaration_readers(&buckets);
+            is_read.then(|| (entry.unit, entry.unit.declaration(db).clone(), buckets))
+        });
+        self.declarations.extend(read.into_iter().flatten());
     }
 
     fn set(&mut self, db: &mut dyn Db, unit: Unit, head: Head, text: Bytes) {
