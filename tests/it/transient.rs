@@ -23,9 +23,12 @@ fn all_cases() -> Vec<(PathBuf, Vec<u8>)> {
 
 #[test]
 fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
-    let mut transient = 0;
+    let (mut transient, mut across_units) = (0, 0);
+    let local = [("local", false), ("", true), ("seo", false)];
+    let others =
+        [("full", false), ("seo,inline,fix(dead-args,sccp,cleanup)", true), ("ipsccp", false)];
     for (path, text) in all_cases() {
-        for (pipeline, reprint) in [("local", false), ("", true), ("seo", false)] {
+        for (pipeline, reprint) in local.into_iter().chain(others) {
             let mut db = Database::new();
             let file = db.load(&path, text.clone()).unwrap();
             let manager = |db: &Database| PhaseMan::parse(db, pipeline).unwrap().reprint(reprint);
@@ -34,7 +37,9 @@ fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
             let once = first.run_once(&mut db, file);
             once.write(&db, &mut own).unwrap();
             let log = db.record(|db| drop(second.run(db, file)));
-            transient += usize::from(log.units_parsed() == file.units(&db).len());
+            let is_local = local.contains(&(pipeline, reprint));
+            *(if is_local { &mut transient } else { &mut across_units }) +=
+                usize::from(log.units_parsed() == file.units(&db).len());
             let kept = second.run(&mut db, file);
             kept.write(&db, &mut expected).unwrap();
             assert_eq!(once.diagnostics(), kept.diagnostics(), "{path:?} {pipeline}");
@@ -42,6 +47,7 @@ fn running_once_gives_what_a_run_that_keeps_its_queries_gives() {
         }
     }
     assert!(transient > 200, "only {transient} runs kept no query");
+    assert!(across_units > 100, "only {across_units} runs of module phases kept no query");
 }
 
 #[test]

@@ -56,6 +56,17 @@ impl SlotFacts {
         Self(env.slots().iter().map(|&name| format.facts(name, env)).collect())
     }
 
+    /// These, and then those of the `imported` names, found without a query.
+    pub(crate) fn followed_by(
+        &self,
+        format: &dyn Format,
+        imported: &[Name],
+        env: &Env<'_>,
+    ) -> Self {
+        let more = imported.iter().map(|&name| format.facts(name, env));
+        Self(self.0.iter().copied().chain(more).collect())
+    }
+
     fn of(db: &dyn Db, version: Version<'_>) -> Self {
         match version.body(db).imports().names() {
             [] => Self(link(db, version.unit(db)).clone()),

@@ -9,7 +9,7 @@ use salsa::Revision;
 use super::commit::Findings;
 use super::progress::Meter;
 use super::run::{Options, Run};
-use super::source::{SourceWorld, summarise};
+use super::source::SourceWorld;
 use crate::dialect::Conventions;
 use crate::ir::Atom;
 use crate::phase::{CallAnalysis, Pipeline, SolvedCalls, UnitView, World, WorldState};
@@ -61,7 +61,10 @@ impl Project {
         let source = || SourceWorld::new(Threads::Own, None, false);
         let new = || Linked { source: source(), world: WorldState::default(), solved: None };
         let update = |Linked { source, world, solved }: &mut Linked<S>| {
-            let stale = source.update(db, self.files(db), &Meter::new(None, "", 0), summarise);
+            let stale =
+                source.update(db, self.files(db), &Meter::new(None, "", 0), |run, id, state| {
+                    _ = run.summary(id, state)
+                });
             world.set_input(&source.states, stale.into_iter());
             *solved = Some(World::run(&source.context(db), world, Atom::default(), solve));
             world.touched.clear();

@@ -28,6 +28,8 @@ pub struct PhaseMan {
     files: FxHashMap<File, FileRun>,
     /// The result of the last run that kept nothing else.
     transient: Output,
+    /// The Worlds behind that result. They stay, since a process that ends frees them faster.
+    finished: Option<Run>,
 }
 
 debug_briefly!(PhaseMan { pipeline });
@@ -43,6 +45,7 @@ impl PhaseMan {
             listener: None,
             files: FxHashMap::default(),
             transient: Output::default(),
+            finished: None,
         }
     }
 
@@ -118,12 +121,14 @@ impl PhaseMan {
     }
 
     /// Gives the output and the diagnostics that [`PhaseMan::run`] does, for a file that will not be
-    /// edited. Local phases then keep nothing of a unit but its result, which saves time and memory.
+    /// edited. Work on a unit is then no query, and little but its result is kept, which saves time and
+    /// memory.
     ///
-    /// If a phase asks for a [`Version`] or its Defs, adds a unit, reports or fails, that attempt is
-    /// dropped and an ordinary run follows. So a phase may be called twice for a few units.
+    /// If a phase fails, that attempt is dropped and an ordinary run follows. So it is if all phases are
+    /// local and one asks for a [`Version`] or its Defs, adds a unit or reports. A phase may therefore be
+    /// called twice for a unit.
     pub fn run_once(&mut self, db: &mut dyn Db, file: File) -> Finished<'_> {
-        if let Some((output, diagnostics)) = self.run_transient(db, file) {
+        if let Some((output, diagnostics)) = self.run_without_queries(db, file) {
             self.transient = output;
             return Finished { file, output: &self.transient, diagnostics };
         }
@@ -131,13 +136,31 @@ impl PhaseMan {
         Finished { file, output: &state.output, diagnostics }
     }
 
-    fn run_transient(&self, db: &dyn Db, file: File) -> Option<(Output, Vec<Diagnostic>)> {
-        let mut refused = Vec::new();
+    fn run_without_queries(
+        &mut self,
+        db: &dyn Db,
+        file: File,
+    ) -> Option<(Output, Vec<Diagnostic>)> {
+        let (mut refused, listener) = (Vec::new(), self.listener.as_deref());
         let pipeline = self.pipeline.safe_on(&[file.format(db)], &mut refused);
-        let is_plain = self.options == Options::default() && !self.certify && refused.is_empty();
-        let meter = Meter::new(self.listener.as_deref(), "rewriting", 1);
-        (is_plain && pipeline.is_local())
-            .then(|| transient::run(db, file, &pipeline, self.reprint, &meter))?
+        if self.options != Options::default() || self.certify || !refused.is_empty() {
+            return None;
+        }
+        if pipeline.is_local() {
+            let meter = Meter::new(listener, "rewriting", 1);
+            return transient::run(db, file, &pipeline, self.reprint, &meter);
+        }
+        let mut run = Run::new(&pipeline, self.options, Threads::Pool);
+        run.source.is_once = true;
+        let mut state = FileRun { file, run, output: Output::new(self.reprint), refused };
+        let (update, _) = state.update(db, listener);
+        let diagnostics = state.diagnostics(db, update.findings);
+        // The phase may rely on being within a query.
+        if diagnostics.iter().any(|found| found.code == "phase-failed") {
+            return None;
+        }
+        self.finished = Some(state.run);
+        Some((state.output, diagnostics))
     }
 }
 

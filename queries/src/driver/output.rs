@@ -13,7 +13,9 @@ use super::run::Run;
 use crate::ir::Body;
 use crate::phase::{RunContext, Working};
 use crate::source::{Db, File, OutputUnit, Printed, Span, Unit, UnitKind, Version, only_comments};
-use crate::world::{Input, Lease, Status, UnitId, UnitState, UnitStates, Work};
+use crate::world::{
+    Input, Lease, Retained, RetainedCode, Status, UnitId, UnitState, UnitStates, Work,
+};
 
 /// Prints a body, unless the source's text will do. Renumbering reruns this and nothing before it.
 #[derive(PartialEq)]
@@ -118,6 +120,10 @@ impl Output {
     fn written(&self, run: &RunContext<'_>, id: UnitId, state: Option<&UnitState>) -> Written {
         let (db, unit) = (run.db, run.units.unit(id));
         let text = unit.bytes(db).clone();
+        if let Some(state @ UnitState { retained: Some(Retained::Code(code)), .. }) = state {
+            let form = self.form_of_retained(db, &state.input(unit), &code.0);
+            return Written { text, form, member: None };
+        }
         let (member, printed) = state.and_then(|state| self.print(run, id, state)).unzip();
         let form = match printed.flatten() {
             Some(printed) => {
@@ -136,11 +142,24 @@ impl Output {
         Written { text, form, member }
     }
 
+    fn form_of_retained(&self, db: &dyn Db, input: &Input, code: &RetainedCode) -> Form {
+        let (unit, working) = (input.unit, Working::new(db, input));
+        if !self.reprint && code.equals_source(db, unit, &working.body) {
+            return Form::Source;
+        }
+        let (format, text) = (unit.format(db), unit.text(db));
+        let printed = format.print(&working.body, &working.env(db));
+        let source = code.commented.as_ref().filter(|_| !self.reprint);
+        let commented = source
+            .and_then(|it| printed.with_comments(format, text, &it.body, &it.map, &it.spelling));
+        Form::Printed(code.content, Arc::new(commented.unwrap_or(printed).without_lines()))
+    }
+
     /// Takes the result of `run`, and returns the units that come out otherwise than they did.
     pub(super) fn update(&mut self, db: &dyn Db, run: &mut Run, meter: &Meter<'_>) -> Vec<Unit> {
         run.concerned.extend(self.world.differences(&run.result));
         let (context, source, result) = (run.source.context(db), &run.source.states, &run.result);
-        let ids = context.units.by_priority(db, run.concerned.iter().copied());
+        let ids = context.units.by_priority(run.concerned.iter().copied());
         let all = context.map(&ids, |run, id| {
             let is_there = result.get(id).or(source.get(id)).is_some();
             let written = is_there.then(|| match self.prepared.remove(&id) {

@@ -46,7 +46,7 @@ impl Project {
     pub(super) fn member<W: Work + Clone>(self, db: &dyn Db, unit: Unit, work: W) -> Lease {
         let new = || Members { work: work.clone(), members: DashMap::default() };
         let all = self.cache(db, |all: &Members<W>| all.work == work, new);
-        let commit = || Lease::commit(db, Input { unit, body: None }, work.clone());
+        let commit = || Lease::commit(db, Input::new(unit, None), work.clone());
         all.members.entry(unit).or_insert_with(commit).clone()
     }
 
@@ -67,6 +67,6 @@ impl Project {
         key: K,
         read: Read<K, R>,
     ) -> &R {
-        self.probe(db, unit, key, read).output::<Probe<K, R>>(db)
+        self.probe(db, unit, key, read).into_output::<Probe<K, R>>(db)
     }
 }

@@ -97,7 +97,7 @@ impl Project {
     /// The constants of the source of `unit`, through stack slots, conditions, calls and read-only
     /// variables.
     pub fn constants(self, db: &dyn Db, unit: Unit) -> &Constants {
-        self.member(db, unit, PreciseConstants(self)).output::<PreciseConstants>(db)
+        self.member(db, unit, PreciseConstants(self)).into_output::<PreciseConstants>(db)
     }
 
     /// The facts of the values of the source of `unit`, through stack slots, conditions, calls and
@@ -111,7 +111,7 @@ impl Project {
     where
         A: Analysis<Fact: Memoised> + Send + Sync + 'static,
     {
-        self.member(db, unit, Solve(self, Identical(analysis.clone()))).output::<Solve<A>>(db)
+        self.member(db, unit, Solve(self, Identical(analysis.clone()))).into_output::<Solve<A>>(db)
     }
 
     /// The range of each integer in the source of `unit`.

@@ -6,7 +6,7 @@ use super::commit::Findings;
 use super::optimise::Stretch;
 use super::plan::{Machine, Plan, Stop};
 use super::progress::{Listener, Meter};
-use super::source::{SourceWorld, summarise};
+use super::source::SourceWorld;
 use super::stage::{Local, Stage};
 use super::verify::{self, Declarations, broken_by};
 use crate::ir::Atom;
@@ -107,7 +107,7 @@ impl Run {
                 optimised.outcome.apply(state).iter().for_each(|state| finish(run, id, state));
             }
             Some([] | [Step::Local(_)]) => finish(run, id, state),
-            Some([Step::Module(_), ..]) => summarise(run, id, state),
+            Some([Step::Module(_), ..]) => _ = run.summary(id, state),
             _ => {}
         });
         self.stages.iter_mut().flatten().for_each(|stage| stage.stale.extend(&stale));
@@ -119,7 +119,7 @@ impl Run {
             steps: &self.steps,
             executions: vec![0; self.steps.len()],
             stages: &mut self.stages,
-            world: self.source.states.clone(),
+            world: self.source.hand_over(),
             declarations: self.verify_each.then(Declarations::default),
             update: Update { findings: Findings::default(), rounds: 0 },
             source: &mut self.source,
@@ -156,7 +156,7 @@ impl Machine for Interpreter<'_> {
     type State = UnitStates;
 
     fn execute(&mut self, &step: &usize, changers: &mut Vec<Atom>) -> Result<(), Stop> {
-        let round = self.next_stage(step);
+        let (round, linked_before) = (self.next_stage(step), self.last_linked);
         let Some((stage, earlier)) = self.stages[step][..=round].split_last_mut() else {
             unreachable!("the range is not empty")
         };
@@ -181,6 +181,9 @@ impl Machine for Interpreter<'_> {
         changers.extend(stage.commit.changers());
         self.verify(step, round)?;
         self.world = self.stages[step][round].commit.output.clone();
+        if self.source.is_once {
+            self.release(step, round, linked_before);
+        }
         Ok(())
     }
 
@@ -195,8 +198,9 @@ impl Interpreter<'_> {
         let round = self.executions[step].min(KEPT_ROUNDS - 1);
         self.executions[step] += 1;
         if round == self.stages[step].len() {
+            let is_released = self.source.is_once && round == 1;
             let stage = match (&self.steps[step], self.stages[step].last(), self.last_linked) {
-                (Step::Module(_), Some(twin), _) => twin.clone(),
+                (Step::Module(_), Some(twin), _) if !is_released => twin.clone(),
                 (Step::Module(_), _, Some((step, round))) => {
                     Stage::linked_like(&self.stages[step][round])
                 }
@@ -205,6 +209,22 @@ impl Interpreter<'_> {
             self.stages[step].push(stage);
         }
         round
+    }
+
+    /// Frees what only an edit would need. The first execution of a step changes most units, so the next
+    /// has little use for its decisions, which hold the old bodies. Later ones share nearly everything.
+    fn release(&mut self, step: usize, round: usize, linked_before: Option<(usize, usize)>) {
+        self.source.committer.finish_run();
+        let is_module = matches!(self.steps[step], Step::Module(_));
+        if let Some((earlier, 0)) = linked_before.filter(|_| is_module) {
+            self.stages[earlier][0] = Stage::default();
+        }
+        let first = &mut self.stages[step][0];
+        *first = match round {
+            0 if is_module => Stage::linked_like(first),
+            0 => first.only_results(),
+            _ => Stage::default(),
+        };
     }
 
     fn verify(&mut self, step: usize, round: usize) -> Result<(), Stop> {

@@ -6,7 +6,7 @@ use super::explain::Edits;
 use super::progress::Meter;
 use crate::phase::{RunContext, Shared};
 use crate::source::{Changes, Db, Diagnostic, File, Threads, Unit};
-use crate::world::{Causes, Committer, IdSet, Summarise, UnitId, UnitState, UnitStates, Units};
+use crate::world::{Causes, Committer, IdSet, Status, UnitId, UnitState, UnitStates, Units};
 
 pub(super) struct SourceWorld {
     pub(super) units: Units,
@@ -15,6 +15,8 @@ pub(super) struct SourceWorld {
     pub(super) states: UnitStates,
     /// The diagnostics of each unit that has any.
     pub(super) found: FxHashMap<Unit, Vec<Diagnostic>>,
+    /// Whether units are [retained](crate::world::Retained), since no edit will come.
+    pub(super) is_once: bool,
     threads: Threads,
     /// The one unit to take up, if not all.
     only: Option<Unit>,
@@ -32,6 +34,7 @@ impl SourceWorld {
             causes: Causes::new(explain),
             states: UnitStates::default(),
             found: FxHashMap::default(),
+            is_once: false,
             threads,
             only,
             changes: FxHashMap::default(),
@@ -60,16 +63,14 @@ impl SourceWorld {
         go_on: impl Fn(&RunContext<'_>, UnitId, &UnitState) + Sync,
     ) -> Vec<UnitId> {
         self.collect(db, files);
-        let ids = self.units.by_priority(db, self.pending.iter().copied());
+        let ids = self.units.by_priority(self.pending.iter().copied());
         let files: FxHashSet<File> = files.iter().copied().collect();
         let checked = self.context(db).map(&ids, |run, id| {
             let (db, unit, file) = (run.db, run.units.unit(id), run.units.file(id));
             let is_there =
                 files.contains(&file) && file.has(db, unit) && !run.units.added.contains(&id);
-            let found = is_there.then(|| unit.diagnostics(db))?;
-            let is_valid = !found.iter().any(Diagnostic::is_error);
-            let state = if is_valid { UnitState::of_source(db, unit) } else { UnitState::BROKEN };
-            if is_valid {
+            let (state, found) = is_there.then(|| self.check(db, unit))?;
+            if state.status != Status::Broken {
                 go_on(run, id, &state);
             }
             meter.step(ids.len());
@@ -86,6 +87,24 @@ impl SourceWorld {
         }
         self.pending = IdSet::default();
         ids
+    }
+
+    fn check(&self, db: &dyn Db, unit: Unit) -> (UnitState, Vec<Diagnostic>) {
+        if self.is_once && !unit.is_built(db) {
+            return UnitState::retain(db, unit);
+        }
+        let found = unit.diagnostics(db);
+        let is_valid = !found.iter().any(Diagnostic::is_error);
+        (if is_valid { UnitState::of_source(db, unit) } else { UnitState::BROKEN }, found)
+    }
+
+    /// The World, for the first stage. If no edit will come, only the list of its units stays here.
+    pub(super) fn hand_over(&mut self) -> UnitStates {
+        let world = self.states.clone();
+        for id in world.ids().filter(|_| self.is_once) {
+            self.states.place(id).iter_mut().for_each(|it| (it.body, it.retained) = (None, None));
+        }
+        world
     }
 
     /// Makes `files` those of the World, and takes their changes.
@@ -111,7 +130,7 @@ impl SourceWorld {
             // Units that were made together are worked on together, and so should share their tables.
             changed.sort_unstable_by_key(salsa::plumbing::AsId::as_id);
             for unit in changed {
-                let id = file.has(db, unit).then(|| self.units.insert(unit, file));
+                let id = file.has(db, unit).then(|| self.units.insert(db, unit, file));
                 id.iter().for_each(|id| _ = self.units.added.remove(id));
                 self.pending.extend(id.or_else(|| self.units.id(unit)));
             }
@@ -119,12 +138,4 @@ impl SourceWorld {
         // No file hands out the units that phases have added.
         self.pending.extend(&self.units.added);
     }
-}
-
-/// Asks for the summary of a valid unit, which the first module phase will want.
-pub(super) fn summarise(run: &RunContext<'_>, id: UnitId, state: &UnitState) {
-    let input = state.input(run.units.unit(id));
-    run.committer
-        .commit(run.db, input, Summarise::new(true, run.units))
-        .output::<Summarise>(run.db);
 }

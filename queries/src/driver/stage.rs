@@ -53,6 +53,16 @@ impl Stage {
         Self { world: other.world.without_columns(), ..Self::default() }
     }
 
+    /// All that the next round asks of this stage of local phases: where it has left its units.
+    pub(super) fn only_results(&self) -> Self {
+        let (mut stage, Commit { input, output, .. }) = (Self::default(), &self.commit);
+        (stage.commit.input, stage.commit.output) = (output.clone(), output.clone());
+        for added in output.ids().filter(|&id| input.get(id).is_none()) {
+            stage.commit.input.set(added, None);
+        }
+        stage
+    }
+
     /// Whether its stretch has ended at `state` for this unit, and would again.
     fn has_settled(&self, id: UnitId, state: &UnitState) -> bool {
         self.commit.output.get(id) == Some(state)
@@ -75,8 +85,7 @@ impl Stage {
             commit.pending.extend(commit.input.ids());
         }
         let twin = twin.filter(|_| local.stretch.0.settles());
-        let (ids, input) =
-            (run.units.by_priority(run.db, commit.pending.iter().copied()), &commit.input);
+        let (ids, input) = (run.units.by_priority(commit.pending.iter().copied()), &commit.input);
         let results = run.map(&ids, |run, id| {
             let state = input.get(id).filter(|state| state.status == Status::Rewritable);
             let state = state.filter(|state| twin.is_none_or(|twin| !twin.has_settled(id, state)));

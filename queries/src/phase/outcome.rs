@@ -61,7 +61,8 @@ impl Outcome {
         match &self.change {
             Change::None => Some(state.clone()),
             Change::Body(body) => {
-                Some(UnitState { body: Some(body.clone()), status: Status::Rewritable })
+                let (body, retained) = (Some(body.clone()), state.retained.clone());
+                Some(UnitState { body, status: Status::Rewritable, retained })
             }
             Change::Removed => None,
             Change::Failed(_) => Some(UnitState::BROKEN),

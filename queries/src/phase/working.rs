@@ -16,7 +16,7 @@ use crate::analysis::{
 };
 use crate::ir::{Atom, Body, Effects, Name, Op, Region, Table};
 use crate::source::{Db, Diagnostic, Env, Parsed, SourceMap, Unit, UnitEnv, Version};
-use crate::world::{Input, Lease};
+use crate::world::{Input, Lease, RetainedCode};
 
 /// What follows from the names that a body has imported.
 #[derive(Default)]
@@ -50,6 +50,7 @@ pub(crate) struct Working {
     /// Whether the body is that of the unit's own version.
     is_source: bool,
     transient: Option<Rc<Transient>>,
+    retained: Option<Arc<RetainedCode>>,
     linked: Linked,
     analyses: Analyses,
     pub(crate) outcome: Outcome,
@@ -58,7 +59,8 @@ pub(crate) struct Working {
 impl Working {
     pub(crate) fn new(db: &dyn Db, input: &Input) -> Self {
         let (body, is_source) = (input.body(db).clone(), input.body.is_none());
-        Self { is_source, ..Self::of_body(input.unit, body, None) }
+        let retained = input.retained.clone().map(|code| code.0);
+        Self { is_source, retained, ..Self::of_body(input.unit, body, None) }
     }
 
     /// The source of `unit`, for use outside any query.
@@ -68,7 +70,8 @@ impl Working {
 
     /// Another body of the same unit.
     pub(super) fn with_body(&self, body: Body) -> Self {
-        Self::of_body(self.unit, Arc::new(body), self.transient.clone())
+        let retained = self.retained.clone();
+        Self { retained, ..Self::of_body(self.unit, Arc::new(body), self.transient.clone()) }
     }
 
     fn of_body(unit: Unit, body: Arc<Body>, transient: Option<Rc<Transient>>) -> Self {
@@ -77,6 +80,7 @@ impl Working {
             body,
             is_source: false,
             transient,
+            retained: None,
             linked: Linked::default(),
             analyses: Analyses::default(),
             outcome: Outcome::default(),
@@ -84,7 +88,7 @@ impl Working {
     }
 
     pub(super) fn of_version(db: &dyn Db, version: Version<'_>) -> Self {
-        let input = Input { unit: version.unit(db), body: Some(version.body(db).clone()) };
+        let input = Input::new(version.unit(db), Some(version.body(db).clone()));
         let working = Self::new(db, &input);
         working.analyses.version.get_or_init(|| version.as_id());
         working
@@ -126,11 +130,12 @@ impl Working {
     }
 
     pub(crate) fn version<'db>(&self, db: &'db dyn Db) -> Version<'db> {
-        let new = || match &self.transient {
-            None if self.is_source => self.unit.version(db),
-            None => Version::create(db, self.unit, self.body.clone()),
-            Some(transient) => {
-                transient.is_published.set(true);
+        let new = || match (&self.transient, &self.retained) {
+            (None, None) if self.is_source => self.unit.version(db),
+            (None, None) => Version::create(db, self.unit, self.body.clone()),
+            (_, Some(code)) if code.is_source(&self.body) => self.unit.version(db),
+            (transient, _) => {
+                transient.iter().for_each(|transient| transient.is_published.set(true));
                 // Its member is emptied by the next write, and none comes while `db` is borrowed.
                 Lease::publish(db, self.unit, self.body.clone()).1
             }
@@ -143,9 +148,10 @@ impl Working {
     }
 
     pub(crate) fn env<'a>(&'a self, db: &'a dyn Db) -> UnitEnv<'a> {
-        let env = match self.reading() {
-            Some(parsed) => UnitEnv::of_reading(Env::transient(db, self.unit), parsed),
-            None => UnitEnv::new(db, self.unit),
+        let env = match (self.reading(), &self.retained) {
+            (Some(parsed), _) => UnitEnv::of_reading(Env::transient(db, self.unit), parsed),
+            (_, Some(code)) => code.env(db, self.unit),
+            _ => UnitEnv::new(db, self.unit),
         };
         match self.body.imports().names() {
             [] => env,
@@ -178,9 +184,10 @@ impl Working {
 
     #[inline]
     pub(super) fn facts(&self, db: &dyn Db) -> &SlotFacts {
-        self.linked.facts.get_or_init(|| match self.transient {
-            Some(_) => SlotFacts::find(self.unit.format(db), &self.env(db)),
-            None => SlotFacts::new(db, self.unit, &self.body),
+        self.linked.facts.get_or_init(|| match (&self.transient, &self.retained) {
+            (Some(_), _) => SlotFacts::find(self.unit.format(db), &self.env(db)),
+            (_, Some(code)) => code.facts(db, self.unit, &self.body),
+            _ => SlotFacts::new(db, self.unit, &self.body),
         })
     }
 

@@ -246,9 +246,9 @@ impl Unit {
     /// The order in which to work on units. Large ones come first, so that threads finish together.
     /// Those of about one size go in the order in which they lie in memory.
     #[doc(hidden)]
-    pub fn priority(self, db: &dyn Db) -> impl Ord + use<> {
-        let magnitude = (self.text(db).len() / 1024).checked_ilog2();
-        (std::cmp::Reverse(magnitude), salsa::plumbing::AsId::as_id(&self))
+    pub fn priority(self, db: &dyn Db) -> u64 {
+        let smallness = (self.text(db).len() / 1024).leading_zeros();
+        u64::from(smallness) << 32 | u64::from(salsa::plumbing::AsId::as_id(&self).index())
     }
 
     pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {

@@ -5,6 +5,8 @@
 //!
 //! A member is written once, which needs no `&mut`: committing cancels no reader, and any thread can
 //! do it. When its last [`Lease`] is dropped, the next write to the database empties it for reuse.
+//!
+//! Work on a [retained](super::retained) unit needs no member. Its leases hold the result themselves.
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -16,6 +18,7 @@ use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 use smallvec::SmallVec;
 
+use super::RetainedCode;
 use crate::ir::Body;
 use crate::source::{Db, Extra, Pool, Unit, Version, spares};
 
@@ -56,9 +59,15 @@ pub(crate) struct Input {
     pub(crate) unit: Unit,
     /// `None` is the source's body.
     pub(crate) body: Option<Arc<Body>>,
+    /// If there is any, there is a body too, and the work is no query.
+    pub(crate) retained: Option<Identical<RetainedCode>>,
 }
 
 impl Input {
+    pub(crate) fn new(unit: Unit, body: Option<Arc<Body>>) -> Self {
+        Self { unit, body, retained: None }
+    }
+
     /// The version of the body, for use within a query.
     pub(crate) fn version<'db>(&self, db: &'db dyn Db) -> Version<'db> {
         match &self.body {
@@ -170,14 +179,33 @@ fn recycle(db: &mut dyn Db) {
 }
 
 struct Holding {
-    member: Member,
     request: Arc<Request>,
-    pool: Arc<Pool<Member>>,
+    memo: Memo,
+}
+
+/// Where the result of a request is kept.
+enum Memo {
+    /// In salsa. The member goes back to this pool.
+    Member(Member, Arc<Pool<Member>>),
+    Plain(OnceLock<Extra>),
+}
+
+impl Memo {
+    fn new(db: &dyn Db, request: &Arc<Request>, pool: &Arc<Pool<Member>>) -> Self {
+        if request.input.retained.is_some() {
+            return Self::Plain(OnceLock::new());
+        }
+        let spare = pool.take(|spare| spare.cell(db).set(Some(request.clone())).is_ok());
+        let member = spare.unwrap_or_else(|| Member::new(db, Some(request.clone()).into()));
+        Self::Member(member, pool.clone())
+    }
 }
 
 impl Drop for Holding {
     fn drop(&mut self) {
-        self.pool.retire(self.member);
+        if let Memo::Member(member, pool) = &self.memo {
+            pool.retire(*member);
+        }
     }
 }
 
@@ -201,9 +229,7 @@ impl Lease {
         equal.unwrap_or_else(|| {
             let has_version = AtomicBool::new(false);
             let request: Arc<Request> = Arc::new(Request { input, has_version, work });
-            let spare = pool.take(|spare| spare.cell(db).set(Some(request.clone())).is_ok());
-            let member = spare.unwrap_or_else(|| Member::new(db, Some(request.clone()).into()));
-            let holding = Arc::new(Holding { member, request, pool: pool.clone() });
+            let holding = Arc::new(Holding { memo: Memo::new(db, &request, pool), request });
             live.retain(|holding| holding.strong_count() > 0);
             live.push(Arc::downgrade(&holding));
             Self(holding)
@@ -212,7 +238,7 @@ impl Lease {
 
     /// Makes a version of a `body` of `unit` from outside any query, and the member that keeps it.
     pub(crate) fn publish(db: &dyn Db, unit: Unit, body: Arc<Body>) -> (Self, Version<'_>) {
-        let member = Self::commit(db, Input { unit, body: Some(body) }, Publish);
+        let member = Self::commit(db, Input::new(unit, Some(body)), Publish);
         let version = member.version(db).expect("publishing gives a version");
         (member, version)
     }
@@ -228,18 +254,37 @@ impl Lease {
         work.downcast_ref()
     }
 
+    /// `None` for a retained unit.
+    fn member(&self) -> Option<Member> {
+        match self.0.memo {
+            Memo::Member(member, _) => Some(member),
+            Memo::Plain(_) => None,
+        }
+    }
+
     /// The body that the work starts from, unless that is the source's.
     pub(crate) fn body<'db>(&self, db: &'db dyn Db) -> Option<&'db Arc<Body>> {
-        self.0.member.request(db)?.input.body.as_ref()
+        self.member()?.request(db)?.input.body.as_ref()
     }
 
     /// The result of the work, which is a `W`.
-    pub(crate) fn output<'db, W: Work>(&self, db: &'db dyn Db) -> &'db W::Output {
-        perform(db, self.0.member).get().expect("a member gives the output of its work")
+    pub(crate) fn output<'a, W: Work>(&'a self, db: &'a dyn Db) -> &'a W::Output {
+        let Holding { request, memo } = &*self.0;
+        let output = match memo {
+            Memo::Member(member, _) => perform(db, *member),
+            Memo::Plain(cell) => cell.get_or_init(|| request.work.run_erased(db, &request.input)),
+        };
+        output.get().expect("a member gives the output of its work")
+    }
+
+    /// Like [`Lease::output`], for work that is a query. Its result outlives this lease.
+    pub(crate) fn into_output<W: Work>(self, db: &dyn Db) -> &W::Output {
+        let output = self.member().and_then(|member| perform(db, member).get());
+        output.expect("a member gives the output of its work")
     }
 
     /// The version of the result, for work whose output is an optional [`Input`].
     pub(crate) fn version<'db>(&self, db: &'db dyn Db) -> Option<Version<'db>> {
-        resulting_version(db, self.0.member)
+        resulting_version(db, self.member()?)
     }
 }

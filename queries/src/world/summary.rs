@@ -1,8 +1,10 @@
 //! What the rest of a module needs to know of a unit: its linkage, and how it uses which names.
 
+use std::cell::LazyCell;
 use std::sync::{Arc, LazyLock};
 
-use super::{Input, Units, Work};
+use super::{Input, RetainedCode, Units, Work};
+use crate::analysis::is_rewritable;
 use crate::ir::{Atom, Body, Const, Name, Op, Role, Shape, Slot, Traits};
 use crate::source::{
     Db, Definition, Inlining, Linkage, Literal, Root, Symbol, Unit, UnitEnv, UnitKind, Version,
@@ -70,39 +72,62 @@ pub struct Summary {
 impl Summary {
     pub(crate) fn new(db: &dyn Db, version: Version<'_>, is_valid: bool) -> Self {
         let (unit, body) = (version.unit(db), version.body(db));
-        let defines = unit.parsed(db).names(db).defined.clone();
-        let mut summary = Self { kind: unit.kind(db), defines, is_valid, ..Self::default() };
+        let mut summary = Self::named(db, unit, &unit.parsed(db).names(db).defined, is_valid);
         let linkage = unit.format(db).linkage();
-        let is_symbol = |name: &Name| linkage.is_none_or(|linkage| linkage.is_symbol(*name));
-        summary.defines.retain(is_symbol);
-        let escaping = |&name: &Name| (name, Usage { kinds: UseKinds::OTHER, ..Usage::default() });
-        if !is_valid {
-            summary.uses =
-                unit.references(db).iter().filter(|n| is_symbol(n)).map(escaping).collect();
-            return summary;
+        if is_valid {
+            let (env, is_rewritable) = (UnitEnv::of(db, version), version.is_rewritable(db));
+            summary.describe(linkage, body, &env, is_rewritable, || unplaced_names(db, unit));
+        } else {
+            let symbols = unit.references(db).iter().filter(|&&name| is_symbol(linkage, name));
+            summary.uses = symbols.map(escaping).collect();
         }
-        let env = UnitEnv::of(db, version);
-        summary.symbol = linkage.map(|linkage| linkage.symbol(body, &env)).unwrap_or_default();
-        if body.ops(body.top()).any(|op| body.shape(op).has(Traits::ANNEX)) {
-            (summary.symbol.root, summary.symbol.is_internal) = (Root::Annex, false);
-        }
-        summary.has_code = body.all_blocks().len() > 1;
-        summary.is_rewritable = version.is_rewritable(db);
-        if summary.symbol.inlining != Inlining::Never
-            && !(summary.is_rewritable && is_copyable(body))
-        {
-            summary.symbol.inlining = Inlining::Never;
-        }
-        summary.size = body.all_ops().filter(|&op| has_cost(body.role(op))).count() as u32;
-        if let Some(kept) = summary.symbol.keeps.take() {
-            summary.uses = kept.iter().map(escaping).collect();
-            return summary;
-        }
-        let names = env.slots().iter().copied();
-        let used = names.zip(Walk::usages(body, &env, linkage));
-        summary.uses = used.filter(|(n, usage)| !usage.kinds.is_empty() && is_symbol(n)).collect();
-        summary.uses.extend(unplaced_names(db, unit).iter().map(escaping));
         summary
+    }
+
+    fn of_retained(db: &dyn Db, unit: Unit, body: &Body, code: &RetainedCode) -> Self {
+        let (env, facts) = (code.env(db, unit), LazyCell::new(|| code.facts(db, unit, body)));
+        let slots = [env.own_slots(), body.imports().names()].concat();
+        let (env, is_rewritable) = (env.with_slots(&slots), is_rewritable(body, || &*facts));
+        let mut summary = Self::named(db, unit, &code.defined, true);
+        summary.describe(unit.format(db).linkage(), body, &env, is_rewritable, || &code.unplaced);
+        summary
+    }
+
+    /// A summary that says only which symbols are among the `defined` names.
+    pub(super) fn named(db: &dyn Db, unit: Unit, defined: &[Name], is_valid: bool) -> Self {
+        let linkage = unit.format(db).linkage();
+        let defines = defined.iter().copied().filter(|&name| is_symbol(linkage, name)).collect();
+        Self { kind: unit.kind(db), defines, is_valid, ..Self::default() }
+    }
+
+    /// Adds all that a valid `body` says.
+    pub(super) fn describe<'a>(
+        &mut self,
+        linkage: Option<&dyn Linkage>,
+        body: &Body,
+        env: &UnitEnv<'_>,
+        is_rewritable: bool,
+        unplaced: impl FnOnce() -> &'a Vec<Name>,
+    ) {
+        self.symbol = linkage.map(|linkage| linkage.symbol(body, env)).unwrap_or_default();
+        if body.ops(body.top()).any(|op| body.shape(op).has(Traits::ANNEX)) {
+            (self.symbol.root, self.symbol.is_internal) = (Root::Annex, false);
+        }
+        self.has_code = body.all_blocks().len() > 1;
+        self.is_rewritable = is_rewritable;
+        if self.symbol.inlining != Inlining::Never && !(is_rewritable && is_copyable(body)) {
+            self.symbol.inlining = Inlining::Never;
+        }
+        self.size = body.all_ops().filter(|&op| has_cost(body.role(op))).count() as u32;
+        if let Some(kept) = self.symbol.keeps.take() {
+            self.uses = kept.iter().map(escaping).collect();
+            return;
+        }
+        let used = env.slots().iter().copied().zip(Walk::usages(body, env, linkage));
+        let used =
+            used.filter(|(name, usage)| !usage.kinds.is_empty() && is_symbol(linkage, *name));
+        self.uses = used.chain(unplaced().iter().map(escaping)).collect();
+        self.uses.shrink_to_fit();
     }
 
     /// Has a declaration use, or a visible definition define, its name in the scopes of the project.
@@ -146,7 +171,10 @@ impl Work for Summarise {
 
     fn run(&self, db: &dyn Db, input: &Input) -> Arc<Summary> {
         let _span = db.recorder().enter(input.unit, "summary");
-        let mut summary = Summary::new(db, input.version(db), self.is_valid);
+        let mut summary = match &input.retained {
+            Some(code) => Summary::of_retained(db, input.unit, input.body(db), &code.0),
+            None => Summary::new(db, input.version(db), self.is_valid),
+        };
         if self.spans_files {
             summary.link_files();
         }
@@ -162,14 +190,33 @@ fn has_cost(role: Role) -> bool {
 #[salsa::tracked]
 fn unplaced_names(db: &dyn Db, unit: Unit) -> Vec<Name> {
     let _span = db.recorder().enter(unit, "unplaced-names");
-    let usages = Walk::usages(unit.body(db), &UnitEnv::new(db, unit), None);
+    unplaced_names_in(db, unit, unit.body(db), unit.references(db), &UnitEnv::new(db, unit))
+}
+
+/// Those among the `references` of a source with this `body`.
+pub(super) fn unplaced_names_in(
+    db: &dyn Db,
+    unit: Unit,
+    body: &Body,
+    references: &[Name],
+    env: &UnitEnv<'_>,
+) -> Vec<Name> {
+    let usages = LazyCell::new(|| Walk::usages(body, env, None));
     let (linkage, own) = (unit.format(db).linkage(), unit.name(db));
-    let unplaced = unit.references(db).iter().enumerate().filter(|&(index, &name)| {
-        usages.get(index).is_none_or(|usage| usage.kinds.is_empty())
-            && Some(name) != own
-            && linkage.is_none_or(|linkage| linkage.is_symbol(name))
+    let unplaced = references.iter().enumerate().filter(|&(index, &name)| {
+        Some(name) != own
+            && is_symbol(linkage, name)
+            && usages.get(index).is_none_or(|usage| usage.kinds.is_empty())
     });
     unplaced.map(|(_, &name)| name).collect()
+}
+
+fn is_symbol(linkage: Option<&dyn Linkage>, name: Name) -> bool {
+    linkage.is_none_or(|linkage| linkage.is_symbol(name))
+}
+
+fn escaping(&name: &Name) -> (Name, Usage) {
+    (name, Usage { kinds: UseKinds::OTHER, ..Usage::default() })
 }
 
 /// Whether the ops of the function in `body` can be copied into another.
@@ -210,7 +257,11 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     /// The usage of each slot. Calls count as inlinable only if there is a `linkage` to say so.
-    fn usages(body: &'a Body, env: &UnitEnv<'a>, linkage: Option<&'a dyn Linkage>) -> Vec<Usage> {
+    fn usages(
+        body: &'a Body,
+        env: &'a UnitEnv<'_>,
+        linkage: Option<&'a dyn Linkage>,
+    ) -> Vec<Usage> {
         let usages = vec![Usage::default(); env.slots().len()];
         let mut walk = Self { body, names: env.slots(), linkage, usages };
         let function = body.function();

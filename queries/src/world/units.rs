@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Input, PerUnit};
+use super::{Input, PerUnit, Retained};
 use crate::ir::Body;
 use crate::source::{Db, File, Unit};
 
@@ -33,25 +33,37 @@ pub(crate) enum Status {
     Broken,
 }
 
+impl Status {
+    pub(super) fn of_valid(is_rewritable: bool) -> Self {
+        if is_rewritable { Self::Rewritable } else { Self::Fixed }
+    }
+}
+
 /// A unit within a World.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct UnitState {
     /// `None` is the source's body.
     pub(crate) body: Option<Arc<Body>>,
     pub(crate) status: Status,
+    /// What stands in for the queries on its source, in a run that prepares for no edit.
+    pub(crate) retained: Option<Retained>,
 }
 
 impl UnitState {
-    pub(crate) const BROKEN: Self = Self { body: None, status: Status::Broken };
+    pub(crate) const BROKEN: Self = Self { body: None, status: Status::Broken, retained: None };
 
     /// The state of the source of `unit`, which has no errors.
     pub(crate) fn of_source(db: &dyn Db, unit: Unit) -> Self {
-        let is_rewritable = unit.version(db).is_rewritable(db);
-        Self { body: None, status: if is_rewritable { Status::Rewritable } else { Status::Fixed } }
+        let status = Status::of_valid(unit.version(db).is_rewritable(db));
+        Self { body: None, status, retained: None }
     }
 
     pub(crate) fn input(&self, unit: Unit) -> Input {
-        Input { unit, body: self.body.clone() }
+        let retained = match &self.retained {
+            Some(Retained::Code(code)) => Some(code.clone()),
+            _ => None,
+        };
+        Input { unit, body: self.body.clone(), retained }
     }
 }
 
@@ -63,6 +75,8 @@ pub(crate) type UnitStates = PerUnit<UnitState>;
 pub(crate) struct Units {
     ids: FxHashMap<Unit, UnitId>,
     units: Vec<(Unit, File)>,
+    /// That of each unit, when it was last inserted.
+    priorities: Vec<u64>,
     pub(crate) files: Vec<File>,
     /// It changes whenever the order of the units may have.
     pub(crate) order_stamp: u64,
@@ -71,19 +85,21 @@ pub(crate) struct Units {
 }
 
 impl Units {
-    pub(crate) fn insert(&mut self, unit: Unit, file: File) -> UnitId {
+    pub(crate) fn insert(&mut self, db: &dyn Db, unit: Unit, file: File) -> UnitId {
         let id = *self.ids.entry(unit).or_insert_with(|| {
             self.units.push((unit, file));
+            self.priorities.push(0);
             UnitId(self.units.len() as u32 - 1)
         });
         // The unit of a closed file may be used again in another.
         self.units[id.0 as usize].1 = file;
+        self.priorities[id.index()] = unit.priority(db);
         id
     }
 
     /// The number of a unit that a phase requires of `file`, whether that has it or not.
     pub(crate) fn require(&mut self, db: &dyn Db, unit: Unit, file: File) -> UnitId {
-        let id = self.insert(unit, file);
+        let id = self.insert(db, unit, file);
         if file.start_of(db, unit).is_none() {
             self.added.insert(id);
         }
@@ -115,13 +131,9 @@ impl Units {
     }
 
     /// `ids` in the order in which to work on them.
-    pub(crate) fn by_priority(
-        &self,
-        db: &dyn Db,
-        ids: impl IntoIterator<Item = UnitId>,
-    ) -> Vec<UnitId> {
+    pub(crate) fn by_priority(&self, ids: impl IntoIterator<Item = UnitId>) -> Vec<UnitId> {
         let mut ids: Vec<UnitId> = ids.into_iter().collect();
-        ids.sort_by_cached_key(|&id| self.unit(id).priority(db));
+        ids.sort_unstable_by_key(|id| self.priorities[id.index()]);
         ids
     }
 }

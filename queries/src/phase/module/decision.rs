@@ -107,7 +107,7 @@ impl<'a> Decision<'a> {
         self.query = Some(job.name);
         let member = self.run.committer.commit(self.db, state.input(self.unit()), job);
         let (result, outcome) = member.output::<Job<K, R>>(self.db);
-        self.members.push(member);
+        self.members.push(member.clone());
         match &outcome.change {
             Change::Body(_) if state.status == Status::Fixed => {
                 self.outcome.append(&Outcome { change: Change::None, ..outcome.clone() });

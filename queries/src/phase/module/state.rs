@@ -11,7 +11,7 @@ use crate::phase::{Change, Outcome};
 use crate::source::{Db, Threads, Unit};
 use crate::world::{
     Causes, Committer, Condensation, Direction, Edges, IdSet, Lease, LinkChanges, Links, PerUnit,
-    Status, Summarise, SymbolGraph, UnitId, UnitState, UnitStates, Units,
+    Retained, Status, Summarise, Summary, SymbolGraph, UnitId, UnitState, UnitStates, Units,
 };
 
 /// What every stage of one run works with.
@@ -38,6 +38,16 @@ impl<'a> std::ops::Deref for RunContext<'a> {
 }
 
 impl RunContext<'_> {
+    /// The summary of a unit in this `state`, and the member that has found it.
+    pub(crate) fn summary(&self, id: UnitId, state: &UnitState) -> (Arc<Summary>, Option<Lease>) {
+        if let Some(Retained::Summary(summary)) = &state.retained {
+            return (summary.clone(), None);
+        }
+        let work = Summarise::new(state.status != Status::Broken, self.units);
+        let member = self.committer.commit(self.db, state.input(self.units.unit(id)), work);
+        (member.output::<Summarise>(self.db).clone(), Some(member))
+    }
+
     /// Maps `ids` in parallel, each with a context for its thread.
     pub(crate) fn map<R: Send>(
         &self,
@@ -93,17 +103,15 @@ impl WorldState {
         {
             self.graph.take();
         }
-        let ids = run.units.by_priority(run.db, self.unlinked.iter().copied());
+        let ids = run.units.by_priority(self.unlinked.iter().copied());
         let input = &self.input;
         let summaries = run.map(&ids, |run, id| {
             let state = input.get(id)?;
-            let work = Summarise::new(state.status != Status::Broken, run.units);
-            let member = run.committer.commit(run.db, state.input(run.units.unit(id)), work);
-            Some((member.output::<Summarise>(run.db).clone(), member))
+            Some(run.summary(id, state))
         });
         let changes = self.links.update(ids.iter().zip(summaries).map(|(&id, found)| {
             let (summary, member) = found.unzip();
-            self.summaries.set(id, member);
+            self.summaries.set(id, member.flatten());
             (id, run.units.unit(id), run.units.file(id), summary)
         }));
         self.unlinked = IdSet::default();

@@ -85,7 +85,7 @@ impl<'a> Update<'a> {
     /// Decides `ids` in parallel. None of them sees what another decides here.
     fn decide(&mut self, ids: &[UnitId]) -> Vec<(UnitId, Cell)> {
         let Self { state, phase, index, column, ref cells, ref inboxes, ref triggers, .. } = *self;
-        let ids = self.run.units.by_priority(self.run.db, ids.iter().copied());
+        let ids = self.run.units.by_priority(ids.iter().copied());
         let decided = self.run.map(&ids, |run, id| {
             let filling = Filling { index, order: column.rule.order, cells, inboxes };
             let reader = Reader::new(state, run.units, Some(filling), id);

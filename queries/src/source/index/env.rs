@@ -174,8 +174,8 @@ pub struct UnitEnv<'db> {
     slots: OnceCell<&'db [Name]>,
     /// The version in question, if its body has slots that the unit's source has not.
     importing: Option<Version<'db>>,
-    /// What stands in for the unit's own reading.
-    reading: Option<&'db Parsed>,
+    /// What stands in for the slots and the spelling of the unit's own reading.
+    reading: Option<(&'db [Name], &'db Spelling)>,
 }
 
 debug_briefly!(UnitEnv<'_> { env });
@@ -202,7 +202,12 @@ impl<'db> UnitEnv<'db> {
 
     /// The environment of a `reading` that no query keeps.
     pub(crate) fn of_reading(env: Env<'db>, reading: &'db Parsed) -> Self {
-        Self { env, slots: OnceCell::new(), importing: None, reading: Some(reading) }
+        Self::of_parts(env, reading.names.slots(), &reading.spelling)
+    }
+
+    /// The environment of a reading of which only `slots` and `spelling` are left.
+    pub(crate) fn of_parts(env: Env<'db>, slots: &'db [Name], spelling: &'db Spelling) -> Self {
+        Self { env, slots: OnceCell::new(), importing: None, reading: Some((slots, spelling)) }
     }
 
     /// The same environment for a body that has these names in all its slots.
@@ -232,7 +237,7 @@ impl<'db> UnitEnv<'db> {
 
     /// The name in each slot that the unit's source has.
     pub fn own_slots(&self) -> &'db [Name] {
-        self.reading.map_or_else(|| self.env.reader.slots(self.env.db), |it| it.names.slots())
+        self.reading.map_or_else(|| self.env.reader.slots(self.env.db), |(slots, _)| slots)
     }
 
     /// The name in `slot`.
@@ -243,7 +248,7 @@ impl<'db> UnitEnv<'db> {
 
     /// The unit's local names and debug locations.
     pub fn spelling(&self) -> &'db Spelling {
-        self.reading.map_or_else(|| self.env.reader.spelling(self.env.db), |it| &it.spelling)
+        self.reading.map_or_else(|| self.env.reader.spelling(self.env.db), |(_, spelling)| spelling)
     }
 
     /// The text of a type or constant, with the names of its slots filled in.
