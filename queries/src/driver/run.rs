@@ -156,7 +156,7 @@ impl Machine for Interpreter<'_> {
     type State = UnitStates;
 
     fn execute(&mut self, &step: &usize, changers: &mut Vec<Atom>) -> Result<(), Stop> {
-        let (round, linked_before) = (self.next_stage(step), self.last_linked);
+        let round = self.next_stage(step);
         let Some((stage, earlier)) = self.stages[step][..=round].split_last_mut() else {
             unreachable!("the range is not empty")
         };
@@ -182,7 +182,7 @@ impl Machine for Interpreter<'_> {
         self.verify(step, round)?;
         self.world = self.stages[step][round].commit.output.clone();
         if self.source.is_once {
-            self.release(step, round, linked_before);
+            self.release(step, round);
         }
         Ok(())
     }
@@ -201,6 +201,10 @@ impl Interpreter<'_> {
             let is_released = self.source.is_once && round == 1;
             let stage = match (&self.steps[step], self.stages[step].last(), self.last_linked) {
                 (Step::Module(_), Some(twin), _) if !is_released => twin.clone(),
+                // Links that nothing shares are updated without being copied.
+                (Step::Module(_), _, Some((step, 0))) if self.source.is_once => {
+                    std::mem::take(&mut self.stages[step][0])
+                }
                 (Step::Module(_), _, Some((step, round))) => {
                     Stage::linked_like(&self.stages[step][round])
                 }
@@ -213,12 +217,9 @@ impl Interpreter<'_> {
 
     /// Frees what only an edit would need. The first execution of a step changes most units, so the next
     /// has little use for its decisions, which hold the old bodies. Later ones share nearly everything.
-    fn release(&mut self, step: usize, round: usize, linked_before: Option<(usize, usize)>) {
+    fn release(&mut self, step: usize, round: usize) {
         self.source.committer.finish_run();
         let is_module = matches!(self.steps[step], Step::Module(_));
-        if let Some((earlier, 0)) = linked_before.filter(|_| is_module) {
-            self.stages[earlier][0] = Stage::default();
-        }
         let first = &mut self.stages[step][0];
         *first = match round {
             0 if is_module => Stage::linked_like(first),

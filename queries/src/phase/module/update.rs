@@ -113,12 +113,15 @@ impl<'a> Update<'a> {
         // A unit may come after one that it no longer uses, which must not find its messages.
         dirty.iter().for_each(|&id| drop(self.take(id)));
         agenda.extend(dirty);
+        // Then a reader is on the agenda already, and need be looked for only to explain the run.
+        let is_all_dirty =
+            !self.run.causes.is_on() && state.links.ids().all(|id| column.dirty.contains_key(&id));
         let blank = Cell::default();
         while let Some(leaders) = agenda.pop() {
             let members = leaders.iter().flat_map(|leader| components.members(leader));
             let members: Vec<UnitId> = members.copied().collect();
             self.solve_components(order, &members);
-            for &id in &members {
+            for &id in members.iter().filter(|_| !is_all_dirty) {
                 let [old, new] =
                     [&column.cells, &self.cells].map(|it| it.get(id).unwrap_or(&blank));
                 if old.passes_like(new) {
@@ -155,7 +158,9 @@ impl<'a> Update<'a> {
             let mut next = Vec::new();
             for (id, mut cell) in self.decide(&wave) {
                 let before = self.take(id);
-                if !before.passes_like(&cell) {
+                let is_on_cycle = components.members(&id).len() > 1
+                    || state.links.entry(id).targets.contains(&Some(id));
+                if is_on_cycle && !before.passes_like(&cell) {
                     let readers = order.edges.neighbours(&state.links, id, order.direction);
                     next.extend(
                         readers.filter(|&it| components.leader(it) == components.leader(id)),
