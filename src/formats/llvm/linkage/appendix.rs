@@ -3,9 +3,11 @@
 //! A printed function only says which locations it needs. They are numbered, after all of the
 //! source's nodes, when the file is put together.
 
+use std::fmt::Write;
 use std::io;
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::callee::MEMCPY;
@@ -139,14 +141,16 @@ pub(in crate::formats::llvm) fn assemble(
     let all_needs = || units.iter().filter_map(|unit| needs_of(unit));
     let has_locations = all_needs().any(|needs| !needs.locations.is_empty());
     let mut nodes = if has_locations { Nodes::read(units) } else { Nodes::default() };
-    let mut newline = "\n";
+    let last = units.iter().rev().find_map(|unit| needs_of(unit).and(unit.printed));
+    let is_crlf = last.is_some_and(|(_, printed)| printed.bytes.ends_with(b"\r\n}"));
+    let newline = if is_crlf { "\r\n" } else { "\n" };
+    nodes.newline = newline;
     for unit in units {
         let Some((needs, (content, printed))) = needs_of(unit).zip(unit.printed) else {
             unit.write(out)?;
             continue;
         };
         let (source, numbers, mut done) = (unit.source.bytes, nodes.add(&needs.locations), 0);
-        newline = if printed.bytes.ends_with(b"\r\n}") { "\r\n" } else { "\n" };
         out.write_all(&source[..content.start as usize])?;
         for (range, position) in &needs.mentions {
             let range = printed.moved(range);
@@ -161,9 +165,9 @@ pub(in crate::formats::llvm) fn assemble(
     if all_needs().any(|needs| needs.copies_memory)
         && !units.iter().any(|unit| declares_memcpy(unit))
     {
-        lines.push(format!("declare void {MEMCPY}(ptr, ptr, i64, i1)"));
+        lines += &format!("declare void {MEMCPY}(ptr, ptr, i64, i1){newline}");
     }
-    if lines.is_empty() { Ok(()) } else { write!(out, "{newline}{}{newline}", lines.join(newline)) }
+    if lines.is_empty() { Ok(()) } else { write!(out, "{newline}{lines}") }
 }
 
 fn declares_memcpy(unit: &OutputUnit<'_>) -> bool {
@@ -174,7 +178,9 @@ fn declares_memcpy(unit: &OutputUnit<'_>) -> bool {
 }
 
 /// A `!DILocation` of the source.
+#[derive(Clone, Copy)]
 struct SourceLocation<'a> {
+    node: u32,
     is_distinct: bool,
     /// Its fields, as the text before and after `inlinedAt`.
     fields: [&'a [u8]; 2],
@@ -183,39 +189,40 @@ struct SourceLocation<'a> {
 
 #[derive(Default)]
 struct Nodes<'a> {
-    locations: FxHashMap<u32, SourceLocation<'a>>,
+    locations: Vec<SourceLocation<'a>>,
+    /// The position there of each node that is a location.
+    positions: FxHashMap<u32, u32>,
     next: u64,
     /// The copy of each node of the source for each call at which it is inlined.
     copies: FxHashMap<(u32, u64), u64>,
-    added: Vec<String>,
+    /// The lines that define the new nodes.
+    added: String,
+    newline: &'static str,
 }
 
 impl<'a> Nodes<'a> {
     fn read(units: &[&OutputUnit<'a>]) -> Self {
-        let mut nodes = Self::default();
-        for unit in units.iter().filter(|unit| unit.source.kind == UnitKind::Metadata) {
-            let mut lexer = Lexer::new(unit.source.bytes, 0);
-            let mut previous = lexer.next();
-            while previous.kind != Kind::End {
-                let token = lexer.next();
-                if token.kind == Kind::Punct(b'=')
-                    && let Some(node) = node_number(lexer.text(previous))
-                {
-                    nodes.next = nodes.next.max(u64::from(node) + 1);
-                    let location = read_location(unit.source.bytes, &mut lexer);
-                    nodes.locations.extend(location.map(|location| (node, location)));
-                }
-                previous = token;
-            }
+        let runs = units.iter().filter(|unit| unit.source.kind == UnitKind::Metadata);
+        let runs: Vec<&[u8]> = runs.map(|unit| unit.source.bytes).collect();
+        let (ends, locations): (Vec<u64>, Vec<_>) = runs.into_par_iter().map(read_run).unzip();
+        let locations = locations.concat();
+        Self {
+            positions: locations.iter().enumerate().map(|(at, it)| (it.node, at as u32)).collect(),
+            locations,
+            next: ends.into_iter().max().unwrap_or(0),
+            ..Self::default()
         }
-        nodes
+    }
+
+    fn location(&self, node: u32) -> Option<SourceLocation<'a>> {
+        Some(self.locations[*self.positions.get(&node)? as usize])
     }
 
     /// Defines a function's `locations`, and gives their numbers.
     fn add(&mut self, locations: &[Location]) -> Vec<u64> {
         let mut numbers: Vec<u64> = Vec::with_capacity(locations.len());
         for location in locations {
-            let own = self.locations.get(&location.node).and_then(|source| source.inlined_at);
+            let own = self.location(location.node).and_then(|source| source.inlined_at);
             let outer = match location.inlined_at.map(|position| numbers[position]) {
                 Some(call) => Some(self.chain(own, call)),
                 None => own.map(u64::from),
@@ -227,9 +234,9 @@ impl<'a> Nodes<'a> {
 
     /// A copy of the calls from `first` outwards, which the source had inlined, that ends in `call`.
     fn chain(&mut self, first: Option<u32>, call: u64) -> u64 {
-        let outward = std::iter::successors(first, |node| self.locations.get(node)?.inlined_at);
+        let outward = std::iter::successors(first, |node| self.location(*node)?.inlined_at);
         let (mut missing, mut outer) = (Vec::new(), call);
-        for node in outward.take(self.locations.len()) {
+        for node in outward.take(self.positions.len()) {
             if let Some(&copy) = self.copies.get(&(node, call)) {
                 outer = copy;
                 break;
@@ -244,21 +251,44 @@ impl<'a> Nodes<'a> {
     }
 
     fn define(&mut self, node: u32, inlined_at: Option<u64>, is_call: bool) -> u64 {
-        let Some(source) = self.locations.get(&node) else { return node.into() };
-        let fields = source.fields.map(String::from_utf8_lossy);
+        let Some(source) = self.location(node) else { return node.into() };
+        let [before, after] = source.fields.map(String::from_utf8_lossy);
         let inlined_at = inlined_at.map(|outer| format!("inlinedAt: !{outer}")).unwrap_or_default();
-        let fields =
-            [&*fields[0], &inlined_at, &*fields[1]].map(|text| text.trim_matches([' ', ',']));
-        let fields: Vec<&str> = fields.into_iter().filter(|text| !text.trim().is_empty()).collect();
+        let fields = [&*before, &inlined_at, &*after].map(|text| text.trim_matches([' ', ',']));
         let distinct = if is_call || source.is_distinct { "distinct " } else { "" };
-        self.added.push(format!("!{} = {distinct}!DILocation({})", self.next, fields.join(", ")));
+        _ = write!(self.added, "!{} = {distinct}!DILocation(", self.next);
+        for (index, field) in fields.into_iter().filter(|it| !it.trim().is_empty()).enumerate() {
+            self.added.extend([if index == 0 { "" } else { ", " }, field]);
+        }
+        self.added.extend([")", self.newline]);
         self.next += 1;
         self.next - 1
     }
 }
 
-/// Reads what follows the `=` of a node, if that is a location.
-fn read_location<'a>(text: &'a [u8], lexer: &mut Lexer<'a>) -> Option<SourceLocation<'a>> {
+/// The first number above those of all nodes in `text`, and the locations among them.
+fn read_run(text: &[u8]) -> (u64, Vec<SourceLocation<'_>>) {
+    let (mut lexer, mut end, mut locations) = (Lexer::new(text, 0), 0, Vec::new());
+    let mut previous = lexer.next();
+    while previous.kind != Kind::End {
+        let token = lexer.next();
+        if token.kind == Kind::Punct(b'=')
+            && let Some(node) = node_number(lexer.text(previous))
+        {
+            end = end.max(u64::from(node) + 1);
+            locations.extend(read_location(node, text, &mut lexer));
+        }
+        previous = token;
+    }
+    (end, locations)
+}
+
+/// Reads what follows the `=` of `node`, if that is a location.
+fn read_location<'a>(
+    node: u32,
+    text: &'a [u8],
+    lexer: &mut Lexer<'a>,
+) -> Option<SourceLocation<'a>> {
     let mut first = lexer.next();
     let is_distinct = lexer.text(first) == b"distinct";
     if is_distinct {
@@ -278,7 +308,7 @@ fn read_location<'a>(text: &'a [u8], lexer: &mut Lexer<'a>) -> Option<SourceLoca
             Kind::Punct(b')') => {
                 let field: Range<usize> = field.unwrap_or(token.start..token.start);
                 let fields = [&text[start..field.start], &text[field.end..token.start]];
-                return Some(SourceLocation { is_distinct, fields, inlined_at });
+                return Some(SourceLocation { node, is_distinct, fields, inlined_at });
             }
             Kind::Label if depth == 1 && lexer.text(token) == b"inlinedAt:" => {
                 let value = lexer.next();
