@@ -185,18 +185,28 @@ fn built_entry(db: &dyn Db, unit: Unit) -> Entry {
 
 /// The units between those with which `text` starts and those with which it ends.
 fn differing_units(layout: &Layout, text: &[u8]) -> Option<Range<usize>> {
-    let mut rest = text;
-    let mut units = 0..layout.entry_count();
-    for entry in layout.entries() {
-        let Some(after) = rest.strip_prefix(&*entry.text) else { break };
-        (rest, units.start) = (after, units.start + 1);
-    }
-    if units.is_empty() && rest.is_empty() {
+    let from_start = || {
+        let mut rest = text;
+        let equal =
+            layout.entries().map_while(|it| rest.strip_prefix(&*it.text).map(|it| rest = it));
+        (equal.count(), rest.len())
+    };
+    let from_end = || {
+        let (mut rest, entries) = (text, layout.entries().rev());
+        entries.map_while(|it| rest.strip_suffix(&*it.text).map(|it| rest = it)).count()
+    };
+    let ((leading, mut left), trailing) = match text.len() > STRETCH {
+        true => rayon::join(from_start, from_end),
+        false => (from_start(), from_end()),
+    };
+    let mut units = leading..layout.entry_count();
+    if units.is_empty() && left == 0 {
         return None;
     }
-    for entry in layout.entries().rev().take(units.len()) {
-        let Some(before) = rest.strip_suffix(&*entry.text) else { break };
-        (rest, units.end) = (before, units.end - 1);
+    // The two may overlap.
+    for entry in layout.entries().rev().take(trailing.min(units.len())) {
+        let Some(less) = left.checked_sub(entry.text.len()) else { break };
+        (left, units.end) = (less, units.end - 1);
     }
     // Text that was added between two units, or at the end, may join either.
     Some(units.start.saturating_sub(1)..units.end + 1)
