@@ -92,11 +92,17 @@ impl<'a> InlinedLocations<'a> {
         self.imports.op(origin).is_some()
     }
 
-    /// Writes the `!dbg` attachment of an inlined instruction, if it has a location.
-    pub(in crate::formats::llvm) fn attach(&mut self, origin: Option<Origin>, out: &mut String) {
+    /// Writes the `!dbg` attachment of an inlined instruction, if it has a location. `out` goes to the
+    /// offset `at` of the printed function.
+    pub(in crate::formats::llvm) fn attach(
+        &mut self,
+        origin: Option<Origin>,
+        at: usize,
+        out: &mut String,
+    ) {
         if let Some((node, call)) = self.place(origin) {
             out.push_str(", !dbg ");
-            self.write(node, call, out);
+            self.write(node, call, at, out);
         }
     }
 
@@ -105,14 +111,15 @@ impl<'a> InlinedLocations<'a> {
         &mut self,
         origin: Option<Origin>,
         node: Name,
+        at: usize,
         out: &mut String,
     ) {
         let call = self.imports.op(origin).map(|op| op.call);
-        self.write(node.number().unwrap_or_default(), call, out);
+        self.write(node.number().unwrap_or_default(), call, at, out);
     }
 
-    fn write(&mut self, node: u32, call: Option<usize>, out: &mut String) {
-        let start = out.len();
+    fn write(&mut self, node: u32, call: Option<usize>, at: usize, out: &mut String) {
+        let start = at + out.len();
         out.extend(["!", itoa::Buffer::new().format(node)]);
         let Some(inlined_at) = call.and_then(|call| self.position(call)) else { return };
         let location = Location { node, inlined_at: Some(inlined_at), is_call: false };
@@ -120,7 +127,7 @@ impl<'a> InlinedLocations<'a> {
             self.needs.locations.push(location);
             self.needs.locations.len() - 1
         });
-        self.needs.mentions.push((start..out.len(), position));
+        self.needs.mentions.push((start..at + out.len(), position));
     }
 
     /// What [`assemble`] has to know of the function.

@@ -178,13 +178,13 @@ impl Printer<'_, '_> {
         let (body, origin) = (self.body, self.body.op_origin(op));
         let mut location = String::new();
         if !is_record {
-            self.inlined.attach(origin, &mut location);
+            self.inlined.attach(origin, self.out.len(), &mut location);
         } else if let Some(slot) = body.operands(op).last().and_then(|node| body.as_symbol(node))
             && let Some(start) = memchr::memrchr(b'!', self.out.as_bytes())
         {
             // A record's location is its last operand.
             self.out.truncate(start);
-            self.inlined.of_record(origin, self.slots[slot.index()], &mut location);
+            self.inlined.of_record(origin, self.slots[slot.index()], start, &mut location);
             location.push(')');
         }
         self.out.push_str(&location);
