@@ -43,12 +43,9 @@ fn substitute(unit: &mut Rewriter<'_>, known: &Known<Option<ConstantFact>>) {
     let (constants, importer) = CallConstants::<false>::within(unit, &facts);
     let mut replaced = 0;
     for (value, constant) in constants.iter() {
-        if body.defining_block(value) != Some(body.top())
-            && unit.replace_by_constant(value, constant)
+        if body.defining_block(value) != Some(body.top()) && unit.fold_to_constant(value, constant)
         {
             replaced += 1;
-            let alone = body.producer(value).filter(|&op| body.results(op).len() == 1);
-            alone.into_iter().for_each(|op| unit.remove_if_effectless(op));
         }
     }
     for op in body.all_ops().filter(|&op| matches!(body.role(op), Role::Store { .. })) {

@@ -27,12 +27,7 @@ impl Phase for Sccp {
         // Other units may use what the top block defines.
         let is_inner = |&(value, _): &_| body.defining_block(value) != Some(body.top());
         for (value, constant) in constants.iter().filter(is_inner) {
-            if rewriter.replace_by_constant(value, constant)
-                && let Some(op) = body.producer(value)
-                && body.results(op).len() == 1
-            {
-                rewriter.remove_if_effectless(op);
-            }
+            rewriter.fold_to_constant(value, constant);
         }
         apply_identities(rewriter, constants);
         drop_constant_arguments(rewriter);

@@ -72,7 +72,7 @@ impl<'db> Rewriter<'db> {
     /// The compact result, if it differs from the input, and all else that the phase has said.
     pub(super) fn finish(mut self) -> (Option<Body>, Outcome) {
         self.spell_new_ops();
-        let output = self.edited.map(|body| body.compacted()).filter(|output| output != self.input);
+        let output = self.edited.map(Body::into_compacted).filter(|output| output != self.input);
         self.db.recorder().count(self.phase, "changed", output.is_some().into());
         let Self { diagnostics, required, has_lent_db, .. } = self;
         let is_volatile = has_lent_db.get();
@@ -437,6 +437,18 @@ impl<'db> Rewriter<'db> {
             Some(new) => self.replace(value, new),
             None => false,
         }
+    }
+
+    /// [Replaces](Rewriter::replace_by_constant) a `value` of the input by `constant`. Its op is then
+    /// [removed](Rewriter::remove_if_effectless), unless that has other results.
+    pub fn fold_to_constant(&mut self, value: Value, constant: &Const) -> bool {
+        let is_replaced = self.replace_by_constant(value, constant);
+        let only_result_of =
+            self.input.producer(value).filter(|&op| self.input.results(op).len() == 1);
+        if let Some(op) = only_result_of.filter(|_| is_replaced) {
+            self.remove_if_effectless(op);
+        }
+        is_replaced
     }
 
     /// Adds an op in front of `before`, with that op's location.

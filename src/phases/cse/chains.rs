@@ -38,12 +38,7 @@ pub(super) fn follow(rewriter: &mut Rewriter<'_>) {
     }
     known.sort_unstable_by_key(|&(value, _)| value);
     for (value, constant) in known {
-        if rewriter.replace_by_constant(value, &constant)
-            && let Some(op) = input.producer(value)
-            && input.results(op).len() == 1
-        {
-            rewriter.remove_if_effectless(op);
-        }
+        rewriter.fold_to_constant(value, &constant);
     }
 }
 

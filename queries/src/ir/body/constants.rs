@@ -34,7 +34,7 @@ impl ConstantIndex {
         self.0.insert_unique(hash, Entry { hash, value, index: index as u32 }, |it| it.hash);
     }
 
-    fn reserve(&mut self, count: usize) {
+    pub(super) fn reserve(&mut self, count: usize) {
         self.0.reserve(count, |entry| entry.hash);
     }
 }
@@ -70,11 +70,6 @@ impl Body {
         let value = self.create_value(ty, Def::Const(index));
         self.constant_index.add(hash, value, index);
         value
-    }
-
-    pub(super) fn reserve_constants(&mut self, count: usize) {
-        self.constants.reserve(count);
-        self.constant_index.reserve(count);
     }
 
     #[cold]

@@ -9,42 +9,6 @@ use crate::ir::{Block, Body, Edge, Op, Origin, Region, Shape, Type, Value};
 
 /// Regions and blocks.
 impl Body {
-    /// Makes room for about `ops` more ops.
-    #[doc(hidden)]
-    pub fn reserve(&mut self, ops: usize) {
-        self.ops.reserve(ops);
-        self.values.reserve(ops * 3 / 2);
-        self.value_pool.reserve(ops * 2);
-        self.blocks.reserve(ops / 4);
-        self.links.reserve(ops / 4);
-        self.edges.reserve(ops / 3);
-        self.reserve_constants(ops / 4);
-    }
-
-    /// A copy in which a few edits make nothing grow, which would copy it all again.
-    pub(crate) fn with_room(&self) -> Self {
-        fn copied<T: Clone>(items: &[T]) -> Vec<T> {
-            let mut copy = Vec::with_capacity(items.len() + items.len() / 8 + 8);
-            copy.extend_from_slice(items);
-            copy
-        }
-        Self {
-            ops: copied(self.ops.values().as_slice()).into(),
-            blocks: self.blocks.clone(),
-            regions: self.regions.clone(),
-            values: copied(self.values.values().as_slice()).into(),
-            constants: copied(&self.constants),
-            links: copied(&self.links),
-            edges: copied(&self.edges),
-            value_pool: copied(&self.value_pool),
-            region_pool: self.region_pool.clone(),
-            argument_shapes: self.argument_shapes.clone(),
-            constant_index: self.constant_index.clone(),
-            imports: self.imports.clone(),
-            ..*self
-        }
-    }
-
     /// An empty region that no op holds yet.
     pub fn create_region(&mut self) -> Region {
         self.regions.push(RegionData::default())

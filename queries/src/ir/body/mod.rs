@@ -12,6 +12,7 @@ pub(super) mod imports;
 pub(super) mod nesting;
 pub(super) mod region;
 pub(super) mod relink;
+mod spare;
 mod storage;
 pub(super) mod uses;
 pub(super) mod walk;

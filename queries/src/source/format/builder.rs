@@ -269,7 +269,7 @@ impl UnitBuilder {
             && self.map.locations.len() == self.spelling.locations.ends.len()
             && self.slots.iter().any(|name| name.number().is_some());
         Parsed {
-            body: Arc::new(self.body.compacted()),
+            body: Arc::new(self.body.into_compacted()),
             names: Arc::new(Names { references: self.slots, slot_count, defined }),
             spelling: Arc::new(self.spelling),
             map: Arc::new(self.map),

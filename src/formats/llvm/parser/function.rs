@@ -34,8 +34,12 @@ impl<'a> Parser<'a, '_> {
         };
         let region = self.unit.body.create_region();
         self.unit.body.set_regions(op, &[region]);
-        self.unit.reserve(self.bytes.len() / BYTES_PER_INSTRUCTION);
-        self.locals = Locals::new(self.bytes.len());
+        // Functions that share a line may share a unit, whose size is then no measure of each.
+        let size = if self.layout.names.len() == 1 { self.bytes.len() } else { 1 };
+        if size > 1 {
+            self.unit.reserve(size / BYTES_PER_INSTRUCTION);
+        }
+        self.locals = Locals::new(size);
         let has_header = !self.is_damaged;
         let result = self.body(region);
         self.unit.place_op(op, Span::new(start, self.last_end));
