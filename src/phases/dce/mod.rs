@@ -23,6 +23,12 @@ impl Phase for Dce {
         true
     }
 
+    /// Marking is transitive. But what goes may have been the last effect within a nested region, or
+    /// the closure that kept a block's arguments.
+    fn settles(&self, input: &Body) -> bool {
+        input.all_regions().len() <= 2 && !input.has_labels()
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
         let live = Needed::new(rewriter, &blocks_with_fixed_arguments(body));
@@ -67,8 +73,10 @@ struct Needed<'a> {
     values: Table<Value, bool>,
     /// The structured ops whose results live or die one by one.
     can_narrow: Table<Op, bool>,
-    unscanned_blocks: Vec<Block>,
-    unscanned_values: Vec<Value>,
+    /// The values whose definitions a sweep has passed. Only these have to wait in `late_values`.
+    is_passed: Table<Value, bool>,
+    unswept_blocks: Vec<Block>,
+    late_values: Vec<Value>,
 }
 
 impl<'a> Needed<'a> {
@@ -82,24 +90,26 @@ impl<'a> Needed<'a> {
             ops: Table::new(body.all_ops().len(), false),
             values: Table::new(body.all_values().len(), false),
             can_narrow: Table::new(body.all_ops().len(), false),
-            unscanned_blocks: vec![body.top()],
-            unscanned_values: Vec::with_capacity(body.all_values().len()),
+            is_passed: Table::new(body.all_values().len(), false),
+            unswept_blocks: vec![body.top()],
+            late_values: Vec::new(),
         };
         for op in body.all_regions().filter_map(|region| body.parent_op(region)) {
             live.can_narrow[op] = carried::can_narrow(rewriter, op);
         }
         loop {
-            if let Some(value) = live.unscanned_values.pop() {
+            if let Some(value) = live.late_values.pop() {
                 live.mark_definition(value);
-            } else if let Some(block) = live.unscanned_blocks.pop() {
-                live.mark_roots(rewriter, block, anchored[block]);
+            } else if let Some(block) = live.unswept_blocks.pop() {
+                live.sweep(rewriter, block, anchored[block]);
             } else {
                 return live;
             }
         }
     }
 
-    fn mark_roots(&mut self, rewriter: &Rewriter<'_>, block: Block, is_anchored: bool) {
+    /// Goes through `block` backwards, and so meets most uses before their definitions.
+    fn sweep(&mut self, rewriter: &Rewriter<'_>, block: Block, is_anchored: bool) {
         let body = self.body;
         self.blocks[block] = true;
         let keeps_all =
@@ -110,12 +120,29 @@ impl<'a> Needed<'a> {
         } else if is_anchored || keeps_all {
             body.arguments(block).iter().for_each(|&argument| self.mark_value(argument));
         }
-        for op in body.ops(block) {
+        for op in std::iter::successors(body.last_op(block), |&op| body.previous_op(op)) {
             let is_structural = body.shape(op).has(Traits::TERMINATOR | Traits::LEADS_BLOCK);
             if keeps_all || is_structural || !rewriter.effects(op).is_removable() {
                 self.mark_op(op);
             }
+            for result in body.results(op) {
+                if self.pass(result) {
+                    self.mark_result(op, result);
+                }
+            }
         }
+        for &argument in body.arguments(block) {
+            if self.pass(argument) {
+                self.mark_definition(argument);
+            }
+        }
+    }
+
+    /// Passes the definition of `value`, and tells whether it is needed so far.
+    #[inline(always)]
+    fn pass(&mut self, value: Value) -> bool {
+        self.is_passed[value] = true;
+        self.values[value]
     }
 
     #[inline(always)]
@@ -125,7 +152,9 @@ impl<'a> Needed<'a> {
             return;
         }
         if !body.has_regions(op) && !body.shape(op).has(Traits::SEALED) {
-            body.operands(op).for_each(|value| self.mark_value(value));
+            for value in body.operands(op) {
+                self.mark_value(value);
+            }
         } else {
             self.mark_unusual_op(op);
         }
@@ -142,27 +171,21 @@ impl<'a> Needed<'a> {
             body.inputs(op).for_each(|value| self.mark_value(value));
         }
         for &region in body.regions(op) {
-            self.unscanned_blocks.extend(body.blocks(region));
+            self.unswept_blocks.extend(body.blocks(region));
         }
     }
 
     #[inline(always)]
     fn mark_value(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.values[value], true) {
-            self.unscanned_values.push(value);
+        if !std::mem::replace(&mut self.values[value], true) & self.is_passed[value] {
+            self.late_values.push(value);
         }
     }
 
     fn mark_definition(&mut self, value: Value) {
         let body = self.body;
         match body.def(value) {
-            ValueDef::Result(op) => {
-                self.mark_op(op);
-                if self.can_narrow[op] {
-                    let first = body.results(op).next().unwrap_or(value);
-                    self.mark_column(op, value.index() - first.index());
-                }
-            }
+            ValueDef::Result(op) => self.mark_result(op, value),
             ValueDef::Argument(block) => {
                 // In a compact body, a block's arguments are consecutive.
                 let position = value.index() - body.arguments(block)[0].index();
@@ -175,6 +198,15 @@ impl<'a> Needed<'a> {
                 }
             }
             _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn mark_result(&mut self, op: Op, result: Value) {
+        self.mark_op(op);
+        if self.can_narrow[op] {
+            let first = self.body.results(op).next().unwrap_or(result);
+            self.mark_column(op, result.index() - first.index());
         }
     }
 

@@ -3,9 +3,7 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 
-use crate::ir::{
-    Block, Body, Edge, Handover, Op, Predicate, Region, Role, Table, Traits, Value, ValueDef,
-};
+use crate::ir::{Block, Body, Edge, Handover, Op, Predicate, Region, Role, Table, Traits, Value};
 
 /// Which of a terminator's edges, or of an op's [handovers](Body::handovers), may be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -229,14 +227,16 @@ impl<'a, A: Analysis> Solver<'a, A> {
         let body = self.body;
         for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
             let hands_over = self.hands_over(op);
-            let is_settled = match body.role(op) {
-                Role::Jump | Role::Branch | Role::Switch => self.settle_branch(op),
-                Role::Closure => false,
-                _ => !hands_over && !body.has_edges_or_regions(op) && self.settle(op),
-            };
-            if !is_settled {
-                body.operands(op).for_each(|value| self.note_read(value, Reader::Op(op)));
-                self.visit(op);
+            match body.role(op) {
+                Role::Jump | Role::Branch | Role::Switch if self.settle_branch(op) => {}
+                role if hands_over
+                    || matches!(role, Role::Closure)
+                    || body.has_edges_or_regions(op) =>
+                {
+                    self.note_reads(op);
+                    self.visit(op);
+                }
+                _ => self.compute(op),
             }
             if hands_over {
                 return;
@@ -244,17 +244,16 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
-    /// Visits an op that only computes, and tells whether it never needs another visit. Most do not.
+    /// Visits an op that only computes for the first time. Most reach the top, and need no other visit.
     #[inline(always)]
-    fn settle(&mut self, op: Op) -> bool {
+    fn compute(&mut self, op: Op) {
         for result in self.body.results(op) {
             let fact = self.analysis.transfer(self.body, op, result, &self.solution);
-            if !self.analysis.is_top(&fact) {
-                return false;
+            if !self.analysis.is_top(&fact) && !std::mem::replace(&mut self.is_fresh[op], true) {
+                self.note_reads(op);
             }
             self.raise(result, fact);
         }
-        true
     }
 
     /// Follows all edges of an op that only chooses among them, if it may take all. Then it never needs
@@ -273,12 +272,18 @@ impl<'a, A: Analysis> Solver<'a, A> {
         is_settled
     }
 
+    #[inline(never)]
+    fn note_reads(&mut self, op: Op) {
+        self.body.operands(op).for_each(|value| self.note_read(value, Reader::Op(op)));
+    }
+
     /// Makes `reader` one of `value`, if the fact of that may still rise.
     #[inline]
     fn note_read(&mut self, value: Value, reader: Reader) {
-        let is_final = self.solution.fact(value).is_some_and(|fact| {
-            self.analysis.is_top(fact) || matches!(self.body.def(value), ValueDef::Const(_))
-        });
+        let is_final = self
+            .solution
+            .fact(value)
+            .is_some_and(|fact| self.analysis.is_top(fact) || self.body.as_const(value).is_some());
         if !is_final {
             self.readers.push((reader, self.last_reader[value]));
             self.last_reader[value] = NonZeroU32::new(self.readers.len() as u32);
