@@ -14,12 +14,6 @@ pub(super) struct Bytes(i8x16, i8x16);
 pub(super) struct Members(i8x16);
 
 impl Bytes {
-    /// The sixteen bytes of `text` from `at` on, for a class that does not look at those before.
-    #[inline(always)]
-    pub(super) fn at(text: &[u8], at: usize) -> Self {
-        Self(u8x16::from(&text[at..at + 16]).cast_signed(), i8x16::ZERO)
-    }
-
     /// The byte before each of these, which at the start of the text is zero.
     #[inline(always)]
     pub(super) fn before(self) -> Self {

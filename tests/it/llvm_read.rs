@@ -95,8 +95,9 @@ fn a_file_as_people_save_it_optimises_the_same() {
 #[test]
 fn a_line_of_a_known_pattern_is_read_as_the_parser_reads_it() {
     for (name, text) in cases("llvm-read").into_iter().chain(cases("local")).chain(cases("run")) {
-        let tabbed =
-            text.replace(" = ", " =\t").replace("  br ", "  br\t").replace("  store ", "  store\t");
+        let with_tab =
+            |text: String, word: &str| text.replace(&format!("{word} "), &format!("{word}\t"));
+        let tabbed = [" =", "  br", "  store", "  ret"].into_iter().fold(text.clone(), with_tab);
         let db = Database::new();
         // The first reading teaches the patterns.
         let [_, known, parsed] = [&text, &text, &tabbed].map(|text| {
@@ -131,6 +132,37 @@ fn a_known_pattern_excuses_no_error() {
     }
     assert_eq!(errors(function("store i8 0, ptr %q, align 4")), ["`%q` is not defined"]);
     assert_eq!(errors("!0 = !{!0}\n!1 = !{!2}\n"), ["`!2` is not defined"]);
+}
+
+#[test]
+fn a_known_return_or_phi_is_refused_where_it_may_not_stand() {
+    let known =
+        "define i32 @f(i32 %a) {\n  br label %b\nb:\n  %p = phi i32 [ %a, %0 ]\n  ret i32 %p\n}\n";
+    let after_known = |from: &str, to: &str| {
+        errors(known.to_owned() + &known.replace("@f", "@g").replace(from, to))
+    };
+    assert_eq!(after_known("i32 @g", "i64 @g"), ["the function returns `i64`, not `i32`"]);
+    assert_eq!(after_known("i32 @g", "void @g"), ["the function returns `void`, not `i32`"]);
+    assert_eq!(
+        after_known("b:\n", "b:\n  %s = add i32 %a, 1\n"),
+        ["a phi must precede the other instructions of its block"]
+    );
+    assert_eq!(after_known("  br label %b\nb:\n", ""), ["the entry block cannot have a phi"]);
+}
+
+#[test]
+fn a_name_in_a_comment_is_no_field_of_a_pattern() {
+    let line = |name: &str| format!("  store i8 0,/*@{name}*/ ptr %p\n");
+    let text = format!("define void @f(ptr %p) {{\n{}{}  ret void\n}}\n", line("a"), line("b"));
+    assert_eq!(errors(text), [""; 0]);
+}
+
+#[test]
+fn functions_that_share_a_line_have_their_own_numbers() {
+    let function =
+        |name: &str| format!("define i8 @{name}(i8 %0) {{ %2 = add i8 %0, 1 ret i8 %2 }} ");
+    let text = format!("define void @f() {{\n  ret void }} {}{}", function("g"), function("h"));
+    assert_eq!(errors(text + "define i8 @i() { ret i8 %2\n}\n"), ["`%2` is not defined"]);
 }
 
 #[test]

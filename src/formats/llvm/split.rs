@@ -180,30 +180,12 @@ impl Cutter<'_> {
 
 /// The line feeds from `start` on, leaving out many that an ordinary instruction follows.
 fn unusual_line_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
-    const CHUNK: usize = 64;
-    /// A bit for each such line feed among the first bytes of `chunk`.
-    #[inline(always)]
-    fn unusual(chunk: &[u8; CHUNK + 8]) -> u64 {
-        (0..CHUNK).step_by(16).fold(0, |found, at| {
-            let [feed, first, second, third] =
-                [0, 1, 2, 3].map(|ahead| scan::Bytes::at(chunk, at + ahead));
-            let is_indented = first.any_of(b" ").and(second.any_of(b" "));
-            let opens_instruction =
-                third.any_of(b"%").or(third.between(b'a', b'z')).without(third.any_of(b"d"));
-            let is_ordinary =
-                is_indented.and(opens_instruction).or(first.any_of(b"\n;")).or(first.digits());
-            found | u64::from(feed.any_of(b"\n").without(is_ordinary).bits()) << at
-        })
-    }
-    (start..text.len()).step_by(CHUNK).flat_map(move |at| {
-        let mut found = text[at..].first_chunk().map_or(u64::MAX, unusual);
-        let places = std::iter::from_fn(move || {
-            let place = (found != 0).then(|| at + found.trailing_zeros() as usize);
-            found &= found.wrapping_sub(1);
-            place
-        });
-        places.filter(move |&at| text.get(at) == Some(&b'\n'))
-    })
+    let is_ordinary = move |end: usize| match text[end + 1..] {
+        [b' ', b' ', first, ..] => matches!(first, b'%' | b'a'..=b'c' | b'e'..=b'z'),
+        [first, ..] => matches!(first, b'\n' | b';' | b'0'..=b'9'),
+        [] => false,
+    };
+    scan::Scan::new(text, start, |bytes| bytes.any_of(b"\n")).filter(move |&end| !is_ordinary(end))
 }
 
 fn function_name(mut lexer: Lexer<'_>) -> Option<Token> {
