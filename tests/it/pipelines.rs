@@ -96,6 +96,28 @@ fn a_phase_that_never_settles_meets_the_limit() {
     );
 }
 
+/// So many small functions go through the phases of a single run several at a time.
+#[test]
+fn each_function_of_a_batch_takes_its_own_number_of_rounds() {
+    let function = |number: i32| format!("define i32 @f{number}() {{\n  ret i32 {number}\n}}\n");
+    let broken = "define i32 @broken() {\n  ret i32 %missing\n}\n";
+    let valid: String = (0..300).map(|index| function(index * index)).collect();
+    let pipelines = ["halve,fix(down,fix(halve),halve,dce)", "down,fix(halve),up", "fix(negate)"];
+    for (text, pipeline) in
+        [valid.clone(), valid + broken].iter().flat_map(|it| pipelines.map(|p| (it, p)))
+    {
+        let mut db = database();
+        let file = db.load("a.ll", text.clone()).unwrap();
+        let (mut own, mut expected) = (Vec::new(), Vec::new());
+        let once = PhaseMan::parse(&db, pipeline).unwrap().run_once(&mut db, file);
+        once.write(&db, &mut own).unwrap();
+        let alone = PhaseMan::parse(&db, pipeline).unwrap().run(&mut db, file);
+        alone.write(&db, &mut expected).unwrap();
+        assert_eq!(once.diagnostics(), alone.diagnostics(), "{pipeline}");
+        assert_eq!(String::from_utf8(own), String::from_utf8(expected), "{pipeline}");
+    }
+}
+
 #[test]
 fn verify_each_names_the_phase_that_broke_a_unit() {
     assert!(outcome("cse,careless,dce").unwrap_err().contains("phase `careless` broke this unit"));

@@ -8,7 +8,7 @@ use crate::debug::debug_briefly;
 use crate::ir::{Body, Name, Region};
 use crate::source::{
     Changes, Db, Diagnostic, Env, File, NameRule, Names, Parsed, Problem, SourceMap, Spelling,
-    Target, Unit, UnitEnv, in_parallel,
+    Target, Unit, UnitEnv, batches, in_parallel,
 };
 
 /// Queries keep the reading of a unit with this many bytes, so that its first edit can be a patch.
@@ -60,11 +60,7 @@ debug_briefly!(TransientUnit { diagnostics });
 impl TransientUnit {
     /// Reads the text of `unit`, which is not a built one. An edit to what it uses still reaches it.
     pub fn read(db: &dyn Db, unit: Unit) -> Self {
-        let _span = db.recorder().enter(unit, "parse");
-        let (env, flows) = (Env::new(db, unit), ControlFlows::default());
-        let parsed = unit.format(db).parse(unit.source(db), &env);
-        let diagnostics = unit.diagnostics_of(db, env, &parsed, &flows);
-        Self { parsed, flows, diagnostics }
+        Unchecked::read(db, unit).check(db)
     }
 
     /// As [`Unit::body`].
@@ -90,6 +86,25 @@ impl TransientUnit {
     /// The control flow of `region`, unless it has fewer than two blocks.
     pub fn control_flow(&self, region: Region) -> Option<ControlFlow<'_>> {
         self.flows.of(self.body(), region)
+    }
+}
+
+/// A [`TransientUnit`] between its two steps.
+struct Unchecked {
+    unit: Unit,
+    parsed: Parsed,
+}
+
+impl Unchecked {
+    fn read(db: &dyn Db, unit: Unit) -> Self {
+        let _span = db.recorder().enter(unit, "parse");
+        Self { unit, parsed: unit.format(db).parse(unit.source(db), &Env::new(db, unit)) }
+    }
+
+    fn check(self, db: &dyn Db) -> TransientUnit {
+        let (Self { unit, parsed }, flows) = (self, ControlFlows::default());
+        let diagnostics = unit.diagnostics_of(db, Env::new(db, unit), &parsed, &flows);
+        TransientUnit { parsed, flows, diagnostics }
     }
 }
 
@@ -186,18 +201,12 @@ impl Checker {
         units.sort_by_cached_key(|unit| unit.priority(db));
         // After a cancelled check the next keeps its work, or steady typing would let none finish.
         let is_transient = std::mem::take(&mut self.is_transient);
-        let results = in_parallel(db, &units, |db, &unit| {
-            let found = if !self.file.has(db, unit) {
-                Vec::new()
-            } else if is_transient && !unit.is_built(db) && unit.text(db).len() < ALWAYS_KEPT {
-                TransientUnit::read(db, unit).diagnostics
-            } else {
-                unit.diagnostics(db)
-            };
-            progress(units.len());
+        let results = in_parallel(db, &batches(db, &units), |db, batch| {
+            let found = self.check_batch(db, batch, is_transient);
+            batch.iter().for_each(|_| progress(units.len()));
             found
         });
-        for (&unit, found) in units.iter().zip(results) {
+        for (&unit, found) in units.iter().zip(results.into_iter().flatten()) {
             if found.is_empty() {
                 self.found.remove(&unit);
             } else {
@@ -206,5 +215,22 @@ impl Checker {
         }
         self.pending = FxHashSet::default();
         self.file.diagnostics(db, &self.found)
+    }
+
+    fn check_batch(&self, db: &dyn Db, batch: &[Unit], is_transient: bool) -> Vec<Vec<Diagnostic>> {
+        let read = |&unit: &Unit| {
+            let is_dropped = is_transient
+                && self.file.has(db, unit)
+                && !unit.is_built(db)
+                && unit.text(db).len() < ALWAYS_KEPT;
+            is_dropped.then(|| Unchecked::read(db, unit))
+        };
+        let readings: Vec<_> = batch.iter().map(read).collect();
+        let check = |(&unit, reading): (&Unit, Option<Unchecked>)| match reading {
+            Some(reading) => reading.check(db).diagnostics,
+            None if self.file.has(db, unit) => unit.diagnostics(db),
+            None => Vec::new(),
+        };
+        batch.iter().zip(readings).map(check).collect()
     }
 }

@@ -13,15 +13,7 @@ use super::optimise::Stretch;
 use super::output::Output;
 use super::progress::Meter;
 use crate::phase::{Change, Pipeline, Transient, Working};
-use crate::source::{Db, Diagnostic, File, Printed, Span, Unit, in_parallel};
-
-/// All units of a batch take each step before any takes the next. The code of all steps is as large as
-/// a core's second cache, so a small unit by itself spends much of its time waiting for that code.
-/// With this much text, the bodies of a batch fit into the cache beside the code of one step.
-const BATCH_BYTES: usize = 32 << 10;
-
-/// A small file has smaller batches, about this many, so that threads can share them.
-const FEWEST_BATCHES: usize = 32;
+use crate::source::{Db, Diagnostic, File, Printed, Span, Unit, batches, in_parallel};
 
 /// What is left of one unit.
 struct Remains {
@@ -62,22 +54,6 @@ pub(super) fn run(
         printed.extend(remains.printed.map(|(content, text)| (unit, content, text)));
     }
     Some((Output::of_printed(printed.into_iter()), file.diagnostics(db, &found)))
-}
-
-/// Cuts `units` into runs with about the same amount of text.
-fn batches<'a>(db: &dyn Db, units: &'a [Unit]) -> Vec<&'a [Unit]> {
-    let size = |unit: &Unit| unit.text(db).len();
-    let most = BATCH_BYTES.min(units.iter().map(size).sum::<usize>() / FEWEST_BATCHES);
-    let mut taken = 0;
-    let ends_batch = |unit: &Unit| {
-        taken += size(unit);
-        let is_full = taken >= most;
-        if is_full {
-            taken = 0;
-        }
-        is_full
-    };
-    units.split_inclusive(ends_batch).collect()
 }
 
 fn finish(db: &dyn Db, batch: &[Unit], stretch: &Stretch, reprint: bool) -> Option<Vec<Remains>> {
