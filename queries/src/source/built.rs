@@ -76,7 +76,7 @@ impl BuiltUnit {
     }
 
     fn unit_text<'a>(&self, bytes: &'a [u8]) -> UnitText<'a> {
-        UnitText { bytes, kind: self.kind, state: Atom::default() }
+        UnitText { bytes, kind: self.kind, state: Atom::default(), hint: false }
     }
 
     /// What stands in for reading `unit`, which this is the source of.

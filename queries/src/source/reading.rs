@@ -46,8 +46,7 @@ impl Reading {
     fn read_again(&self, db: &dyn Db, unit: Unit, env: &Env<'_>) -> Option<Parsed> {
         let (format, source) = (unit.format(db), unit.source(db));
         if self.parsed.memo.is_some() {
-            let old = UnitText { bytes: &self.text, kind: self.head.kind, state: self.head.state };
-            return format.reread(&self.parsed, old, source, env);
+            return format.reread(&self.parsed, self.head.with_text(&self.text), source, env);
         }
         if self.head != unit.head(db) || !self.lookups.iter().all(|it| env.finds_again(it)) {
             return None;

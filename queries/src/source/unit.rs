@@ -38,6 +38,18 @@ pub struct Head {
     pub(super) kind: UnitKind,
     pub(super) name: Option<Name>,
     pub(super) state: Atom,
+    pub(super) hint: bool,
+}
+
+impl Head {
+    /// The head of the unit that was `split` off in this `state`.
+    pub(super) fn new(split: &super::Split, state: Atom) -> Self {
+        Self { kind: split.kind, name: split.defines.first().copied(), state, hint: split.hint }
+    }
+
+    pub(super) fn with_text(self, bytes: &[u8]) -> UnitText<'_> {
+        UnitText { bytes, kind: self.kind, state: self.state, hint: self.hint }
+    }
 }
 
 /// A function, a global or a run of metadata: one salsa input.
@@ -252,8 +264,7 @@ impl Unit {
     }
 
     pub(crate) fn source(self, db: &dyn Db) -> UnitText<'_> {
-        let head = self.head(db);
-        UnitText { bytes: self.text(db), kind: head.kind, state: head.state }
+        self.head(db).with_text(self.text(db))
     }
 
     pub(crate) fn parsed(self, db: &dyn Db) -> ParsedUnit<'_> {

@@ -38,6 +38,9 @@ pub struct Split {
     /// Whether finding its end took a look beyond the end of the next unit. Each edit after such a
     /// unit cuts the rest of the file again.
     pub looked_far: bool,
+    /// A fact about its text that [spares its reader](UnitText::hint) a search. The format says which.
+    #[doc(hidden)]
+    pub hint: bool,
 }
 
 /// A unit as [`Format::split`] cut it.
@@ -50,6 +53,9 @@ pub struct UnitText<'a> {
     pub kind: UnitKind,
     /// The state in which it starts.
     pub state: Atom,
+    /// The [`Split::hint`]. Only speed may depend on it.
+    #[doc(hidden)]
+    pub hint: bool,
 }
 
 /// How many units may define a name.

@@ -20,7 +20,7 @@ use crate::source::file::Shared;
 use crate::source::in_parallel;
 use crate::source::index::{Rebinding, one_of_each_bucket};
 use crate::source::unit::Head;
-use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit, UnitText};
+use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit};
 
 /// Creates the units of a new file. They share `text`, where later ones get copies of their own.
 pub(crate) fn load(db: &dyn Db, shared: &Arc<Shared>, text: &Bytes) {
@@ -45,7 +45,7 @@ impl Unit {
         *shared.added.entry((state, text)).or_insert_with(|| {
             let text = text.as_str().as_bytes();
             let split = shared.format().split(text, state);
-            let head = Head { kind: split.kind, name: split.defines.first().copied(), state };
+            let head = Head::new(&split, state);
             Unit::new(db, shared, head, Bytes::from_static(text))
         })
     }
@@ -119,7 +119,7 @@ pub(crate) fn commit_built(
     let shared = file.shared(db).clone();
     db.trigger_cancellation();
     let mut update = Update::new(&shared);
-    let head = Head { kind: built.kind, name: built.name(), state: Atom::default() };
+    let head = Head { kind: built.kind, name: built.name(), ..Head::default() };
     let piece = Piece {
         range: 0..0,
         head,
@@ -320,7 +320,7 @@ fn match_units<'e>(
         matches: vec![None; pieces.len()],
     };
     if !old.is_empty() && !old_names().eq(new_names()) {
-        let source = |bytes, head: Head| UnitText { bytes, kind: head.kind, state: head.state };
+        let source = |bytes, head: Head| head.with_text(bytes);
         let before: Vec<_> = old.iter().map(|entry| source(&*entry.text, entry.head)).collect();
         let after: Vec<_> =
             pieces.iter().map(|piece| source(&text[piece.range.clone()], piece.head)).collect();

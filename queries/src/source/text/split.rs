@@ -50,8 +50,7 @@ impl Run {
         while self.end < until {
             let split = format.split(&text[self.end..], self.state);
             let range = self.end..self.end + split.length.clamp(1, text.len() - self.end);
-            let head =
-                Head { kind: split.kind, name: split.defines.first().copied(), state: self.state };
+            let head = Head::new(&split, self.state);
             (self.end, self.state) = (range.end, split.next_state);
             self.pieces.push(Piece {
                 line_feeds: line_feeds(&text[range.clone()]).count(),
