@@ -235,6 +235,13 @@ fn everyday_keystrokes_are_patches() {
 }
 
 #[test]
+fn a_patch_of_a_function_large_enough_for_two_threads_is_no_different() {
+    let ops = (0..20_000).map(|n| format!("  %{} = arith.negf %{n} : f32\n", n + 1));
+    let text = format!("func.func @f(%0: f32) {{\n{}  return\n}}\n", String::from_iter(ops));
+    assert!(Editor::open("a.mlir", &text).replace("negf %1000 ", "negf %undefined "));
+}
+
+#[test]
 fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
     assert!(!Editor::open("a.mlir", &mlir_regions()).replace("done\n}", "done}"));
     let on_one_line = mlir_circuit().replace("i8\n}", "i8 }");

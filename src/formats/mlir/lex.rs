@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::formats::scan::{self, Bytes, Class, Scan};
 use crate::formats::text::BYTE_ORDER_MARK;
+use crate::source::Span;
 
 const WORD: u8 = 1;
 const NAME: u8 = 2;
@@ -286,6 +287,12 @@ fn next_brace(text: &[u8], scan: &mut Scan<'_, impl Class>, searched: &mut usize
             }
         }
     }
+}
+
+/// From the first `{` that ends a line to the last `}`. In most units, these are a pair.
+pub(super) fn outermost_braces(text: &[u8]) -> Option<Span> {
+    let after = scan::find(text, 0, |it| it.any_of(b"\n\r").and(it.before().any_of(b"{")));
+    Some(Span::new(after.checked_sub(1)?, after + memchr::memrchr(b'}', &text[after..])? + 1))
 }
 
 /// The `x` of the value names `x` and `x#1`.

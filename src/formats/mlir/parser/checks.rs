@@ -176,8 +176,11 @@ impl<'a> Reader<'a> {
     /// Finds a type of the drafted op whose name is a slip for a known one.
     pub(crate) fn check_type_names(&self, draft: &Draft) -> Option<Diagnostic> {
         let mut stated = draft.stated.iter().map(|it| it.1).chain(draft.results.iter().copied());
+        // Most dialects have a type that nearly every op repeats.
+        let mut passed = None;
         stated.find_map(|ty| {
             let &Structure::Dialect(name) = types::structure(ty) else { return None };
+            (passed.replace(name) != Some(name)).then_some(())?;
             let meant = self.dialects.meant_type(name)?;
             let start = draft.span.start as usize + self.text[draft.span.range()].find(name)?;
             let span = Span::new(start, start + name.len());

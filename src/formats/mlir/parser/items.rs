@@ -14,6 +14,7 @@ use crate::formats::mlir::split::{ModuleStart, module_start};
 use crate::formats::mlir::state::{State, alias_name};
 use crate::formats::mlir::types::cursor::{Cursor, Read};
 use crate::formats::mlir::{Written, kinds, lex, note, symbols, types};
+use crate::formats::shortcuts;
 use crate::formats::text::as_text;
 use crate::ir::{Body, Const, Hole, Name, Op, Origin, Template, Traits, Type, Value};
 use crate::source::{Env, Extra, LARGE_UNIT, Parsed, Span, UnitText};
@@ -92,6 +93,7 @@ impl Declaration {
 pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> Parsed {
     let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
+    reader.known_braces = known_braces(unit);
     reader.unit.reserve(text.len() / BYTES_PER_OP);
     reader.values.reserve(text.len() / BYTES_PER_OP);
     reader.resumption = (text.len() >= LARGE_UNIT).then(Resumption::default);
@@ -121,6 +123,10 @@ pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     reader.unit.finish(content, Extra::new(written))
 }
 
+fn known_braces(unit: UnitText<'_>) -> Option<Span> {
+    (unit.hint && shortcuts::are_on()).then(|| lex::outermost_braces(unit.bytes))?
+}
+
 fn keep_phases_off(body: &mut Body) {
     if let Some(op) = body.first_op(body.top()) {
         let mut parts = body.shape(op).parts().clone();
@@ -139,6 +145,7 @@ fn is_worth_sharing(attribute: &[u8]) -> bool {
 pub(crate) fn declare(unit: UnitText<'_>, dialects: &Dialects) -> Declaration {
     let (text, state) = (as_text(unit.bytes), State::read(unit.state));
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, None);
+    reader.known_braces = known_braces(unit);
     reader.read_outermost(state);
     let (body, mut declaration) =
         (&reader.unit.body, Declaration::of_symbols(&reader.unit.body, reader.unit.slots()));

@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
         op
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_op(&mut self, plan: &Plan, tokens: &[Span]) -> Op {
         let mut inputs = std::mem::take(&mut self.inputs);
         inputs.clear();

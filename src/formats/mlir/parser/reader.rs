@@ -128,6 +128,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) may_hide_a_use: bool,
     /// The offset of each `{`, and the end of its `}` or else zero.
     pub(crate) braces: Option<Vec<(u32, u32)>>,
+    /// A pair that the splitter has found. Most units ask for no other.
+    pub(crate) known_braces: Option<Span>,
     /// What a large unit keeps for later edits.
     pub(crate) resumption: Option<Resumption>,
 }
@@ -163,6 +165,7 @@ impl<'a> Reader<'a> {
             uses_foreign_value: false,
             may_hide_a_use: false,
             braces: None,
+            known_braces: None,
             resumption: None,
         }
     }
@@ -224,13 +227,20 @@ impl<'a> Reader<'a> {
     }
 
     fn closing(&mut self, open: usize) -> Closing {
-        let bytes = self.bytes;
-        let braces = self.braces.get_or_insert_with(|| pair_braces(bytes));
-        let found = braces.binary_search_by_key(&(open as u32), |&(open, _)| open);
-        match found.map_or(0, |index| braces[index].1 as usize) {
+        let known = self.known_braces.filter(|pair| pair.start as usize == open);
+        let end = known.map_or_else(|| self.partner(open), |pair| pair.end);
+        match end as usize {
             end if end > 0 && end <= self.region.end => Closing::Closed(end),
             _ => Closing::Open(self.region.end),
         }
+    }
+
+    /// The end of the `}` that closes the `{` at `open`, or else zero.
+    fn partner(&mut self, open: usize) -> u32 {
+        let bytes = self.bytes;
+        let braces = self.braces.get_or_insert_with(|| pair_braces(bytes));
+        let found = braces.binary_search_by_key(&(open as u32), |&(open, _)| open);
+        found.map_or(0, |index| braces[index].1)
     }
 
     /// Passes over a region, which is read later. One that is never closed takes all the rest.
@@ -375,7 +385,7 @@ impl<'a> Reader<'a> {
         cursor.last
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_item(&mut self, cursor: &mut Cursor<'a>, lines: &mut Lines) {
         let start = cursor.at;
         let result = match cursor.peek() {
@@ -417,7 +427,7 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn pair_braces(text: &[u8]) -> Vec<(u32, u32)> {
-    let (mut pairs, mut open) = (Vec::with_capacity(text.len() / 128), Vec::new());
+    let (mut pairs, mut open) = (Vec::new(), Vec::new());
     for at in lex::braces(text, 0) {
         if text[at] == b'{' {
             open.push(pairs.len());

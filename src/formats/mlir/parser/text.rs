@@ -67,9 +67,9 @@ fn notable_in_opaque(bytes: Bytes) -> Members {
     bytes.up_to(b'%').without(bytes.any_of(b" $")).or(bytes.any_of(b"/@\x7f")).or(elements)
 }
 
-/// The start of `text` that a template takes as it is: it holds no name and no payload, and its blanks
+/// The length of the start of `text` that a template takes as it is: it holds no name and no payload, and its blanks
 /// are tidy or count. Most text is such, and copying it token by token would be much of reading.
-fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
+fn verbatim_run(text: &[u8], is_opaque: bool) -> usize {
     let mut at = 0;
     loop {
         at = match is_opaque {
@@ -97,7 +97,7 @@ fn verbatim_run(text: &[u8], is_opaque: bool) -> Option<&str> {
             _ => break,
         };
     }
-    str::from_utf8(&text[..at]).ok().filter(|run| !run.is_empty())
+    at
 }
 
 fn is_delimiter(byte: u8) -> bool {
@@ -169,9 +169,14 @@ impl Reader<'_> {
         while at < end {
             let is_opaque = at < writer.opaque_end;
             let run_end = if is_opaque { end.min(writer.opaque_end) } else { end };
-            if let Some(run) = verbatim_run(&text[at..run_end], is_opaque) {
-                writer.out.push_str(run);
-                at += run.len();
+            let run = at..at + verbatim_run(&text[at..run_end], is_opaque);
+            if !run.is_empty() {
+                at = run.end;
+                match std::ptr::eq(text, self.bytes) {
+                    // It has only ASCII, which need not be validated again.
+                    true => writer.out.push_str(&self.text[run]),
+                    false => push_escaped(&mut writer.out, &text[run]),
+                }
                 continue;
             }
             let next = match text[at] {

@@ -74,9 +74,11 @@ pub(super) fn module_start(
     Some(ModuleStart { symbol: outliner.symbol(start, &header), end: header.end })
 }
 
-/// Finds the first unit of the outliner's text.
+/// Finds the first unit of the outliner's text. Its hint tells that its
+/// [outermost braces](lex::outermost_braces) are a pair.
 pub(super) fn split(outliner: Outliner<'_>, state: Atom) -> Split {
-    let mut splitter = Splitter { outliner, state: State::read(state), split: Split::default() };
+    let mut splitter =
+        Splitter { outliner, state: State::read(state), split: Split::default(), last_pair: None };
     splitter.split.next_state = state;
     let mut end = splitter.unit();
     while let Some(brace) = splitter.stray_brace(end) {
@@ -89,6 +91,8 @@ pub(super) fn split(outliner: Outliner<'_>, state: Atom) -> Split {
     let ends_line =
         rest.starts_with(b"\n") || (rest.starts_with(b"//") && !outliner.is_end(end + blanks));
     split.length = if ends_line { text.len().min(lex::line_end(text, end) + 1) } else { end };
+    let is_outermost = |pair| lex::outermost_braces(&text[..split.length]) == Some(pair);
+    split.hint = splitter.last_pair.is_some_and(is_outermost);
     split
 }
 
@@ -111,6 +115,8 @@ struct Splitter<'a> {
     outliner: Outliner<'a>,
     state: State,
     split: Split,
+    /// The braces that were last found to be a pair.
+    last_pair: Option<Span>,
 }
 
 impl Splitter<'_> {
@@ -291,7 +297,10 @@ impl Splitter<'_> {
         for at in lex::braces(text, open) {
             match text[at] {
                 b'{' => depth += 1,
-                b'}' if depth == 1 => return Closing::Closed(at + 1),
+                b'}' if depth == 1 => {
+                    self.last_pair = Some(Span::new(open, at + 1));
+                    return Closing::Closed(at + 1);
+                }
                 b'}' => depth -= 1,
                 _ if outliner.splits => return Closing::Open(at),
                 _ => {}
