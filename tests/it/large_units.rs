@@ -246,6 +246,8 @@ fn an_edit_that_bears_on_the_rest_of_the_function_is_no_patch() {
     assert!(!Editor::open("a.mlir", &mlir_regions()).replace("done\n}", "done}"));
     let on_one_line = mlir_circuit().replace("i8\n}", "i8 }");
     assert!(!Editor::open("a.mlir", &on_one_line).replace("%w12 : i8 }", "%w12 \": i8 }"));
+    let with_stray_name = mlir_circuit().replace("add %w1,", "add %stray,");
+    assert!(!Editor::open("a.mlir", &with_stray_name).replace("hw.output", "%stray: = hw.output"));
 
     let mut editor = Editor::open("a.ll", &llvm());
     assert!(!editor.replace("store i32 %sum2, ptr %p", "call void @s(ptr swifterror %e)"));

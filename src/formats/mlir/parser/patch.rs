@@ -254,7 +254,9 @@ impl<'a> Reader<'a> {
         let results = patch.new_ops(&self.unit).flat_map(|op| self.unit.body.results(op));
         let name =
             |value: Value| group_of(self.unit.spelling().value(Some(Origin::new(value.index()))));
-        results.map(name).filter(|name| !name.is_empty() && !old.contains(name)).all(|name| {
+        // An inferred op takes a name for a use even if the op that would define it is broken.
+        let names = results.map(name).chain(self.region.names.iter().flatten().copied());
+        names.filter(|name| !name.is_empty() && !old.contains(name)).all(|name| {
             let spelled = format!("%{name}");
             let mut places = memchr::memmem::find_iter(self.bytes, &spelled);
             places.all(|at| {
