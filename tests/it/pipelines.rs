@@ -109,9 +109,10 @@ fn each_function_of_a_batch_takes_its_own_number_of_rounds() {
         let mut db = database();
         let file = db.load("a.ll", text.clone()).unwrap();
         let (mut own, mut expected) = (Vec::new(), Vec::new());
-        let once = PhaseMan::parse(&db, pipeline).unwrap().run_once(&mut db, file);
+        let [mut first, mut second] = [(); 2].map(|()| PhaseMan::parse(&db, pipeline).unwrap());
+        let once = first.run_once(&mut db, file);
         once.write(&db, &mut own).unwrap();
-        let alone = PhaseMan::parse(&db, pipeline).unwrap().run(&mut db, file);
+        let alone = second.run(&mut db, file);
         alone.write(&db, &mut expected).unwrap();
         assert_eq!(once.diagnostics(), alone.diagnostics(), "{pipeline}");
         assert_eq!(String::from_utf8(own), String::from_utf8(expected), "{pipeline}");
