@@ -82,7 +82,45 @@ impl Cutter<'_> {
         if lexer.text(first) == b"target" && lexer.text(lexer.peek()) == b"datalayout" {
             self.split.defines.push(data_layout::name());
         }
-        self.end_of(first, lexer.text(first) == b"define")
+        let has_body = lexer.text(first) == b"define";
+        let end = if has_body { None } else { self.end_of_one_line(first) };
+        end.unwrap_or_else(|| self.end_of(first, has_body))
+    }
+
+    /// What [`Cutter::end_of`] gives for an entity that has one line to itself, as globals and types do.
+    /// It is found without reading tokens. `None` if anything in the line might start another entity.
+    fn end_of_one_line(&self, first: Token) -> Option<usize> {
+        const KEYWORDS: [&[u8]; 7] = [
+            b"attributes",
+            b"declare",
+            b"define",
+            b"module",
+            b"source_filename",
+            b"target",
+            b"uselistorder",
+        ];
+        let text = self.text;
+        let start = first.end + if text[first.end..].starts_with(b" = ") { 3 } else { 0 };
+        let mut scan = scan::Scan::new(text, start, |bytes| {
+            let initials = bytes.any_of(b"admstu").without(bytes.before().between(b'a', b'z'));
+            initials.or(bytes.any_of(b"\n\"=/;"))
+        });
+        let end = loop {
+            let found = scan.next()?;
+            match text[found] {
+                b'\n' => break found + 1,
+                b'"' => {
+                    let last = found + 1 + memchr::memchr2(b'"', b'\n', &text[found + 1..])?;
+                    (text[last] == b'"').then(|| scan.skip_to(last + 1))?;
+                }
+                b'=' | b'/' | b';' => return None,
+                _ if KEYWORDS.iter().any(|word| text[found..].starts_with(word)) => return None,
+                _ => {}
+            }
+        };
+        let mut lexer = Lexer::new(text, end);
+        let next = lexer.next();
+        (first.kind != Kind::Unclosed && lexer.starts_entity(next)).then_some(end)
     }
 
     fn metadata_run(&mut self, mut node: Token) -> usize {
@@ -197,5 +235,36 @@ fn function_name(mut lexer: Lexer<'_>) -> Option<Token> {
             Kind::End | Kind::Label => return None,
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn an_entity_of_one_line_ends_where_its_tokens_do() {
+        let pieces = "@a|%t|!0|$c|#1|^2|=| = | | | |\n|\n|\r\n|\"|\"x=y\"|c|;|/*|*/|{|}|1|1.0|0x|...|:|\\|é|\
+            type|align|define|declare|target|module|attributes|source_filename|uselistorder";
+        let pieces: Vec<&str> = pieces.split('|').collect();
+        let (mut random, mut taken) = (SmallRng::seed_from_u64(1), 0);
+        for _ in 0..50_000 {
+            let length = random.random_range(1..10);
+            let line: String = (0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+            let text = format!("{}{line}\n@next = global i8 0\n", ["@g = ", ""][length % 2]);
+            let mut cutter = Cutter { text: text.as_bytes(), split: Split::default() };
+            let first = Lexer::new(cutter.text, 0).next();
+            if let Some(end) = cutter.end_of_one_line(first) {
+                assert_eq!(
+                    (cutter.end_of(first, false), cutter.split.looked_far),
+                    (end, false),
+                    "{text:?}"
+                );
+                taken += 1;
+            }
+        }
+        assert!(taken > 5000, "{taken}");
     }
 }

@@ -1,5 +1,6 @@
 //! Renumbering a body canonically, so that equality does not depend on the edits that made it.
 
+use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::storage::{
@@ -52,23 +53,29 @@ impl<'a> Copier<'a> {
     fn new(old: &'a Body) -> Self {
         let blocks = old.blocks.values().filter(|block| block.region.is_some()).count();
         let ops = old.ops.values().filter(|op| op.block.is_some()).count();
-        let mut new = Body::without_root();
-        new.inherit_imports(old);
-        new.ops.reserve_exact(ops);
-        new.blocks.reserve_exact(blocks);
-        new.regions.reserve_exact(old.regions.len());
-        new.values.reserve_exact(old.values.len());
-        new.constants.reserve_exact(old.constants.len());
-        new.links.reserve_exact(blocks);
-        new.edges.reserve_exact(old.edges.len());
-        new.value_pool.reserve_exact(old.value_pool.len() + 4);
+        let mut new = Body {
+            ops: PrimaryMap::with_capacity(ops),
+            blocks: PrimaryMap::with_capacity(blocks),
+            regions: PrimaryMap::with_capacity(old.regions.len()),
+            values: PrimaryMap::with_capacity(old.values.len()),
+            constants: Vec::with_capacity(old.constants.len()),
+            links: Vec::with_capacity(blocks + 1),
+            edges: Vec::with_capacity(old.edges.len()),
+            value_pool: Vec::with_capacity(old.value_pool.len() + 4),
+            region_pool: Vec::with_capacity(old.regions.len() - 1),
+            imports: old.imports.clone(),
+            ..Body::without_entries()
+        };
+        new.links.push(Links::default());
         new.regions.push(RegionData::default());
+        let mut regions = Vec::with_capacity(old.regions.len());
+        regions.push(old.root());
         Self {
             old,
             new,
             blocks: Table::new(old.blocks.len(), None.into()),
             values: Table::new(old.values.len(), None.into()),
-            regions: vec![old.root()],
+            regions,
         }
     }
 

@@ -71,11 +71,6 @@ impl Body {
     pub fn imports(&self) -> &Imports {
         self.imports.as_deref().unwrap_or(&NONE)
     }
-
-    /// Takes the imports of `original`, of which this body is a rebuilt form.
-    pub(crate) fn inherit_imports(&mut self, original: &Body) {
-        self.imports = original.imports.clone();
-    }
 }
 
 /// Adds to the [`Imports`] of a body.

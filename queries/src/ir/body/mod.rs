@@ -75,21 +75,23 @@ impl Default for Body {
 impl Body {
     /// A body whose top block is empty.
     pub fn new() -> Self {
-        let mut body = Self::without_root();
+        let mut body = Self { links: vec![Links::default()], ..Self::without_entries() };
         let root = body.create_region();
         let top = body.create_block();
         body.append_block(root, top);
         body
     }
 
-    pub(super) fn without_root() -> Self {
+    /// It lacks even the root, and the links that ops share.
+    #[inline]
+    fn without_entries() -> Self {
         Self {
             ops: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             regions: PrimaryMap::new(),
             values: PrimaryMap::new(),
             constants: Vec::new(),
-            links: vec![Links::default()],
+            links: Vec::new(),
             edges: Vec::new(),
             value_pool: Vec::new(),
             region_pool: Vec::new(),

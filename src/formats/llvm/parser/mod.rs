@@ -37,6 +37,7 @@ pub(super) use phis::PhiOrders;
 
 use self::locals::Locals;
 use self::phis::Phis;
+use self::recipes::RecentInts;
 use self::shapes::Draft;
 use super::declaration::Declaration;
 use super::declaration::data_layout::{NamedSpaces, Sizes};
@@ -87,6 +88,7 @@ struct Parser<'a, 'db> {
     draft: Draft,
     locals: Locals<'a>,
     phis: Phis,
+    recent_ints: RecentInts,
     /// The type and name of each parameter that has been read.
     parameters: Vec<(Type, Option<Token>)>,
     /// That of the function, unless its header is broken.
@@ -201,6 +203,7 @@ impl<'a, 'db> Parser<'a, 'db> {
             draft: Draft::default(),
             locals: Locals::default(),
             phis: Phis::default(),
+            recent_ints: RecentInts::default(),
             parameters: Vec::new(),
             signature: None,
             exception_type: None,

@@ -56,6 +56,31 @@ enum Product {
 /// The slot of each module-level name in a line.
 type Slots = SmallVec<[Slot; 8]>;
 
+/// The values of some integers that the function has used lately.
+#[derive(Default)]
+pub(super) struct RecentInts(Vec<Option<(u32, Type, Value)>>);
+
+impl RecentInts {
+    const PLACES: usize = 64;
+
+    #[inline(always)]
+    fn place(number: u32, ty: Type) -> usize {
+        // Zero and one come in each width, and so need a place for each.
+        (number as usize + ty.int_width().unwrap_or_default() as usize * 5 / 8) % Self::PLACES
+    }
+
+    #[inline(always)]
+    fn get(&self, number: u32, ty: Type) -> Option<Value> {
+        let (own_number, own_type, value) = (*self.0.get(Self::place(number, ty))?)?;
+        (own_number == number && own_type == ty).then_some(value)
+    }
+
+    fn set(&mut self, number: u32, ty: Type, value: Value) {
+        self.0.resize(Self::PLACES, None);
+        self.0[Self::place(number, ty)] = Some((number, ty, value));
+    }
+}
+
 /// What one thread has learned. A pattern without a recipe is one that only the parser can read.
 #[derive(Default)]
 pub(super) struct Recipes {
@@ -291,14 +316,23 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    #[inline(never)]
+    /// A function uses few numbers many times, so most are found without hashing a constant.
+    #[inline(always)]
     fn int_of_field(&mut self, field: Field, ty: Type) -> Value {
+        let known = field.number.and_then(|number| self.recent_ints.get(number, ty));
+        known.unwrap_or_else(|| self.new_int_of_field(field, ty))
+    }
+
+    #[inline(never)]
+    fn new_int_of_field(&mut self, field: Field, ty: Type) -> Value {
         let width = ty.int_width().unwrap_or_default();
         let constant = match field.number.filter(|_| width <= Int::WIDEST) {
             Some(small) => Some(Const::Int(Int::new(width, small.into()))),
             None => integer(&self.text[field.span.range()], width),
         };
-        self.unit.body.constant(ty, constant.unwrap_or(Const::Poison))
+        let value = self.unit.body.constant(ty, constant.unwrap_or(Const::Poison));
+        field.number.into_iter().for_each(|number| self.recent_ints.set(number, ty, value));
+        value
     }
 
     #[inline(never)]
