@@ -266,6 +266,7 @@ fn a_slot_without_a_mention_comes_and_goes_as_in_a_cold_run() {
     let edits = [
         ("toy.log %r1#1", "toy.log %;r1#1", "toy.\"log %;r1#1"),
         ("toy.log %r1#1", "toy.log #a #b %r1#1", "toy.log #b #a %r1#1"),
+        ("toy.log %r1#1", "toy.log #here %r1#1", "toy.log  %r1#1"),
         ("%x {note = 1}", "%x {note = #toy.of<#a>}", "%x {note = 2}"),
         ("toy.log %r0#1, %x : i32", "\"toy.a\"() : () -> !pair", "toy.a !pair"),
     ];

@@ -227,7 +227,10 @@ impl<'a> Patch<'a> {
             Target::Name(index) => Some(index as usize + 1),
             _ => None,
         });
-        counts.filter(|&count| count <= self.base.names.slot_count).max().unwrap_or(0)
+        // A debug location mentions metadata without making its slot, which a later op may.
+        let is_made = |name: &Name| !name.stem().starts_with(['#', '!']);
+        let slots = self.base.names.slots();
+        counts.filter(|&count| slots.get(count - 1).is_some_and(is_made)).max().unwrap_or(0)
     }
 
     /// Where what stood at `span` outside the patch, or around it, stands in the new text.
