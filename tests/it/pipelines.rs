@@ -102,7 +102,13 @@ fn each_function_of_a_batch_takes_its_own_number_of_rounds() {
     let function = |number: i32| format!("define i32 @f{number}() {{\n  ret i32 {number}\n}}\n");
     let broken = "define i32 @broken() {\n  ret i32 %missing\n}\n";
     let valid: String = (0..300).map(|index| function(index * index)).collect();
-    let pipelines = ["halve,fix(down,fix(halve),halve,dce)", "down,fix(halve),up", "fix(negate)"];
+    let pipelines = [
+        "halve,fix(down,fix(halve),halve,dce)",
+        "down,fix(halve),up",
+        "fix(negate)",
+        "cleanup,fix(halve)",
+        "cleanup,fix(negate)",
+    ];
     for (text, pipeline) in
         [valid.clone(), valid + broken].iter().flat_map(|it| pipelines.map(|p| (it, p)))
     {

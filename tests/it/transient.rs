@@ -79,6 +79,21 @@ fn an_edit_reaches_the_units_that_a_transient_check_has_read() {
 }
 
 #[test]
+fn a_transient_reading_places_an_error_at_the_use() {
+    let text = "define i8 @f() {\n  %a = add i8 1, %b\n  %b = add i8 1, 1\n  ret i8 %a\n}\n";
+    let mut db = Database::new();
+    let file = db.load("a.ll", text).unwrap();
+    let mut all = vec![Checker::transient(&db, file).check(&db)];
+    for pipeline in ["local", "full"] {
+        let mut phases = PhaseMan::parse(&db, pipeline).unwrap();
+        all.push(phases.run_once(&mut db, file).diagnostics().to_vec());
+    }
+    for found in all {
+        assert_eq!(Vec::from_iter(found.iter().map(|it| &text[it.span.range()])), ["%b"]);
+    }
+}
+
+#[test]
 fn after_a_transient_check_an_edit_reads_only_its_own_unit() {
     let function = |name: &str| format!("define i32 @{name}() {{\n  ret i32 1\n}}\n");
     let (text, mut db) = (["f", "g", "h"].map(function).concat(), Database::new());

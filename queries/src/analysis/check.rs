@@ -44,7 +44,14 @@ impl Unit {
         if problems.is_empty() && is_complete {
             format.verify(body, &env, &mut problems);
         }
-        Verified { body, names, map, of_reader, problems: &problems }.diagnostics(db, self, &env)
+        let verified = Verified { body, names, map, of_reader, problems: &problems };
+        let found = verified.diagnostics(db, self, &env);
+        if !map.lacks_local_mentions || found == *of_reader {
+            return found;
+        }
+        // A diagnostic may point to a use.
+        let whole = format.parse(self.source(db), &Env::transient(db, self));
+        Verified { map: &whole.map, ..verified }.diagnostics(db, self, &env)
     }
 }
 
@@ -98,7 +105,8 @@ struct Unchecked {
 impl Unchecked {
     fn read(db: &dyn Db, unit: Unit) -> Self {
         let _span = db.recorder().enter(unit, "parse");
-        Self { unit, parsed: unit.format(db).parse(unit.source(db), &Env::new(db, unit)) }
+        let env = Env::new(db, unit).without_local_mentions();
+        Self { unit, parsed: unit.format(db).parse(unit.source(db), &env) }
     }
 
     fn check(self, db: &dyn Db) -> TransientUnit {
@@ -201,7 +209,7 @@ impl Checker {
         units.sort_by_cached_key(|unit| unit.priority(db));
         // After a cancelled check the next keeps its work, or steady typing would let none finish.
         let is_transient = std::mem::take(&mut self.is_transient);
-        let results = in_parallel(db, &batches(db, &units), |db, batch| {
+        let results = in_parallel(db, &batches(&units, |unit| unit.text(db).len()), |db, batch| {
             let found = self.check_batch(db, batch, is_transient);
             batch.iter().for_each(|_| progress(units.len()));
             found

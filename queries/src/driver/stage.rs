@@ -7,7 +7,8 @@ use super::optimise::{Optimise, Optimised, Stretch};
 use super::progress::Meter;
 use super::verify::Declarations;
 use crate::ir::Atom;
-use crate::phase::{Phase, RunContext, World, WorldState, caught};
+use crate::phase::{Change, Phase, RunContext, Working, World, WorldState, caught};
+use crate::source::batches;
 use crate::world::{IdSet, Identical, Lease, PerUnit, Status, UnitId, UnitState};
 
 #[derive(Clone, Default)]
@@ -44,6 +45,44 @@ impl Local<'_> {
         let member = run.committer.commit(run.db, state.input(run.units.unit(id)), work);
         let optimised = member.output::<Optimise>(run.db).clone();
         (member, optimised)
+    }
+
+    /// Takes retained units through the phases together, and needs no members. `None` if any unit is not
+    /// retained, is to be verified or fails.
+    fn optimise_together(
+        self,
+        run: &RunContext<'_>,
+        units: &[(UnitId, &UnitState)],
+    ) -> Option<Vec<Optimised>> {
+        // What does not settle is met again in the next round, where its member saves the work.
+        (self.verify.is_none() && self.stretch.0.settles()).then_some(())?;
+        let start = |&(id, state): &(UnitId, &UnitState)| {
+            let input = state.input(run.units.unit(id));
+            input.retained.is_some().then(|| Working::new(run.db, &input))
+        };
+        let mut all: Vec<Working> = units.iter().map(start).collect::<Option<_>>()?;
+        let rounds = self.stretch.0.run(run.db, all.iter_mut(), None);
+        let finish = |Working { outcome, .. }| {
+            let has_failed = matches!(outcome.change, Change::Failed(_));
+            (!has_failed).then(|| Optimised { outcome: Arc::new(outcome), rounds })
+        };
+        all.into_iter().map(finish).collect()
+    }
+
+    /// The result of each of `units`, with its member if it has one.
+    fn optimise_batch(
+        self,
+        run: &RunContext<'_>,
+        units: &[(UnitId, &UnitState)],
+    ) -> Vec<(Option<Lease>, Optimised)> {
+        let alone = |&(id, state): &(UnitId, &UnitState)| {
+            let (member, optimised) = self.optimise(run, id, state);
+            (Some(member), optimised)
+        };
+        match self.optimise_together(run, units) {
+            Some(all) => all.into_iter().map(|optimised| (None, optimised)).collect(),
+            None => units.iter().map(alone).collect(),
+        }
     }
 }
 
@@ -86,18 +125,29 @@ impl Stage {
         }
         let twin = twin.filter(|_| local.stretch.0.settles());
         let (ids, input) = (run.units.by_priority(commit.pending.iter().copied()), &commit.input);
-        let results = run.map(&ids, |run, id| {
-            let state = input.get(id).filter(|state| state.status == Status::Rewritable);
-            let state = state.filter(|state| twin.is_none_or(|twin| !twin.has_settled(id, state)));
-            let result = state.map(|state| local.optimise(run, id, state));
-            meter.step(ids.len());
-            result
+        let is_due = |id, state: &UnitState| {
+            state.status == Status::Rewritable
+                && twin.is_none_or(|twin| !twin.has_settled(id, state))
+        };
+        let due =
+            ids.iter().filter_map(|&id| Some((id, input.get(id).filter(|it| is_due(id, it))?)));
+        let due: Vec<_> = due.collect();
+        let batches = match due.iter().any(|(_, state)| state.retained.is_some()) {
+            true => batches(&due, |&(id, _)| run.units.unit(id).text(run.db).len()),
+            false => due.chunks(1).collect(),
+        };
+        let results = run.map(&batches, |run, batch| {
+            let results = local.optimise_batch(run, batch);
+            batch.iter().for_each(|_| meter.step(due.len()));
+            results
         });
+        let due: Vec<UnitId> = due.into_iter().map(|(id, _)| id).collect();
+        let mut results = due.into_iter().zip(results.into_iter().flatten()).peekable();
         commit.pending = IdSet::default();
         let mut rounds = 0;
-        for (id, result) in ids.into_iter().zip(results) {
-            let (member, optimised) = result.unzip();
-            self.members.update(id, member);
+        for id in ids {
+            let (member, optimised) = results.next_if(|it| it.0 == id).map(|it| it.1).unzip();
+            self.members.update(id, member.flatten());
             rounds = rounds.max(optimised.as_ref().map_or(0, |it| it.rounds));
             let outcome = optimised.map(|it| it.outcome);
             if outcome.as_ref().is_some_and(|outcome| outcome.is_volatile) {

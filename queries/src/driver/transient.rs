@@ -34,7 +34,7 @@ pub(super) fn run(
     let (stretch, has_given_up) = (Stretch::new(&[pipeline]), AtomicBool::new(false));
     let mut units = file.units(db).to_vec();
     units.sort_by_cached_key(|unit| unit.priority(db));
-    let all = in_parallel(db, &batches(db, &units), |db, batch| {
+    let all = in_parallel(db, &batches(&units, |unit| unit.text(db).len()), |db, batch| {
         if has_given_up.load(Ordering::Relaxed) {
             return None;
         }

@@ -163,7 +163,8 @@ impl Working {
     }
 
     pub(super) fn source_map<'a>(&'a self, db: &'a dyn Db) -> &'a SourceMap {
-        self.reading().map_or_else(|| self.unit.source_map(db), |parsed| &parsed.map)
+        // That of a transient reading lacks the uses of values.
+        self.unit.source_map(db)
     }
 
     /// Those of the source, which no phase has changed yet.

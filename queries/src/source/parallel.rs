@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
-use super::{Db, Unit};
+use super::Db;
 
 /// With this much text, the bodies of a batch are still close at hand for its next step.
 const BATCH_BYTES: usize = 64 << 10;
@@ -13,14 +13,13 @@ const BATCH_BYTES: usize = 64 << 10;
 /// A small file has smaller batches, about this many, so that threads can share them.
 const FEWEST_BATCHES: usize = 32;
 
-/// Cuts `units` into runs with about the same amount of text, for work in which all units of a run take
+/// Cuts `units` into runs with about the same `size` of text, for work in which all units of a run take
 /// each step before any takes the next. The code of all steps together overflows a core's caches and
 /// its branch predictor, so a small unit by itself spends a tenth of its time on that.
-pub(crate) fn batches<'a>(db: &dyn Db, units: &'a [Unit]) -> Vec<&'a [Unit]> {
-    let size = |unit: &Unit| unit.text(db).len();
-    let most = BATCH_BYTES.min(units.iter().map(size).sum::<usize>() / FEWEST_BATCHES);
+pub(crate) fn batches<T>(units: &[T], size: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let most = BATCH_BYTES.min(units.iter().map(&size).sum::<usize>() / FEWEST_BATCHES);
     let mut taken = 0;
-    let ends_batch = |unit: &Unit| {
+    let ends_batch = |unit: &T| {
         taken += size(unit);
         let is_full = taken >= most;
         if is_full {

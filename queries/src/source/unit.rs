@@ -273,7 +273,7 @@ impl Unit {
 
     /// Reads its text for a caller that keeps nothing.
     pub(crate) fn read_transient(self, db: &dyn Db) -> Parsed {
-        self.format(db).parse(self.source(db), &Env::transient(db, self))
+        self.format(db).parse(self.source(db), &Env::transient(db, self).without_local_mentions())
     }
 
     pub(crate) fn declaration(self, db: &dyn Db) -> &Extra {

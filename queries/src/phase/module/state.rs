@@ -48,14 +48,14 @@ impl RunContext<'_> {
         (member.output::<Summarise>(self.db).clone(), Some(member))
     }
 
-    /// Maps `ids` in parallel, each with a context for its thread.
-    pub(crate) fn map<R: Send>(
+    /// Maps `items` in parallel, each with a context for its thread.
+    pub(crate) fn map<T: Copy + Sync, R: Send>(
         &self,
-        ids: &[UnitId],
-        work: impl Fn(&RunContext<'_>, UnitId) -> R + Sync,
+        items: &[T],
+        work: impl Fn(&RunContext<'_>, T) -> R + Sync,
     ) -> Vec<R> {
         let shared = self.shared;
-        shared.threads.map(self.db, ids, |db, &id| work(&RunContext { db, shared }, id))
+        shared.threads.map(self.db, items, |db, &item| work(&RunContext { db, shared }, item))
     }
 }
 

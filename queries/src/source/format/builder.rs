@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Block, Body, Name, Op, Origin, Slot, Value};
-use crate::source::{Diagnostic, Extra, Mention, SourceMap, Span, Spelling, Target};
+use crate::source::{Diagnostic, Env, Extra, Mention, SourceMap, Span, Spelling, Target};
 
 /// The module-level names of one unit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -76,6 +76,12 @@ impl UnitBuilder {
         Self { spelling: Spelling { newline, ..Spelling::default() }, ..Self::default() }
     }
 
+    /// Leaves out the mentions of values and blocks, if the one who asks through `env` has no use for them.
+    #[doc(hidden)]
+    pub fn serve(&mut self, env: &Env<'_>) {
+        self.map.lacks_local_mentions = !env.wants_local_mentions;
+    }
+
     /// A builder with the body and the slots of `earlier`, and no names or positions.
     pub(super) fn resume(earlier: &Parsed) -> Self {
         let mut unit = Self { body: earlier.body.with_room(), ..Self::default() };
@@ -91,7 +97,11 @@ impl UnitBuilder {
         self.spelling.values.reserve(ops * 3 / 2);
         self.map.ops.reserve(ops);
         self.map.values.reserve(ops * 3 / 2);
-        self.map.mentions.reserve(ops * 5 / 2);
+        self.map.mentions.reserve(if self.map.lacks_local_mentions {
+            ops / 2
+        } else {
+            ops * 5 / 2
+        });
         self.map.blocks.reserve(ops / 4);
         self.spelling.blocks.reserve(ops / 4);
         self.slots.reserve(ops / 8);
@@ -221,14 +231,21 @@ impl UnitBuilder {
     #[inline]
     #[doc(hidden)]
     pub fn mention_value(&mut self, value: Value, span: Span) {
-        self.map.mentions.push(Mention { span, target: Target::Value(Origin::new(value.index())) });
+        self.mention_local(Target::Value(Origin::new(value.index())), span);
     }
 
     /// Notes a use of `block`.
     #[inline]
     #[doc(hidden)]
     pub fn mention_block(&mut self, block: Block, span: Span) {
-        self.map.mentions.push(Mention { span, target: Target::Block(Origin::new(block.index())) });
+        self.mention_local(Target::Block(Origin::new(block.index())), span);
+    }
+
+    #[inline]
+    fn mention_local(&mut self, target: Target, span: Span) {
+        if !self.map.lacks_local_mentions {
+            self.map.mentions.push(Mention { span, target });
+        }
     }
 
     /// Reports an error, a warning or a note. Without a code of its own it gets `syntax`.
@@ -313,6 +330,9 @@ impl UnitBuilder {
     fn trim(&mut self) {
         self.slots = self.slots.clone();
         self.spelling = self.spelling.clone();
-        self.map = self.map.clone();
+        // Such a map is soon dropped.
+        if !self.map.lacks_local_mentions {
+            self.map = self.map.clone();
+        }
     }
 }

@@ -33,6 +33,8 @@ pub struct SourceMap {
     pub(crate) blocks: Vec<Span>,
     pub(crate) values: Vec<Span>,
     pub(crate) mentions: Vec<Mention>,
+    /// Whether the uses of values and blocks were left out of them.
+    pub(crate) lacks_local_mentions: bool,
     pub(crate) definitions: Vec<(Name, Span)>,
     /// The debug locations that were copied from the text, in order.
     pub(crate) locations: Vec<Span>,

@@ -110,7 +110,8 @@ impl Growth {
 
     fn apply(&self, map: &SourceMap) -> SourceMap {
         let mut map = map.clone();
-        let SourceMap { content, ops, blocks, values, mentions, definitions, locations } = &mut map;
+        let SourceMap { content, ops, blocks, values, mentions, definitions, locations, .. } =
+            &mut map;
         let spans = [ops, blocks, values, locations].into_iter().flatten().chain([content]);
         let spans = spans.chain(mentions.iter_mut().map(|mention| &mut mention.span));
         spans

@@ -26,6 +26,8 @@ pub struct Env<'db> {
     redeclared: Option<&'db Redeclared>,
     /// Whether no query keeps what is found, so that no edit need reach the reader.
     is_transient: bool,
+    /// Whether a reader must note where values and blocks are used.
+    pub(crate) wants_local_mentions: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,11 +60,25 @@ impl<'db> Env<'db> {
     pub(crate) fn new(db: &'db dyn Db, reader: Unit) -> Self {
         let shared = reader.shared(db);
         let recent = Default::default();
-        Self { db, reader, shared, recent, questions: None, redeclared: None, is_transient: false }
+        Self {
+            db,
+            reader,
+            shared,
+            recent,
+            questions: None,
+            redeclared: None,
+            is_transient: false,
+            wants_local_mentions: true,
+        }
     }
 
     pub(crate) fn transient(db: &'db dyn Db, reader: Unit) -> Self {
         Self { is_transient: true, ..Self::new(db, reader) }
+    }
+
+    /// The same for a reading that serves no editor, and so needs local mentions only to place an error.
+    pub(crate) fn without_local_mentions(self) -> Self {
+        Self { wants_local_mentions: false, ..self }
     }
 
     pub(crate) fn recording(db: &'db dyn Db, reader: Unit) -> Self {

@@ -114,6 +114,7 @@ struct Parser<'a, 'db> {
 pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
     let text = as_text(bytes);
     let mut parser = Parser::new(bytes, &text, Some(env));
+    parser.unit.serve(env);
     let start = parser.token.start;
     parser.entities();
     if !parser.has_numbers_in_body {

@@ -117,6 +117,7 @@ impl Splice<'_> {
             spans
         };
         SourceMap {
+            lacks_local_mentions: false,
             content: patch.moved(map.content),
             ops: all(&map.ops, &self.op_spans),
             blocks: all(&map.blocks, &[]),
