@@ -275,6 +275,12 @@ fn a_slot_without_a_mention_comes_and_goes_as_in_a_cold_run() {
         editor.replace(first, second);
         editor.replace(second, first);
     }
+
+    let text = format!("%outer = type {{ %inner }}\n%inner = type {{ i8 }}\n{}", llvm());
+    let (plain, naming) = ("freeze %outer undef", "extractvalue %outer undef, 0");
+    let mut editor = Editor::open("a.ll", &text.replacen("call i32 @h(i32 7)", plain, 1));
+    editor.replace(plain, naming);
+    editor.replace(naming, plain);
 }
 
 #[test]

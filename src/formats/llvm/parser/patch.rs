@@ -128,6 +128,7 @@ impl<'a> Parser<'a, '_> {
     /// Whether what was read has a bearing on the rest of the function.
     fn affects_function(&self) -> bool {
         self.has_wrapped_values
+            || self.has_unspelled_slots
             || self.layout.has_new_floats
             || self.exception_type.is_some()
             || self.phis.has_started
