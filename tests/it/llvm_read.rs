@@ -158,6 +158,21 @@ fn a_name_in_a_comment_is_no_field_of_a_pattern() {
 }
 
 #[test]
+fn a_brace_that_ends_a_line_need_not_end_the_header() {
+    let pure = "memory(none) nounwind willreturn";
+    for header in [
+        format!("; {{\ndefine void @f() {pure}"),
+        format!("define void @f() section \"{{\n\" {pure}"),
+        format!("define void @f() /* {{\n*/ {pure}"),
+        format!("define void @f() {pure} prefix {{\n i8 }} {{\n i8 0 }}"),
+    ] {
+        let caller = "define void @g() {\n  call void @f()\n  ret void\n}\n";
+        let text = format!("{header} {{\n  ret void\n}}\n{caller}");
+        assert!(!optimised("a.ll", &text, "dce").contains("call"), "{header}");
+    }
+}
+
+#[test]
 fn functions_that_share_a_line_have_their_own_numbers() {
     let function =
         |name: &str| format!("define i8 @{name}(i8 %0) {{ %2 = add i8 %0, 1 ret i8 %2 }} ");

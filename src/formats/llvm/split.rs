@@ -12,6 +12,7 @@ use super::names::{
 use crate::formats::scan;
 use crate::source::{Split, UnitKind};
 
+/// Finds the first unit of `text`. Its hint tells that it takes no block's address.
 pub(super) fn split(text: &[u8]) -> Split {
     let mut cutter = Cutter { text, split: Split::default() };
     let mut lexer = Lexer::new(text, 0);
@@ -21,7 +22,9 @@ pub(super) fn split(text: &[u8]) -> Split {
         _ => cutter.entity(first),
     };
     let mut split = cutter.split;
-    for (function, _) in block_addresses(&text[..split.length]) {
+    let addresses = block_addresses(&text[..split.length]);
+    split.hint = addresses.is_empty();
+    for (function, _) in addresses {
         if split.defines.last() != Some(&address_takers(function)) {
             split.defines.push(address_takers(function));
         }

@@ -48,6 +48,7 @@ use super::lexer::{Lexer, Token};
 use super::names::block_addresses;
 use super::types::MAX_NESTING;
 use super::types::{COMMON, Common};
+use crate::formats::shortcuts;
 use crate::formats::text::as_text;
 use crate::ir::{Name, Type};
 use crate::source::{Diagnostic, Env, Extra, Parsed, Span, UnitBuilder};
@@ -147,9 +148,11 @@ pub(super) fn declare(unit: UnitText<'_>) -> Extra {
                 ..declaration(unit.bytes)
             }
         }
-        _ => declaration(unit.bytes),
+        _ => declaration_by_header(unit.bytes).unwrap_or_else(|| declaration(unit.bytes)),
     };
-    declaration.block_addresses = block_addresses(unit.bytes);
+    if !unit.hint {
+        declaration.block_addresses = block_addresses(unit.bytes);
+    }
     Extra::new(declaration)
 }
 
@@ -183,6 +186,20 @@ fn declaration(bytes: &[u8]) -> Declaration {
         Ok(()) => parser.declaration,
         Err(_) => Declaration::default(),
     }
+}
+
+/// The [`declaration`] of a function whose header ends at the first brace that ends a line. Its body
+/// is not touched, which spares fetching it from memory.
+fn declaration_by_header(bytes: &[u8]) -> Option<Declaration> {
+    let mut line_ends = memchr::memchr_iter(b'\n', bytes).filter(|_| shortcuts::are_on());
+    let header = line_ends.find_map(|end| {
+        let header = &bytes[..end];
+        Some(header.strip_suffix(b"\r").unwrap_or(header)).filter(|it| it.ends_with(b"{"))
+    })?;
+    let text = as_text(header);
+    let mut parser = Parser::new(header, &text, None);
+    parser.declared().ok()?;
+    (parser.at(b'{') && parser.token.end == header.len()).then_some(parser.declaration)
 }
 
 impl<'a, 'db> Parser<'a, 'db> {

@@ -1,8 +1,5 @@
 //! Which types have a size, with their names looked through.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -131,14 +128,10 @@ impl Checker<'_, '_> {
 
     /// Checks the names in `byval(%T)` and the like, and in constant `getelementptr (%T, ...)`.
     pub(super) fn check_types_in_parentheses(&mut self) {
-        static OPENING: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("(%"));
         let text = self.text;
-        for opening in OPENING.find_iter(text) {
-            let mentions = self.map.mentions();
-            let found = mentions.binary_search_by_key(&(opening as u32 + 1), |it| it.span.start);
-            if !found.is_ok_and(|index| matches!(mentions[index].target, Target::Name(_))) {
-                continue;
-            }
+        let names = self.map.mentions().iter().filter(|it| matches!(it.target, Target::Name(_)));
+        let openings = names.filter_map(|name| (name.span.start as usize).checked_sub(1));
+        for opening in openings.filter(|&at| text[at..].starts_with(b"(%")) {
             let before = text[..opening].trim_ascii_end();
             let follows = |words: &str| words.split(' ').any(|it| before.ends_with(it.as_bytes()));
             let mut lexer = Lexer::new(text, opening + 1);
