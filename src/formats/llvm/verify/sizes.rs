@@ -131,7 +131,8 @@ impl Checker<'_, '_> {
         let text = self.text;
         let names = self.map.mentions().iter().filter(|it| matches!(it.target, Target::Name(_)));
         let openings = names.filter_map(|name| (name.span.start as usize).checked_sub(1));
-        for opening in openings.filter(|&at| text[at..].starts_with(b"(%")) {
+        // The spans of a built unit are its host's, and may lie outside the text.
+        for opening in openings.filter(|&at| text.get(at..at + 2) == Some(b"(%")) {
             let before = text[..opening].trim_ascii_end();
             let follows = |words: &str| words.split(' ').any(|it| before.ends_with(it.as_bytes()));
             let mut lexer = Lexer::new(text, opening + 1);
