@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::input::Refusal;
 use crate::paths::{in_real_folder, is_same_file};
 use crate::progress::Bar;
-use crate::spare::{self, Spare};
+use crate::spare::Spare;
 use crate::watch::Save;
 use crate::{Outcome, emit, explain, input, output, report, trace, watch};
 
@@ -147,7 +147,6 @@ struct Session<'a> {
     /// Reused, since fresh pages cost more than reading into them.
     buffer: Vec<u8>,
     spare: Option<Spare>,
-    headroom: Vec<u8>,
     revision: usize,
 }
 
@@ -202,7 +201,6 @@ impl<'a> Session<'a> {
             file: None,
             buffer: Vec::new(),
             spare: None,
-            headroom: Vec::new(),
             revision: 0,
         })
     }
@@ -220,11 +218,6 @@ impl<'a> Session<'a> {
             return Ok(Outcome::Done);
         }
         self.revision += 1;
-        self.headroom = Vec::new();
-        if self.file.is_none() {
-            // It is slow to map the first time, and a save may follow this run at once.
-            self.keep_headroom();
-        }
         if self.arguments.stats || self.arguments.explain {
             self.db.recorder().start();
         }
@@ -241,14 +234,7 @@ impl<'a> Session<'a> {
             tally.errors += usize::from(result.is_err());
             self.print_stats(start, &mut tally);
         }
-        self.keep_headroom();
         result.map(|()| if tally.errors == 0 { Outcome::Done } else { Outcome::BadInput })
-    }
-
-    fn keep_headroom(&mut self) {
-        if self.arguments.watch && self.headroom.is_empty() {
-            self.headroom = spare::headroom(self.buffer.len());
-        }
     }
 
     /// Whether the inputs are as the last run read them.

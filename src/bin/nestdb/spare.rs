@@ -1,32 +1,16 @@
-//! What `--watch` gets ready between runs, so that a save does not wait for fresh pages.
+//! A file that `--watch` gets ready between runs, to write the next output into.
+//!
+//! Most of the time of a write goes into finding pages for it, and a spare has its pages already.
+//! It has no name until it is used, so a process that is killed leaves nothing behind.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
-use crate::memory;
-
-/// For a smaller file, there is less to gain than a thread takes to start.
+/// A smaller output is written in less time than a thread takes to start.
 const MIN_SIZE: u64 = 1 << 20;
 
-const MAX_HEADROOM: usize = 256 << 20;
-
-/// Memory that is mapped, to be freed just before an edit of a file with `size` bytes. One that
-/// renumbers names replaces most texts and results, while salsa still holds the old ones.
-pub fn headroom(size: usize) -> Vec<u8> {
-    let (mut block, wanted) = (Vec::new(), MAX_HEADROOM.min(2 * size));
-    memory::IS_FALLIBLE.set(true);
-    let is_reserved = size as u64 >= MIN_SIZE && block.try_reserve_exact(wanted).is_ok();
-    memory::IS_FALLIBLE.set(false);
-    if is_reserved {
-        block.resize(wanted, 1);
-    }
-    block
-}
-
-/// A file to write the next output into. Most of the time of a write goes into finding pages for it.
-/// It has no name until it is used, so a process that is killed leaves nothing behind.
 pub struct Spare {
     folder: PathBuf,
     file: JoinHandle<io::Result<File>>,
