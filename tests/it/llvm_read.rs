@@ -151,6 +151,15 @@ fn a_known_return_or_phi_is_refused_where_it_may_not_stand() {
 }
 
 #[test]
+fn a_literal_of_llvm_23_counts_in_each_function_that_has_it() {
+    let function = |name: &str| {
+        format!("define double @{name}(double %x) {{\n  %y = fadd double %x, +inf\n  ret double %y\n}}\n")
+    };
+    let printed = reprinted(&(function("f") + &function("g")));
+    assert_eq!(printed.matches("f0x7FF0000000000000").count(), 2, "{printed}");
+}
+
+#[test]
 fn a_name_in_a_comment_is_no_field_of_a_pattern() {
     let line = |name: &str| format!("  store i8 0,/*@{name}*/ ptr %p\n");
     let text = format!("define void @f(ptr %p) {{\n{}{}  ret void\n}}\n", line("a"), line("b"));

@@ -28,7 +28,8 @@ impl Parser<'_, '_> {
                 Err("needs LLVM 23, which nothing else in this file does, to have")
             }
             None => {
-                self.layout.has_new_floats = true;
+                // A recipe would neither note this nor ask whether the file may have it.
+                (self.layout.has_new_floats, self.draft.stands_alone) = (true, false);
                 new_literal(text, format)
             }
         };
