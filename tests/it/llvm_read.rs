@@ -153,7 +153,9 @@ fn a_known_return_or_phi_is_refused_where_it_may_not_stand() {
 #[test]
 fn a_literal_of_llvm_23_counts_in_each_function_that_has_it() {
     let function = |name: &str| {
-        format!("define double @{name}(double %x) {{\n  %y = fadd double %x, +inf\n  ret double %y\n}}\n")
+        format!(
+            "define double @{name}(double %x) {{\n  %y = fadd double %x, +inf\n  ret double %y\n}}\n"
+        )
     };
     let printed = reprinted(&(function("f") + &function("g")));
     assert_eq!(printed.matches("f0x7FF0000000000000").count(), 2, "{printed}");

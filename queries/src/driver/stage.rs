@@ -53,7 +53,7 @@ impl Local<'_> {
         self,
         run: &RunContext<'_>,
         units: &[(UnitId, &UnitState)],
-    ) -> Option<Vec<Optimised>> {
+    ) -> Option<Vec<Done>> {
         // What does not settle is met again in the next round, where its member saves the work.
         (self.verify.is_none() && self.stretch.0.settles()).then_some(())?;
         let start = |&(id, state): &(UnitId, &UnitState)| {
@@ -62,28 +62,45 @@ impl Local<'_> {
         };
         let mut all: Vec<Working> = units.iter().map(start).collect::<Option<_>>()?;
         let rounds = self.stretch.0.run(run.db, all.iter_mut(), None);
-        let finish = |Working { outcome, .. }| {
+        let finish = |(&(id, _), Working { outcome, .. })| {
             let has_failed = matches!(outcome.change, Change::Failed(_));
-            (!has_failed).then(|| Optimised { outcome: Arc::new(outcome), rounds })
+            let optimised = Optimised { outcome: Arc::new(outcome), rounds };
+            (!has_failed).then_some(Done { id, member: None, optimised })
         };
-        all.into_iter().map(finish).collect()
+        units.iter().zip(all).map(finish).collect()
     }
 
-    /// The result of each of `units`, with its member if it has one.
-    fn optimise_batch(
+    /// The result of each of `units`, in order.
+    fn optimise_all(
         self,
         run: &RunContext<'_>,
         units: &[(UnitId, &UnitState)],
-    ) -> Vec<(Option<Lease>, Optimised)> {
-        let alone = |&(id, state): &(UnitId, &UnitState)| {
-            let (member, optimised) = self.optimise(run, id, state);
-            (Some(member), optimised)
+        meter: &Meter<'_>,
+    ) -> Vec<Done> {
+        // A query takes one unit.
+        let batches = match units.iter().any(|(_, state)| state.retained.is_some()) {
+            true => batches(units, |&(id, _)| run.units.unit(id).text(run.db).len()),
+            false => units.chunks(1).collect(),
         };
-        match self.optimise_together(run, units) {
-            Some(all) => all.into_iter().map(|optimised| (None, optimised)).collect(),
-            None => units.iter().map(alone).collect(),
-        }
+        let results = run.map(&batches, |run, batch| {
+            let alone = |&(id, state): &(UnitId, &UnitState)| {
+                let (member, optimised) = self.optimise(run, id, state);
+                Done { id, member: Some(member), optimised }
+            };
+            let results = self.optimise_together(run, batch);
+            let results = results.unwrap_or_else(|| batch.iter().map(alone).collect());
+            batch.iter().for_each(|_| meter.step(units.len()));
+            results
+        });
+        results.into_iter().flatten().collect()
     }
+}
+
+/// What local phases have made of one unit.
+struct Done {
+    id: UnitId,
+    member: Option<Lease>,
+    optimised: Optimised,
 }
 
 impl Stage {
@@ -129,24 +146,14 @@ impl Stage {
             state.status == Status::Rewritable
                 && twin.is_none_or(|twin| !twin.has_settled(id, state))
         };
-        let due =
-            ids.iter().filter_map(|&id| Some((id, input.get(id).filter(|it| is_due(id, it))?)));
-        let due: Vec<_> = due.collect();
-        let batches = match due.iter().any(|(_, state)| state.retained.is_some()) {
-            true => batches(&due, |&(id, _)| run.units.unit(id).text(run.db).len()),
-            false => due.chunks(1).collect(),
-        };
-        let results = run.map(&batches, |run, batch| {
-            let results = local.optimise_batch(run, batch);
-            batch.iter().for_each(|_| meter.step(due.len()));
-            results
-        });
-        let due: Vec<UnitId> = due.into_iter().map(|(id, _)| id).collect();
-        let mut results = due.into_iter().zip(results.into_iter().flatten()).peekable();
+        let states = ids.iter().filter_map(|&id| Some((id, input.get(id)?)));
+        let due: Vec<_> = states.filter(|&(id, state)| is_due(id, state)).collect();
+        let mut results = local.optimise_all(run, &due, meter).into_iter().peekable();
         commit.pending = IdSet::default();
         let mut rounds = 0;
         for id in ids {
-            let (member, optimised) = results.next_if(|it| it.0 == id).map(|it| it.1).unzip();
+            let result = results.next_if(|done| done.id == id);
+            let (member, optimised) = result.map(|done| (done.member, done.optimised)).unzip();
             self.members.update(id, member.flatten());
             rounds = rounds.max(optimised.as_ref().map_or(0, |it| it.rounds));
             let outcome = optimised.map(|it| it.outcome);

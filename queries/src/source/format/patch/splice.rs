@@ -192,8 +192,8 @@ impl Splice<'_> {
         old_ops.iter().for_each(|&op| self.read.body.remove_op(op));
     }
 
-    /// Fills in the `mentions` of the new text. Returns the module-level names, and whether they are in the order
-    /// in which reading the whole unit gives them. `None` if a `lost` value is still used.
+    /// Fills in the `mentions` of the new text. Returns the module-level names, and whether they are in
+    /// the order in which reading the whole unit gives them. `None` if a `lost` value is still used.
     fn replace_mentions(
         &self,
         mentions: &mut Vec<Mention>,

@@ -4,12 +4,16 @@
 //! recipe, which says what each field is, and the rest follow it. The result is exactly the parser's,
 //! down to the order in which values are created.
 
+mod learning;
+mod recent_ints;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer, Token};
+pub(super) use self::learning::stands_alone;
+pub(super) use self::recent_ints::RecentInts;
+use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer};
 use super::super::names::{metadata_name, module_name};
-use super::super::ops::Grammar;
 use super::super::types::Common;
 use super::Parser;
 use super::constants::integer;
@@ -17,9 +21,6 @@ use super::lines::{Field, Line};
 use super::locals::Key;
 use crate::ir::{Block, Const, Int, Name, Role, Shape, Slot, Traits, Type, Value};
 use crate::source::Span;
-
-/// All recipes are forgotten when there are this many, as floating-point constants can bring about.
-const MAX_RECIPES: usize = 20_000;
 
 /// What a field is, or an operand that the pattern spells.
 enum Step {
@@ -56,61 +57,11 @@ enum Product {
 /// The slot of each module-level name in a line.
 type Slots = SmallVec<[Slot; 8]>;
 
-/// The values of some integers that the function has used lately.
-#[derive(Default)]
-pub(super) struct RecentInts(Vec<Option<(u32, Type, Value)>>);
-
-impl RecentInts {
-    const PLACES: usize = 64;
-
-    #[inline(always)]
-    fn place(number: u32, ty: Type) -> usize {
-        // Zero and one come in each width, and so need a place for each.
-        (number as usize + ty.int_width().unwrap_or_default() as usize * 5 / 8) % Self::PLACES
-    }
-
-    #[inline(always)]
-    fn get(&self, number: u32, ty: Type) -> Option<Value> {
-        let (own_number, own_type, value) = (*self.0.get(Self::place(number, ty))?)?;
-        (own_number == number && own_type == ty).then_some(value)
-    }
-
-    fn set(&mut self, number: u32, ty: Type, value: Value) {
-        self.0.resize(Self::PLACES, None);
-        self.0[Self::place(number, ty)] = Some((number, ty, value));
-    }
-}
-
 /// What one thread has learned. A pattern without a recipe is one that only the parser can read.
 #[derive(Default)]
 pub(super) struct Recipes {
     known: FxHashMap<Box<[u8]>, Option<Recipe>>,
     line: Line,
-}
-
-/// Whether nothing but its own line decides how an instruction is read, where it may stand.
-pub(super) fn stands_alone(grammar: Grammar) -> bool {
-    use Grammar::{
-        Address, Alloca, Binary, Branch, Call, Cast, Compare, Load, Phi, Return, Select, Store,
-        Unary, Unreachable,
-    };
-    matches!(
-        grammar,
-        Unary
-            | Binary
-            | Compare
-            | Cast
-            | Select
-            | Alloca
-            | Load
-            | Store
-            | Address
-            | Call
-            | Phi
-            | Branch
-            | Return
-            | Unreachable
-    )
 }
 
 /// Where the next line's instruction starts, if that shows at a glance. Then the one that has come to
@@ -127,7 +78,7 @@ fn next_instruction(text: &[u8], end: usize) -> Option<usize> {
     starts_one.then_some(end + 3)
 }
 
-impl<'a> Parser<'a, '_> {
+impl Parser<'_, '_> {
     /// Reads instructions into `block` by their recipes, or else parses one and learns from it. Returns
     /// the block, unless it now has its terminator.
     #[inline]
@@ -316,7 +267,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// A function uses few numbers many times, so most are found without hashing a constant.
+    /// A function uses few numbers many times.
     #[inline(always)]
     fn int_of_field(&mut self, field: Field, ty: Type) -> Value {
         let known = field.number.and_then(|number| self.recent_ints.get(number, ty));
@@ -350,86 +301,5 @@ impl<'a> Parser<'a, '_> {
             _ if matches!(text.as_bytes()[1], b'"' | b'0'..=b'9') => module_name(text.as_bytes()),
             _ => Name::new(text),
         }
-    }
-
-    /// Parses the instruction on the scanned line, as [`Parser::open_statement`] does, and learns from it.
-    #[inline(never)]
-    fn parse_and_learn(&mut self, recipes: &mut Recipes, block: Block) -> Option<Block> {
-        self.go_on_after(self.last_end);
-        let (first, last_op) = (self.token, self.unit.body.last_op(block));
-        let open = self.open_statement(block);
-        let line = &recipes.line;
-        if self.last_end == line.end && self.draft.stands_alone && !line.may_hold_comment() {
-            let op = self.unit.body.last_op(block).filter(|&op| Some(op) != last_op);
-            self.learn_recipe(recipes, op.map(|op| self.unit.body.shape(op)), first);
-        }
-        open
-    }
-
-    /// Learns from the scanned line, which has become an op of `shape` or else a phi.
-    fn learn_recipe(&mut self, recipes: &mut Recipes, shape: Option<Shape>, first: Token) {
-        let Recipes { known, line } = recipes;
-        if known.len() >= MAX_RECIPES {
-            known.clear();
-        }
-        if !known.contains_key(line.pattern()) {
-            let steps = self.steps(line, first);
-            let recipe = steps
-                .and_then(|steps| Some(Recipe { product: self.product(&steps, shape)?, steps }));
-            known.insert(line.pattern().into(), recipe);
-        }
-        if let Some(Some(Recipe { steps, product: Product::Variants(shapes) })) =
-            known.get_mut(line.pattern())
-        {
-            shapes.extend(self.variant(steps, line, &mut Slots::new()).zip(shape));
-        }
-    }
-
-    fn product(&self, steps: &[Step], shape: Option<Shape>) -> Option<Product> {
-        let has_variants = steps.iter().any(|step| matches!(step, Step::Slot | Step::Fixed));
-        match shape {
-            Some(_) if has_variants => Some(Product::Variants(FxHashMap::default())),
-            Some(shape) => Some(Product::Op(shape)),
-            None if has_variants || self.draft.has_hints() => None,
-            None => self.draft.result.map(Product::Phi),
-        }
-    }
-
-    fn steps(&self, line: &Line, first: Token) -> Option<Vec<Step>> {
-        let draft = &self.draft;
-        let mut operands = draft.operands.iter().zip(&draft.operand_starts).peekable();
-        let mut steps = Vec::new();
-        for field in line.fields.iter().map(Some).chain([None]) {
-            let start = field.map_or(usize::MAX, |field| field.span.start as usize);
-            while let Some((&value, _)) = operands.next_if(|&(_, &at)| at < start) {
-                let constant = self
-                    .unit
-                    .body
-                    .as_const(value)
-                    .filter(|constant| !matches!(constant, Const::Text(_) | Const::Slot(_)));
-                steps.push(Step::Spelled(constant?.clone()));
-            }
-            let Some(field) = field else { break };
-            steps.push(match (field.kind, operands.next_if(|&(_, &at)| at == start)) {
-                (Kind::String, _) => return None,
-                (_, Some((&value, _)))
-                    if matches!(self.unit.body.as_const(value), Some(Const::Text(_))) =>
-                {
-                    return None;
-                }
-                (_, Some(_)) => Step::Operand,
-                (Kind::Local, _) if start == first.start => Step::Result,
-                (Kind::Local, _)
-                    if draft.successors.iter().any(|&(_, label)| label == field.span) =>
-                {
-                    Step::Successor
-                }
-                (Kind::Int, _) => Step::Fixed,
-                _ if draft.location == Some(field.span) => Step::Location,
-                _ => Step::Slot,
-            });
-        }
-        // A block that is passed as an argument is not recorded as an operand's start.
-        (draft.operand_starts.len() == draft.operands.len()).then_some(steps)
     }
 }
