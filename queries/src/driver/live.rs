@@ -62,8 +62,8 @@ impl Project {
         let new = || Linked { source: source(), world: WorldState::default(), solved: None };
         let update = |Linked { source, world, solved }: &mut Linked<S>| {
             let stale =
-                source.update(db, self.files(db), &Meter::new(None, "", 0), |run, id, state| {
-                    _ = run.summary(id, state)
+                source.update(db, self.files(db), &Meter::new(None, "", 0), |run, batch| {
+                    batch.iter().for_each(|&(id, state)| _ = run.summary(id, state))
                 });
             world.set_input(&source.states, stale.into_iter());
             *solved = Some(World::run(&source.context(db), world, Atom::default(), solve));

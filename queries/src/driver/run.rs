@@ -89,7 +89,7 @@ impl Run {
     }
 
     /// Brings every World up to date. If all phases are local, each unit goes from its text to its
-    /// final state in one task, which ends by calling `finish` with that.
+    /// final state in the task of its batch, which ends by calling `finish` with that.
     pub(super) fn update(
         &mut self,
         db: &dyn Db,
@@ -101,13 +101,22 @@ impl Run {
         let is_fused = matches!(steps, Some([Step::Local(_)]));
         let meter =
             Meter::new(listener, if is_fused { "rewriting" } else { "checking" }, is_fused.into());
-        let stale = self.source.update(db, files, &meter, |run, id, state| match steps {
-            Some([Step::Local(stretch)]) if state.status == Status::Rewritable => {
-                let (_, optimised) = Local { stretch, verify: None }.optimise(run, id, state);
-                optimised.outcome.apply(state).iter().for_each(|state| finish(run, id, state));
+        let stale = self.source.update(db, files, &meter, |run, batch| match steps {
+            Some([Step::Local(stretch)]) => {
+                let local = Local { stretch, verify: None };
+                let optimise = |&(id, state): &(UnitId, &UnitState)| match state.status {
+                    Status::Rewritable => {
+                        Some((id, local.optimise(run, id, state).1.outcome.apply(state)?))
+                    }
+                    _ => Some((id, state.clone())),
+                };
+                let results: Vec<_> = batch.iter().filter_map(optimise).collect();
+                results.iter().for_each(|(id, state)| finish(run, *id, state));
             }
-            Some([] | [Step::Local(_)]) => finish(run, id, state),
-            Some([Step::Module(_), ..]) => _ = run.summary(id, state),
+            Some([]) => batch.iter().for_each(|&(id, state)| finish(run, id, state)),
+            Some([Step::Module(_), ..]) => {
+                batch.iter().for_each(|&(id, state)| _ = run.summary(id, state))
+            }
             _ => {}
         });
         self.stages.iter_mut().flatten().for_each(|stage| stage.stale.extend(&stale));

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::explain::Edits;
 use super::progress::Meter;
 use crate::phase::{RunContext, Shared};
-use crate::source::{Changes, Db, Diagnostic, File, Threads, Unit};
+use crate::source::{Changes, Db, Diagnostic, File, Threads, Unit, batches};
 use crate::world::{Causes, Committer, IdSet, Status, UnitId, UnitState, UnitStates, Units};
 
 pub(super) struct SourceWorld {
@@ -53,31 +53,35 @@ impl SourceWorld {
         self.pending.extend(self.units.ids());
     }
 
-    /// Checks the units that edits have concerned, and returns them. `go_on` is called for each that
-    /// has no errors, on the same thread, while it is in the cache.
+    /// Checks the units that edits have concerned, and returns them. `go_on` is called for each batch
+    /// of those that have no errors, on the same thread, while they are in the cache.
     pub(super) fn update(
         &mut self,
         db: &dyn Db,
         files: &[File],
         meter: &Meter<'_>,
-        go_on: impl Fn(&RunContext<'_>, UnitId, &UnitState) + Sync,
+        go_on: impl Fn(&RunContext<'_>, &[(UnitId, &UnitState)]) + Sync,
     ) -> Vec<UnitId> {
         self.collect(db, files);
         let ids = self.units.by_priority(self.pending.iter().copied());
         let files: FxHashSet<File> = files.iter().copied().collect();
-        let checked = self.context(db).map(&ids, |run, id| {
-            let (db, unit, file) = (run.db, run.units.unit(id), run.units.file(id));
-            let is_there =
-                files.contains(&file) && file.has(db, unit) && !run.units.added.contains(&id);
-            let (state, found) = is_there.then(|| self.check(db, unit))?;
-            if state.status != Status::Broken {
-                go_on(run, id, &state);
-            }
-            meter.step(ids.len());
-            Some((state, found))
+        let batches = match self.threads {
+            Threads::Pool => batches(&ids, |&id| self.units.unit(id).text(db).len()),
+            // Whether it pays to start threads is judged by the number of units.
+            Threads::Own => ids.chunks(1).collect(),
+        };
+        let checked = self.context(db).map(&batches, |run, batch| {
+            let checked = self.check_batch(run.db, batch, &files);
+            let states =
+                batch.iter().zip(&checked).filter_map(|(&id, it)| Some((id, &it.as_ref()?.0)));
+            let valid: Vec<_> =
+                states.filter(|(_, state)| state.status != Status::Broken).collect();
+            go_on(run, &valid);
+            batch.iter().for_each(|_| meter.step(ids.len()));
+            checked
         });
         self.edits.note(db, ids.iter().map(|&id| self.units.unit(id)), &self.causes);
-        for (&id, checked) in ids.iter().zip(checked) {
+        for (&id, checked) in ids.iter().zip(checked.into_iter().flatten()) {
             let (unit, (state, found)) = (self.units.unit(id), checked.unzip());
             self.states.update(id, state);
             match found.filter(|found| !found.is_empty()) {
@@ -87,6 +91,25 @@ impl SourceWorld {
         }
         self.pending = IdSet::default();
         ids
+    }
+
+    /// The state and the diagnostics of each unit of `batch` that is still in one of `files`.
+    fn check_batch(
+        &self,
+        db: &dyn Db,
+        batch: &[UnitId],
+        files: &FxHashSet<File>,
+    ) -> Vec<Option<(UnitState, Vec<Diagnostic>)>> {
+        let if_there = |id: &UnitId| {
+            let (unit, file) = (self.units.unit(*id), self.units.file(*id));
+            (files.contains(&file) && file.has(db, unit) && !self.units.added.contains(id))
+                .then_some(unit)
+        };
+        let units: Vec<Option<Unit>> = batch.iter().map(if_there).collect();
+        if !self.is_once {
+            units.iter().flatten().for_each(|unit| _ = unit.parsed(db));
+        }
+        units.into_iter().map(|unit| Some(self.check(db, unit?))).collect()
     }
 
     fn check(&self, db: &dyn Db, unit: Unit) -> (UnitState, Vec<Diagnostic>) {

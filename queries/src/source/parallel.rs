@@ -7,17 +7,18 @@ use parking_lot::Mutex;
 
 use super::Db;
 
-/// With this much text, the bodies of a batch are still close at hand for its next step.
-const BATCH_BYTES: usize = 64 << 10;
+/// Larger batches gain little, and hold more bodies at a time.
+const BATCH_BYTES: usize = 256 << 10;
 
-/// A small file has smaller batches, about this many, so that threads can share them.
-const FEWEST_BATCHES: usize = 32;
+/// A small file has smaller batches, so that each thread gets about this many.
+const BATCHES_PER_THREAD: usize = 16;
 
 /// Cuts `units` into runs with about the same `size` of text, for work in which all units of a run take
 /// each step before any takes the next. The code of all steps together overflows a core's caches and
 /// its branch predictor, so a small unit by itself spends a tenth of its time on that.
 pub(crate) fn batches<T>(units: &[T], size: impl Fn(&T) -> usize) -> Vec<&[T]> {
-    let most = BATCH_BYTES.min(units.iter().map(&size).sum::<usize>() / FEWEST_BATCHES);
+    let fewest = BATCHES_PER_THREAD * rayon::current_num_threads();
+    let most = BATCH_BYTES.min(units.iter().map(&size).sum::<usize>() / fewest);
     let mut taken = 0;
     let ends_batch = |unit: &T| {
         taken += size(unit);
