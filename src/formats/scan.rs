@@ -115,6 +115,13 @@ pub(super) fn find(text: &[u8], at: usize, class: impl Class) -> usize {
     Scan::new(text, at, class).next().unwrap_or(text.len())
 }
 
+/// The first line feed or carriage return from `at` on, or else the end of the text. Most lines are too
+/// short for a call of `memchr` to pay.
+#[inline(always)]
+pub(super) fn line_break(text: &[u8], at: usize) -> usize {
+    find(text, at, |bytes| bytes.any_of(b"\n\r"))
+}
+
 /// The offsets of the members of a class, in order.
 pub(super) struct Scan<'a, C> {
     text: &'a [u8],

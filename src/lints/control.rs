@@ -76,7 +76,7 @@ pub(super) fn unreachable_code(unit: &mut Linted<'_, '_>) {
     let (mut is_entered, mut starts) = (Table::new(body.all_blocks().len(), false), Vec::new());
     for op in body.all_ops() {
         let entries = body.regions(op).iter().filter_map(|&region| body.entry(region));
-        for block in body.edges(op).map(|edge| body.target(edge)).chain(entries) {
+        for block in body.targets(op).chain(entries) {
             is_entered[block] = true;
             let is_dead = body.first_op(block).is_some_and(|first| !unit.ranges().runs(first));
             let is_guard = is_dead && unit.ranges().runs(op) && !tests_generated_slot(unit, op);

@@ -362,7 +362,7 @@ impl Verifier<'_, '_, '_> {
 /// Whether every path to `block` takes the first edge of `op`.
 fn first_edge_dominates(body: &Body, cfg: ControlFlow<'_>, op: Op, block: Block) -> bool {
     let (graph, tree) = (cfg.graph(), cfg.dominators());
-    let Some(target) = body.edges(op).next().map(|edge| body.target(edge)) else { return true };
+    let Some(target) = body.targets(op).next() else { return true };
     if body.region_of(target) != body.region_of(block) {
         return true;
     }

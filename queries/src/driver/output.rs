@@ -150,9 +150,7 @@ impl Output {
         let (format, text) = (unit.format(db), unit.text(db));
         let printed = format.print(&working.body, &working.env(db));
         let source = code.commented.as_ref().filter(|_| !self.reprint);
-        let commented = source
-            .and_then(|it| printed.with_comments(format, text, &it.body, &it.map, &it.spelling));
-        Form::Printed(code.content, Arc::new(commented.unwrap_or(printed).without_lines()))
+        Form::Printed(code.content, Arc::new(printed.finished(format, text, source)))
     }
 
     /// Takes the result of `run`, and returns the units that come out otherwise than they did.

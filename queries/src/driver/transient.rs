@@ -100,10 +100,7 @@ impl Underway {
         let printed = is_printed.then(|| {
             let (format, text) = (unit.format(db), unit.text(db));
             let printed = format.print(body, &self.working.env(db));
-            let commented =
-                || printed.with_comments(format, text, &parsed.body, &parsed.map, &parsed.spelling);
-            let commented = (!reprint).then(commented).flatten();
-            (parsed.map.content(), commented.unwrap_or(printed).without_lines())
+            (parsed.map.content(), printed.finished(format, text, (!reprint).then_some(parsed)))
         });
         Some(Remains { diagnostics: self.diagnostics, printed })
     }

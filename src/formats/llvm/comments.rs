@@ -10,7 +10,7 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
     while let Some(start) = memchr::memchr3(b';', b'"', b'/', &text[at..]).map(|skip| at + skip) {
         let rest = &text[start + 1..];
         let (length, is_comment) = match (text[start], rest) {
-            (b';', _) => (Some(line_end(text, start) - start - 1), true),
+            (b';', _) => (Some(scan::line_break(text, start) - start - 1), true),
             (b'"', _) => (memchr::memchr(b'"', rest).map(|quote| quote + 1), false),
             (_, [b'*', inner @ ..]) => {
                 (memchr::memmem::find(inner, b"*/").map(|end| end + 3), true)
@@ -23,12 +23,6 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
         }
     }
     comments
-}
-
-/// Most lines are too short for a call of `memchr` to pay.
-#[inline]
-fn line_end(text: &[u8], position: usize) -> usize {
-    scan::find(text, position, |bytes| bytes.any_of(b"\n\r"))
 }
 
 fn is_generated(text: &[u8], span: Span) -> bool {
@@ -47,7 +41,8 @@ fn follows_code(text: &[u8], comment: Span) -> bool {
     const LABEL_WIDTH: usize = 50;
     let start = comment.start as usize;
     let before = text[..start].last_chunk::<{ LABEL_WIDTH + 1 }>();
-    let is_label =
-        |line: &[u8]| line[0].is_ascii_graphic() && line_end(text, start - LABEL_WIDTH) > start;
+    let is_label = |line: &[u8]| {
+        line[0].is_ascii_graphic() && scan::line_break(text, start - LABEL_WIDTH) > start
+    };
     matches!(before, Some([b'\n', line @ ..]) if is_label(line)) || !starts_line(text, comment)
 }

@@ -134,7 +134,7 @@ impl<'a> Lexer<'a> {
     pub(super) fn skip_label_comment(&mut self) {
         let start = scan::find(self.bytes, self.position, |bytes| bytes.other_than(b' '));
         if self.byte(start) == b';' {
-            self.position = scan::find(self.bytes, start, |bytes| bytes.any_of(b"\n\r"));
+            self.position = scan::line_break(self.bytes, start);
         }
     }
 
@@ -155,7 +155,7 @@ impl<'a> Lexer<'a> {
                 }
                 b' ' | b'\t' | b'\r' => position += 1,
                 b'\n' => (position, has_line_end) = (position + 1, true),
-                b';' => position = scan::find(self.bytes, position, |bytes| bytes.any_of(b"\n\r")),
+                b';' => position = scan::line_break(self.bytes, position),
                 b'/' if self.byte(position + 1) == b'*' => {
                     match memchr::memmem::find(&self.bytes[position + 2..], b"*/") {
                         Some(length) => position += length + 4,

@@ -33,7 +33,7 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
 }
 
 fn rest_of_line(text: &[u8], at: usize) -> Span {
-    Span::new(at, scan::find(text, at, |bytes| bytes.any_of(b"\n\r")))
+    Span::new(at, scan::line_break(text, at))
 }
 
 fn is_generated(text: &[u8], span: Span) -> bool {

@@ -104,7 +104,7 @@ pub(super) fn string_end(text: &[u8], at: usize) -> usize {
 /// The offset of the next line feed or lone carriage return, or the end.
 #[inline]
 pub(super) fn line_end(text: &[u8], at: usize) -> usize {
-    let end = scan::find(text, at, |bytes| bytes.any_of(b"\n\r"));
+    let end = scan::line_break(text, at);
     end + usize::from(text[end..].starts_with(b"\r\n"))
 }
 

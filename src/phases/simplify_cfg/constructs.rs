@@ -57,7 +57,7 @@ impl Simplifier<'_, '_> {
         let taken = self.decided_edge(op).or_else(|| self.past_empty_arms(op, selection?.merge))?;
         let (target, arguments) =
             (body.target(taken), body.edge_arguments(taken).collect::<Values>());
-        let targets: FxHashSet<Block> = body.edges(op).map(|edge| body.target(edge)).collect();
+        let targets: FxHashSet<Block> = body.targets(op).collect();
 
         let is_back_edge =
             |to: Block| ranks[to] <= ranks[block] && self.marker(to).is_some_and(|own| own.is_loop);

@@ -20,7 +20,7 @@ impl Body {
     #[inline]
     pub fn mentions(&self, op: Op) -> impl Iterator<Item = Block> {
         let entries = self.regions(op).iter().filter_map(|&region| self.entry(region));
-        entries.chain(self.edges(op).map(|edge| self.target(edge))).chain(self.closure_block(op))
+        entries.chain(self.targets(op)).chain(self.closure_block(op))
     }
 
     /// The graph of [mentions](Body::mentions) over all blocks, whose indices are its nodes. A block

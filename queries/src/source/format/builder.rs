@@ -131,6 +131,12 @@ impl UnitBuilder {
         self.reserve_slot(name)
     }
 
+    /// Whether it has made a [slot without a mention](UnitBuilder::slot_without_mention).
+    #[doc(hidden)]
+    pub fn has_unspelled_slots(&self) -> bool {
+        self.has_unspelled_slots
+    }
+
     /// The slot for `name`, whose mention is yet to be [noted](UnitBuilder::mention_slot).
     #[inline]
     #[doc(hidden)]

@@ -8,9 +8,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::printed::LineSource;
 use crate::ir::{Body, Origin, Region, Role};
-use crate::source::{Format, Printed, SourceMap, Span, Spelling};
+use crate::source::{Format, Parsed, Printed, SourceMap, Span, Spelling};
 
 impl Printed {
+    /// What is written of a unit that is printed only once: this text, with the comments of `text` if
+    /// its `reading` is given.
+    pub(crate) fn finished(
+        self,
+        format: &dyn Format,
+        text: &[u8],
+        reading: Option<&Parsed>,
+    ) -> Self {
+        let commented = reading
+            .and_then(|it| self.with_comments(format, text, &it.body, &it.map, &it.spelling));
+        commented.unwrap_or(self).without_lines()
+    }
+
     /// This text with the comments that stand within the unit's source, if there are any. The source
     /// is `text`, which was read as `body`.
     pub(crate) fn with_comments(

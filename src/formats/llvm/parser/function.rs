@@ -47,8 +47,9 @@ impl<'a> Parser<'a, '_> {
             self.report_undefined();
         }
         let is_alone = self.layout.names.len() == 1 && self.token.kind == Kind::End;
-        let is_usual =
-            !self.has_wrapped_values && !self.layout.has_new_floats && !self.has_unspelled_slots;
+        let is_usual = !self.has_wrapped_values
+            && !self.layout.has_new_floats
+            && !self.unit.has_unspelled_slots();
         if self.bytes.len() >= LARGE_UNIT && is_alone && is_usual {
             self.unit
                 .allow_patching(Extra::new(Resumption { reads_producers: self.reads_producers }));

@@ -104,8 +104,6 @@ struct Parser<'a, 'db> {
     is_damaged: bool,
     /// Whether a call that is no debug op takes a local value as metadata, which need not dominate it.
     has_wrapped_values: bool,
-    /// Whether a type from another unit has brought names that the text does not mention.
-    has_unspelled_slots: bool,
     /// Whether a rule has looked at the instruction that defines an operand.
     reads_producers: bool,
     /// Whether numbered nodes are being read, whose references to each other stay text.
@@ -231,7 +229,6 @@ impl<'a, 'db> Parser<'a, 'db> {
             suggestions_left: suggestions::MAX_PER_UNIT,
             is_damaged: false,
             has_wrapped_values: false,
-            has_unspelled_slots: false,
             reads_producers: false,
             is_in_run: false,
             has_numbers_in_body: false,

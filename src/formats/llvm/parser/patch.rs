@@ -128,7 +128,7 @@ impl<'a> Parser<'a, '_> {
     /// Whether what was read has a bearing on the rest of the function.
     fn affects_function(&self) -> bool {
         self.has_wrapped_values
-            || self.has_unspelled_slots
+            || self.unit.has_unspelled_slots()
             || self.layout.has_new_floats
             || self.exception_type.is_some()
             || self.phis.has_started
@@ -187,7 +187,7 @@ impl<'a> Parser<'a, '_> {
             // Without a label, the next block would go on in this one.
             return matches!(self.token.kind, Kind::Label | Kind::Punct(b'}')).then_some(());
         }
-        let targets = |op| body.edges(op).map(|edge| body.target(edge));
+        let targets = |op| body.targets(op);
         (ends_block(new) && targets(new).eq(targets(old))).then_some(())?;
         for (from, to) in body.edges(old).zip(body.edges(new)) {
             let passed: Vec<Value> = self.unit.body.edge_arguments(from).collect();

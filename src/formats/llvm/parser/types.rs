@@ -7,7 +7,7 @@ use super::super::types::{
     is_value_type, pointer, typed_pointer,
 };
 use super::{Fallible, Parser};
-use crate::ir::{Atom, Name, Relinker, Slot, Type, TypeKind};
+use crate::ir::{Atom, Name, Relinker, Type, TypeKind};
 use crate::source::Span;
 
 const CODE: &str = "invalid-type";
@@ -258,10 +258,6 @@ impl Parser<'_, '_> {
 
     /// Restates `ty`, which is spelled in the `slots` of another unit.
     fn in_own_slots(&mut self, ty: Type, slots: &[Name]) -> Type {
-        let own_slot = |slot: Slot| {
-            self.has_unspelled_slots = true;
-            self.unit.slot_without_mention(slots[slot.index()])
-        };
-        Relinker::new(own_slot).ty(ty)
+        Relinker::new(|slot| self.unit.slot_without_mention(slots[slot.index()])).ty(ty)
     }
 }
