@@ -8,6 +8,7 @@
 
 use std::io::{self, Read};
 
+use rayon::prelude::*;
 use serde_json::{Deserializer, Value};
 use wide::u8x16;
 
@@ -15,6 +16,11 @@ use super::transport::Message;
 
 /// About as much as a pipe holds.
 const PIECE: usize = 64 << 10;
+
+const PAGE: usize = 4 << 10;
+
+/// A header may announce more than ever arrives.
+const MOST_MAPPED_AHEAD: usize = 64 << 20;
 
 /// What stands in for the long string while the rest is parsed, as JSON and as its value.
 const STAND_IN: (&[u8], &str) = (br#""\u0000long\u0000""#, "\0long\0");
@@ -36,8 +42,7 @@ pub(super) fn parse(
     let mut long_string = None;
     if let Some(start) = open_string(&content).filter(|start| content.len() - start > PIECE) {
         let mut pending = content.split_off(start);
-        let mut text = String::new();
-        text.try_reserve_exact(length)?;
+        let mut text = room_for(length)?;
         if let Err(error) = unescape(&mut input, &mut pending, &mut text)? {
             return Ok(Err(error));
         }
@@ -55,6 +60,16 @@ pub(super) fn parse(
         }
         message
     }))
+}
+
+/// An empty string with room for `length` bytes. Threads share the wait for its first pages, which would
+/// otherwise hold up the reading.
+fn room_for(length: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length)?;
+    let first = &mut bytes.spare_capacity_mut()[..length.min(MOST_MAPPED_AHEAD)];
+    first.par_chunks_mut(PAGE).with_min_len(PIECE / PAGE).for_each(|page| _ = page[0].write(0));
+    Ok(String::from_utf8(bytes).unwrap_or_default())
 }
 
 /// Where the string starts that is still open at the end of `json`.
@@ -119,19 +134,16 @@ fn unescape(
 /// What `json` spells, if it is a valid part of one string and has only the commonest escapes. A
 /// file has one every few words, at each of which the JSON parser would start a new search and copy.
 fn plain_piece<'a>(json: &[u8], buffer: &'a mut Vec<u8>) -> Option<&'a str> {
-    const WIDTH: usize = 16;
+    const WIDTH: usize = 32;
     buffer.resize(json.len() + WIDTH, 0);
     let (mut rest, mut length) = (json, 0);
     while !rest.is_empty() {
-        let chunk = rest
+        let chunk: [u8; WIDTH] = rest
             .first_chunk()
             .copied()
             .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
         buffer[length..][..WIDTH].copy_from_slice(&chunk);
-        let bytes = u8x16::from(chunk);
-        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-        let controls = bytes.min(u8x16::splat(0x1f)).simd_eq(bytes);
-        let special = (is(b'"') | is(b'\\') | controls).to_bitmask();
+        let special = special_bytes(&chunk[..16]) | special_bytes(&chunk[16..]) << 16;
         if special == 0 {
             (rest, length) = (&rest[WIDTH..], length + WIDTH);
             continue;
@@ -148,7 +160,16 @@ fn plain_piece<'a>(json: &[u8], buffer: &'a mut Vec<u8>) -> Option<&'a str> {
         };
         length += 1;
     }
-    str::from_utf8(&buffer[..length]).ok()
+    simdutf8::basic::from_utf8(&buffer[..length]).ok()
+}
+
+/// A bit for each of 16 `bytes` that cannot stand for itself in a string.
+#[inline(always)]
+fn special_bytes(bytes: &[u8]) -> u32 {
+    let bytes = u8x16::from(bytes);
+    let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+    let controls = bytes.min(u8x16::splat(0x1f)).simd_eq(bytes);
+    (is(b'"') | is(b'\\') | controls).to_bitmask()
 }
 
 /// The string with which `json` starts, and the length of its spelling.

@@ -24,6 +24,7 @@ use super::transport::{self, Answer, Because, Failure, Message, Outbox, answer, 
 use super::workers::{Workers, caught};
 use super::workspace::Workspace;
 use super::{Ending, NewDatabase, commands, symbols};
+use crate::dialect::Dialects;
 
 /// How often the server looks at dialect files. Not every editor watches files for it, and a new one
 /// may appear in any folder above a document.
@@ -122,6 +123,7 @@ impl Session {
                     &params["initializationOptions"],
                 ));
                 self.services.index.change_folders(folders_in(&params), &[]);
+                self.workers.warm_up(load_common_dialects);
                 answer(self.client.greeting())
             }
             (Stage::Starting, _) => {
@@ -316,4 +318,12 @@ fn folders_in(params: &Value) -> Vec<PathBuf> {
         None => vec![&params["rootUri"]],
     };
     uris.into_iter().filter_map(|uri| path_of(uri.as_str()?)).collect()
+}
+
+/// Reads the tables that most MLIR files need, while the editor is getting its first file ready.
+fn load_common_dialects() {
+    let dialects = Dialects::default();
+    for op in ["builtin.module", "func.func", "arith.constant", "llvm.func"] {
+        dialects.op(op);
+    }
 }

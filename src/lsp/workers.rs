@@ -51,6 +51,17 @@ impl Workers {
         self.0.has_job.notify_one();
     }
 
+    /// Starts the threads that will cut and check the first file, and has one of them `prepare` for that.
+    pub(super) fn warm_up(&self, prepare: fn()) {
+        // A thread's first allocation maps memory for it.
+        let allocate = |_: rayon::BroadcastContext<'_>| drop(std::hint::black_box(Box::new(0)));
+        rayon::spawn_broadcast(allocate);
+        self.spawn(move || {
+            rayon::spawn_broadcast(allocate);
+            prepare();
+        });
+    }
+
     /// Waits until every job is done.
     pub(super) fn finish(&self) {
         let is_busy = |queue: &mut Queue| !queue.jobs.is_empty() || queue.idle < queue.threads;

@@ -21,6 +21,10 @@ impl Phase for Sccp {
         true
     }
 
+    fn tolerates_garbage(&self) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
         let constants = rewriter.constants();

@@ -132,7 +132,7 @@ impl Verified<'_> {
         let is_undefined = |name: Name| {
             format.name_rule(name) == NameRule::Once && env.definition_count(name) == 0
         };
-        if names.references.iter().copied().any(is_undefined) {
+        if env.any_miscounted(&names.references, is_undefined) {
             found.extend(map.mentions().iter().filter_map(|mention| {
                 let Target::Name(index) = mention.target else { return None };
                 let name = names.references[index as usize];
@@ -144,7 +144,7 @@ impl Verified<'_> {
         }
         let is_repeated =
             |name: Name| format.name_rule(name) != NameRule::Any && env.definition_count(name) > 1;
-        if names.defined.iter().copied().any(is_repeated) {
+        if env.any_miscounted(&names.defined, is_repeated) {
             let repeated = map.definitions().iter().filter(|&&(name, _)| is_repeated(name));
             found.extend(repeated.map(|(name, span)| {
                 Diagnostic::error(*span, format!("`{name}` is defined more than once"))

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::plan::{Machine, Plan, Stop};
 use super::verify::broken_by;
 use crate::ir::{Atom, Body};
-use crate::phase::{Change, Outcome, Phase, Pipeline, Working};
+use crate::phase::{Change, Outcome, Phase, Pipeline, Tidiness, Working};
 use crate::source::{Db, Redeclared};
 use crate::world::{Identical, Input, Work};
 
@@ -15,6 +15,8 @@ use crate::world::{Identical, Input, Work};
 pub(super) struct Stretch {
     plan: Plan<usize>,
     phases: Vec<(Atom, Arc<dyn Phase>)>,
+    /// How tidy each has to leave a body for the one that follows.
+    wanted: Vec<Tidiness>,
 }
 
 impl Stretch {
@@ -22,7 +24,13 @@ impl Stretch {
         let mut phases = Vec::new();
         let mut items: Vec<_> = pipelines.iter().map(|it| Self::plan(it, &mut phases)).collect();
         let plan = if items.len() == 1 { items.remove(0) } else { Plan::Seq(items) };
-        Self { plan, phases }
+        let mut wanted = vec![Tidiness::Compact; phases.len()];
+        plan.for_each_neighbours(&mut |&step, &next| {
+            if phases[next].1.tolerates_garbage() {
+                wanted[step] = Tidiness::Thinned;
+            }
+        });
+        Self { plan, phases, wanted }
     }
 
     fn plan(pipeline: &Pipeline, phases: &mut Vec<(Atom, Arc<dyn Phase>)>) -> Plan<usize> {
@@ -55,6 +63,8 @@ impl Stretch {
         let stop = self.plan.run(&mut optimiser, &mut Vec::new()).err();
         let failure = stop.and_then(|stop| stop.message(" here"));
         for Progress { working, input, .. } in optimiser.units {
+            // Another unit may have failed between two phases.
+            working.compact();
             let outcome = &mut working.outcome;
             if let Some(failure) = &failure {
                 outcome.change = Change::Failed(failure.clone());
@@ -122,6 +132,7 @@ impl Machine for Optimiser<'_, '_> {
 
     fn execute(&mut self, &step: &usize, changers: &mut Vec<Atom>) -> Result<(), Stop> {
         let (db, (name, phase)) = (self.db, &self.stretch.phases[step]);
+        let wanted = self.verify.map_or(self.stretch.wanted[step], |_| Tidiness::Compact);
         for Progress { working, is_quiet, .. } in &mut self.units {
             if std::mem::replace(&mut is_quiet[step], true) {
                 continue;
@@ -129,9 +140,12 @@ impl Machine for Optimiser<'_, '_> {
             db.unwind_if_revision_cancelled();
             let before = working.body.clone();
             let span = db.recorder().enter_inner_phase(working.unit, *name);
-            let ran = working.run(db, *name, |rewriter| phase.run(rewriter));
+            let ran = working.run(db, *name, wanted, |rewriter| phase.run(rewriter));
             drop(span);
             let ((), has_changed) = ran.ok_or(Stop::Failed)?;
+            if wanted == Tidiness::Compact {
+                working.compact();
+            }
             if has_changed {
                 changers.push(*name);
                 is_quiet.fill(false);

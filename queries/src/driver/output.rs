@@ -12,12 +12,13 @@ use super::progress::Meter;
 use super::run::Run;
 use crate::ir::Body;
 use crate::phase::{RunContext, Working};
-use crate::source::{Db, File, OutputUnit, Printed, Span, Unit, UnitKind, Version, only_comments};
+use crate::source::{Db, File, OutputUnit, Printed, Span, Spelling, Unit, UnitKind, Version};
+use crate::source::{Names, inner_comments, only_comments};
 use crate::world::{
     Input, Lease, Retained, RetainedCode, Status, UnitId, UnitState, UnitStates, Work,
 };
 
-/// Prints a body, unless the source's text will do. Renumbering reruns this and nothing before it.
+/// Prints a body, unless the source's text will do.
 #[derive(PartialEq)]
 struct Print {
     reprint: bool,
@@ -30,9 +31,14 @@ impl Work for Print {
         let unit = input.unit;
         let _span = db.recorder().enter(unit, "print");
         let working = Working::new(db, input);
-        let is_needed = self.reprint || working.body != *unit.version(db).body(db);
-        is_needed.then(|| Arc::new(unit.format(db).print(&working.body, &working.env(db))))
+        is_printed(db, input, self.reprint)
+            .then(|| Arc::new(unit.format(db).print(&working.body, &working.env(db))))
     }
+}
+
+/// Whether the source's text will not do for `input`.
+fn is_printed(db: &dyn Db, input: &Input, reprint: bool) -> bool {
+    reprint || input.body(db) != input.unit.version(db).body(db)
 }
 
 /// How one unit comes out. It is kept outside salsa, so that writing the file asks no query.
@@ -40,6 +46,23 @@ struct Written {
     text: Bytes,
     form: Form,
     member: Option<Lease>,
+    /// There is one if the result can be renamed.
+    model: Option<Model>,
+}
+
+/// What a unit was printed from.
+struct Model {
+    body: Arc<Body>,
+    names: Arc<Names>,
+    spelling: Arc<Spelling>,
+}
+
+impl Model {
+    fn new(db: &dyn Db, input: &Input) -> Self {
+        let parsed = input.unit.parsed(db);
+        let (names, spelling) = (parsed.names(db).clone(), parsed.spelling(db).clone());
+        Self { body: input.body(db).clone(), names, spelling }
+    }
 }
 
 enum Form {
@@ -51,8 +74,31 @@ enum Form {
 }
 
 impl Written {
+    fn new(text: Bytes, form: Form) -> Self {
+        Self { text, form, member: None, model: None }
+    }
+
+    fn has_text(&self, text: &[u8]) -> bool {
+        std::ptr::eq(&*self.text, text) || self.text == text
+    }
+
+    /// What printing `new` gives, if that differs from this in nothing but the names of other units.
+    /// One new string or line of C renumbers them throughout a module.
+    fn renamed(&self, db: &dyn Db, unit: Unit, new: &Model) -> Option<Arc<Printed>> {
+        let (Form::Printed(_, printed), Some(old)) = (&self.form, &self.model) else { return None };
+        (old.body == new.body && old.spelling.is_like(&new.spelling)).then_some(())?;
+        let text = unit.text(db);
+        if self.has_text(text) && (&old.names, &old.spelling) == (&new.names, &new.spelling) {
+            return Some(printed.clone());
+        }
+        let has_comments = !inner_comments(unit.format(db), text, unit.source_map(db)).is_empty();
+        (!has_comments && new.body.imports().names().is_empty()).then_some(())?;
+        db.recorder().count("print".into(), "renamed", 1);
+        printed.renamed(new.names.slots(), &new.spelling).map(Arc::new)
+    }
+
     fn reads_like(&self, other: &Self) -> bool {
-        self.text == other.text
+        self.has_text(&other.text)
             && match (&self.form, &other.form) {
                 (Form::Printed(_, own), Form::Printed(_, other)) => own.reads_like(other),
                 (Form::Source, Form::Source) | (Form::Removed(_), Form::Removed(_)) => true,
@@ -83,7 +129,7 @@ impl Output {
     pub(super) fn of_printed(printed: impl Iterator<Item = (Unit, Span, Printed)>) -> Self {
         let written = printed.map(|(unit, content, printed)| {
             let form = Form::Printed(content, Arc::new(printed));
-            (unit, Written { text: Bytes::new(), form, member: None })
+            (unit, Written::new(Bytes::new(), form))
         });
         Self { written: written.collect(), ..Self::default() }
     }
@@ -100,46 +146,48 @@ impl Output {
         self.prepared.insert(id, (state.clone(), self.written(run, id, Some(state))));
     }
 
-    /// The member that prints a unit in this `state`, and what it prints.
-    fn print(
-        &self,
-        run: &RunContext<'_>,
-        id: UnitId,
-        state: &UnitState,
-    ) -> Option<(Lease, Option<Arc<Printed>>)> {
-        let unit = run.units.unit(id);
-        let reprint = self.reprint || unit.is_built(run.db);
-        if state.status == Status::Broken || state.body.is_none() && !reprint {
-            return None;
-        }
-        let member = run.committer.commit(run.db, state.input(unit), Print { reprint });
-        let printed = member.output::<Print>(run.db).clone();
-        Some((member, printed))
-    }
-
     fn written(&self, run: &RunContext<'_>, id: UnitId, state: Option<&UnitState>) -> Written {
         let (db, unit) = (run.db, run.units.unit(id));
-        let text = unit.bytes(db).clone();
-        if let Some(state @ UnitState { retained: Some(Retained::Code(code)), .. }) = state {
-            let form = self.form_of_retained(db, &state.input(unit), &code.0);
-            return Written { text, form, member: None };
-        }
-        let (member, printed) = state.and_then(|state| self.print(run, id, state)).unzip();
-        let form = match printed.flatten() {
-            Some(printed) => {
-                let printed = (!self.reprint)
-                    .then(|| {
-                        let (map, spelling) = (unit.source_map(db), unit.spelling(db));
-                        printed.with_comments(unit.format(db), &text, unit.body(db), map, spelling)
-                    })
-                    .flatten()
-                    .map_or(printed, Arc::new);
-                Form::Printed(unit.source_map(db).content(), printed)
-            }
-            None if state.is_some() => Form::Source,
+        let (text, reprint) = (unit.bytes(db).clone(), self.reprint || unit.is_built(db));
+        let form = match state {
             None => Form::Removed(only_comments(&text, &unit.format(db).comments(&text))),
+            Some(state @ UnitState { retained: Some(Retained::Code(code)), .. }) => {
+                self.form_of_retained(db, &state.input(unit), &code.0)
+            }
+            Some(state) if state.status != Status::Broken && (state.body.is_some() || reprint) => {
+                return self.printed(run, &state.input(unit), reprint);
+            }
+            Some(_) => Form::Source,
         };
-        Written { text, form, member }
+        Written::new(text, form)
+    }
+
+    /// How a valid unit comes out whose work is done by queries.
+    fn printed(&self, run: &RunContext<'_>, input: &Input, reprint: bool) -> Written {
+        let (db, unit) = (run.db, input.unit);
+        let member = run.committer.commit(db, input.clone(), Print { reprint });
+        let model = Model::new(db, input);
+        let old = self.written.get(&unit).filter(|_| is_printed(db, input, reprint));
+        let printed = old
+            .and_then(|old| old.renamed(db, unit, &model))
+            .or_else(|| Some(self.with_comments(db, unit, member.output::<Print>(db).clone()?)));
+        let is_renamable = printed.as_ref().is_some_and(|printed| printed.is_renamable());
+        Written {
+            text: unit.bytes(db).clone(),
+            form: printed
+                .map_or(Form::Source, |it| Form::Printed(unit.source_map(db).content(), it)),
+            member: Some(member),
+            model: is_renamable.then_some(model),
+        }
+    }
+
+    fn with_comments(&self, db: &dyn Db, unit: Unit, printed: Arc<Printed>) -> Arc<Printed> {
+        if self.reprint {
+            return printed;
+        }
+        let (format, map, spelling) = (unit.format(db), unit.source_map(db), unit.spelling(db));
+        let commented = printed.with_comments(format, unit.text(db), unit.body(db), map, spelling);
+        commented.map_or(printed, Arc::new)
     }
 
     fn form_of_retained(&self, db: &dyn Db, input: &Input, code: &RetainedCode) -> Form {
@@ -164,20 +212,24 @@ impl Output {
                 Some((_, (state, written))) if Some(&state) == result.get(id) => written,
                 _ => self.written(run, id, result.get(id)),
             });
+            let is_same = match (self.written.get(&run.units.unit(id)), &written) {
+                (Some(old), Some(new)) => old.reads_like(new),
+                (old, new) => old.is_none() && new.is_none(),
+            };
             meter.step(ids.len());
-            written
+            (written, is_same)
         });
         let mut changed = Vec::new();
-        for (id, new) in ids.into_iter().zip(all) {
+        for (id, (new, is_same)) in ids.into_iter().zip(all) {
             let unit = context.units.unit(id);
-            let old = self.written.remove(&unit);
-            let is_same =
-                old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.reads_like(new));
-            if !is_same && (old.is_some() || new.is_some()) {
+            if !is_same {
                 changed.push(unit);
                 self.versions.get_mut().remove(&unit);
             }
-            self.written.extend(new.map(|new| (unit, new)));
+            match new {
+                Some(new) => self.written.insert(unit, new),
+                None => self.written.remove(&unit),
+            };
         }
         let added = context.units.added.iter().filter(|&&id| result.get(id).is_some());
         self.added = added.map(|&id| context.units.unit(id)).collect();

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
 use super::commit::Findings;
 use super::optimise::Stretch;
 use super::plan::{Machine, Plan, Stop};
 use super::progress::{Listener, Meter};
 use super::source::SourceWorld;
-use super::stage::{Local, Stage};
+use super::stage::{Done, Local, Stage};
 use super::verify::{self, Declarations, broken_by};
 use crate::ir::Atom;
 use crate::phase::{Phase, Pipeline, RunContext};
 use crate::source::{Db, File, Threads, Unit};
-use crate::world::{IdSet, Identical, Status, UnitId, UnitState, UnitStates};
+use crate::world::{IdSet, Identical, UnitId, UnitState, UnitStates};
 
 /// The stages of this many executions of a step are kept. Later ones all use the last, so a long loop
 /// needs no more memory than a short one.
@@ -101,17 +104,11 @@ impl Run {
         let is_fused = matches!(steps, Some([Step::Local(_)]));
         let meter =
             Meter::new(listener, if is_fused { "rewriting" } else { "checking" }, is_fused.into());
+        let prepared = Mutex::new(FxHashMap::default());
         let stale = self.source.update(db, files, &meter, |run, batch| match steps {
             Some([Step::Local(stretch)]) => {
-                let local = Local { stretch, verify: None };
-                let optimise = |&(id, state): &(UnitId, &UnitState)| match state.status {
-                    Status::Rewritable => {
-                        Some((id, local.optimise(run, id, state).1.outcome.apply(state)?))
-                    }
-                    _ => Some((id, state.clone())),
-                };
-                let results: Vec<_> = batch.iter().filter_map(optimise).collect();
-                results.iter().for_each(|(id, state)| finish(run, *id, state));
+                let done = Local { stretch, verify: None }.prepare(run, batch, &finish);
+                prepared.lock().extend(done.into_iter().map(|done| (done.id, done)));
             }
             Some([]) => batch.iter().for_each(|&(id, state)| finish(run, id, state)),
             Some([Step::Module(_), ..]) => {
@@ -133,6 +130,7 @@ impl Run {
             update: Update { findings: Findings::default(), rounds: 0 },
             source: &mut self.source,
             last_linked: None,
+            prepared: prepared.into_inner(),
         };
         let stop = self.plan.run(&mut pass, &mut Vec::new()).err();
         let Interpreter { world, mut update, .. } = pass;
@@ -154,6 +152,8 @@ struct Interpreter<'a> {
     executions: Vec<usize>,
     /// The step and the round of the last stage of a module phase.
     last_linked: Option<(usize, usize)>,
+    /// What the only stage has made of some units already, in the tasks that read them.
+    prepared: FxHashMap<UnitId, Done>,
     world: UnitStates,
     /// Those of `world`, if each stage is verified.
     declarations: Option<Declarations>,
@@ -175,7 +175,13 @@ impl Machine for Interpreter<'_> {
             Step::Local(stretch) => {
                 let local = Local { stretch, verify: self.declarations.as_ref() };
                 let meter = Meter::new(self.listener, "rewriting", update.rounds + 1);
-                stage.run_local(&run, local, earlier.last(), &meter)
+                stage.run_local(
+                    &run,
+                    local,
+                    earlier.last(),
+                    std::mem::take(&mut self.prepared),
+                    &meter,
+                )
             }
             Step::Module(phase) => {
                 self.last_linked = Some((step, round));

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::commit::Commit;
 use super::optimise::{Optimise, Optimised, Stretch};
 use super::progress::Meter;
@@ -34,17 +36,37 @@ pub(super) struct Local<'a> {
 }
 
 impl Local<'_> {
-    pub(super) fn optimise(
-        self,
-        run: &RunContext<'_>,
-        id: UnitId,
-        state: &UnitState,
-    ) -> (Lease, Optimised) {
+    fn optimise(self, run: &RunContext<'_>, id: UnitId, state: &UnitState) -> Done {
         let verify = self.verify.map(|declarations| declarations.seen_by(run, id, state));
         let work = Optimise { stretch: self.stretch.clone(), verify };
         let member = run.committer.commit(run.db, state.input(run.units.unit(id)), work);
         let optimised = member.output::<Optimise>(run.db).clone();
-        (member, optimised)
+        Done { id, member: Some(member), optimised }
+    }
+
+    /// Optimises those of `units` that phases may change, and then calls `finish` with the last state of each.
+    pub(super) fn prepare(
+        self,
+        run: &RunContext<'_>,
+        units: &[(UnitId, &UnitState)],
+        finish: impl Fn(&RunContext<'_>, UnitId, &UnitState),
+    ) -> Vec<Done> {
+        let optimise = |&(id, state): &(UnitId, &UnitState)| {
+            (state.status == Status::Rewritable).then(|| self.optimise(run, id, state))
+        };
+        let results: Vec<Option<Done>> = units.iter().map(optimise).collect();
+        for (&(id, state), done) in units.iter().zip(&results) {
+            match done {
+                Some(done) => done
+                    .optimised
+                    .outcome
+                    .apply(state)
+                    .iter()
+                    .for_each(|last| finish(run, id, last)),
+                None => finish(run, id, state),
+            }
+        }
+        results.into_iter().flatten().collect()
     }
 
     /// Takes retained units through the phases together, and needs no members. `None` if any unit is not
@@ -83,10 +105,7 @@ impl Local<'_> {
             false => units.chunks(1).collect(),
         };
         let results = run.map(&batches, |run, batch| {
-            let alone = |&(id, state): &(UnitId, &UnitState)| {
-                let (member, optimised) = self.optimise(run, id, state);
-                Done { id, member: Some(member), optimised }
-            };
+            let alone = |&(id, state): &(UnitId, &UnitState)| self.optimise(run, id, state);
             let results = self.optimise_together(run, batch);
             let results = results.unwrap_or_else(|| batch.iter().map(alone).collect());
             batch.iter().for_each(|_| meter.step(units.len()));
@@ -97,8 +116,8 @@ impl Local<'_> {
 }
 
 /// What local phases have made of one unit.
-struct Done {
-    id: UnitId,
+pub(super) struct Done {
+    pub(super) id: UnitId,
     member: Option<Lease>,
     optimised: Optimised,
 }
@@ -127,12 +146,14 @@ impl Stage {
     }
 
     /// Takes the pending units through local phases, and returns the most rounds that any took. `twin`
-    /// is the same step's stage in the round before, whose results need no second look.
+    /// is the same step's stage in the round before, whose results need no second look. Nor do those that
+    /// the current run has `prepared`.
     pub(super) fn run_local(
         &mut self,
         run: &RunContext<'_>,
         local: Local<'_>,
         twin: Option<&Self>,
+        mut prepared: FxHashMap<UnitId, Done>,
         meter: &Meter<'_>,
     ) -> usize {
         let commit = &mut self.commit;
@@ -144,6 +165,7 @@ impl Stage {
         let (ids, input) = (run.units.by_priority(commit.pending.iter().copied()), &commit.input);
         let is_due = |id, state: &UnitState| {
             state.status == Status::Rewritable
+                && !prepared.contains_key(&id)
                 && twin.is_none_or(|twin| !twin.has_settled(id, state))
         };
         let states = ids.iter().filter_map(|&id| Some((id, input.get(id)?)));
@@ -152,7 +174,7 @@ impl Stage {
         commit.pending = IdSet::default();
         let mut rounds = 0;
         for id in ids {
-            let result = results.next_if(|done| done.id == id);
+            let result = results.next_if(|done| done.id == id).or_else(|| prepared.remove(&id));
             let (member, optimised) = result.map(|done| (done.member, done.optimised)).unzip();
             self.members.update(id, member.flatten());
             rounds = rounds.max(optimised.as_ref().map_or(0, |it| it.rounds));

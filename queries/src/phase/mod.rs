@@ -33,4 +33,4 @@ pub use pipeline::{MAX_ROUNDS, Pipeline, PipelineError};
 pub use rebuilder::Rebuilder;
 pub use registry::{Phase, Registry};
 pub use rewriter::Rewriter;
-pub(crate) use working::{Transient, Working};
+pub(crate) use working::{Tidiness, Transient, Working};

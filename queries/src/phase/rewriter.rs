@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use super::constant_ops::Pools;
-use super::{ControlFlow, Outcome, Working};
+use super::{ControlFlow, Outcome, Tidiness, Working};
 use crate::analysis::{
     Constants, Defs, Nest, Placement, PrivateSlot, ReachingStores, own_effects, private_slots,
     value_flow,
@@ -69,10 +69,10 @@ impl<'db> Rewriter<'db> {
         analyze(&mut Rewriter::new(db, &Working::of_version(db, version), Atom::default()))
     }
 
-    /// The compact result, if it differs from the input, and all else that the phase has said.
-    pub(super) fn finish(mut self) -> (Option<Body>, Outcome) {
+    /// The result, if it differs from the input, and all else that the phase has said.
+    pub(super) fn finish(mut self, wanted: Tidiness) -> (Option<(Body, Tidiness)>, Outcome) {
         self.spell_new_ops();
-        let output = self.edited.map(Body::into_compacted).filter(|output| output != self.input);
+        let output = self.edited.and_then(|edited| self.working.successor(edited, wanted));
         self.db.recorder().count(self.phase, "changed", output.is_some().into());
         let Self { diagnostics, required, has_lent_db, .. } = self;
         let is_volatile = has_lent_db.get();
@@ -178,7 +178,8 @@ impl<'db> Rewriter<'db> {
 
     /// The stack slots of the input whose fields behave as variables.
     pub fn private_slots(&self) -> Vec<PrivateSlot> {
-        private_slots(self.input, &self.input.dominators_first(), self.format, &self.env())
+        let body = self.working.compact_body();
+        private_slots(body, &body.dominators_first(), self.format, &self.env())
     }
 
     /// The sizes of things in memory, on each kind of target that the file may be for. Only what holds
@@ -245,7 +246,8 @@ impl<'db> Rewriter<'db> {
         name
     }
 
-    /// The compact body that the phase started from.
+    /// The body that the phase started from. It is compact, unless the phase
+    /// [tolerates garbage](super::Phase::tolerates_garbage).
     #[inline]
     pub fn input(&self) -> &'db Body {
         self.input
@@ -409,7 +411,12 @@ impl<'db> Rewriter<'db> {
         let used = self.used.get_or_init(|| {
             let body = self.body();
             let mut used = Table::new(body.all_values().len(), false);
-            body.all_ops().for_each(|op| body.for_each_input(op, |value| used[value] = true));
+            let is_garbage = |op: Op| {
+                op.index() < self.input.all_ops().len() && self.input.block_of(op).is_none()
+            };
+            for op in body.all_ops().filter(|&op| !is_garbage(op)) {
+                body.for_each_input(op, |value| used[value] = true);
+            }
             used
         });
         used.get(value) != Some(&false)

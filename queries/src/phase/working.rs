@@ -43,14 +43,30 @@ pub(crate) struct Transient {
     pub(crate) is_published: Cell<bool>,
 }
 
+/// Where the names of a unit come from, and the facts about them.
+#[derive(Clone)]
+enum Source {
+    Queries,
+    Transient(Rc<Transient>),
+    Retained(Arc<RetainedCode>),
+}
+
+/// How far a body is from its canonical form.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tidiness {
+    Compact,
+    /// See [`Body::is_thinned`].
+    Thinned,
+}
+
 /// The current body of a unit within one query, and all that phases have said of it so far.
 pub(crate) struct Working {
     pub(crate) unit: Unit,
     pub(crate) body: Arc<Body>,
+    tidiness: Tidiness,
     /// Whether the body is that of the unit's own version.
     is_source: bool,
-    transient: Option<Rc<Transient>>,
-    retained: Option<Arc<RetainedCode>>,
+    source: Source,
     linked: Linked,
     analyses: Analyses,
     pub(crate) outcome: Outcome,
@@ -59,28 +75,27 @@ pub(crate) struct Working {
 impl Working {
     pub(crate) fn new(db: &dyn Db, input: &Input) -> Self {
         let (body, is_source) = (input.body(db).clone(), input.body.is_none());
-        let retained = input.retained.clone().map(|code| code.0);
-        Self { is_source, retained, ..Self::of_body(input.unit, body, None) }
+        let source = input.retained.clone().map_or(Source::Queries, |it| Source::Retained(it.0));
+        Self { is_source, ..Self::of_body(input.unit, body, source) }
     }
 
     /// The source of `unit`, for use outside any query.
     pub(crate) fn of_transient(unit: Unit, transient: Rc<Transient>) -> Self {
-        Self::of_body(unit, transient.parsed.body.clone(), Some(transient))
+        Self::of_body(unit, transient.parsed.body.clone(), Source::Transient(transient))
     }
 
     /// Another body of the same unit.
     pub(super) fn with_body(&self, body: Body) -> Self {
-        let retained = self.retained.clone();
-        Self { retained, ..Self::of_body(self.unit, Arc::new(body), self.transient.clone()) }
+        Self::of_body(self.unit, Arc::new(body), self.source.clone())
     }
 
-    fn of_body(unit: Unit, body: Arc<Body>, transient: Option<Rc<Transient>>) -> Self {
+    fn of_body(unit: Unit, body: Arc<Body>, source: Source) -> Self {
         Self {
             unit,
             body,
+            tidiness: Tidiness::Compact,
             is_source: false,
-            transient,
-            retained: None,
+            source,
             linked: Linked::default(),
             analyses: Analyses::default(),
             outcome: Outcome::default(),
@@ -95,16 +110,18 @@ impl Working {
     }
 
     /// Runs `work` in the name of `phase`, and goes on with the body that it leaves. Returns its result
-    /// and whether that is a new body; `None` if it failed, which the outcome then says.
+    /// and whether that is a new body; `None` if it failed, which the outcome then says. A new body is
+    /// at least as tidy as `wanted`.
     pub(crate) fn run<R>(
         &mut self,
         db: &dyn Db,
         phase: Atom,
+        wanted: Tidiness,
         work: impl FnOnce(&mut Rewriter<'_>) -> R,
     ) -> Option<(R, bool)> {
         let finished = caught(phase, || {
             let mut rewriter = Rewriter::new(db, self, phase);
-            (work(&mut rewriter), rewriter.finish())
+            (work(&mut rewriter), rewriter.finish(wanted))
         });
         let (result, (body, said)) = match finished {
             Ok(finished) => finished,
@@ -117,41 +134,81 @@ impl Working {
             }
         };
         self.outcome.append(&said);
-        let Some(body) = body else { return Some((result, false)) };
+        let Some((body, tidiness)) = body else { return Some((result, false)) };
         if body.imports().names() != self.body.imports().names() {
             self.linked = Linked::default();
         }
-        (self.body, self.is_source, self.analyses) = (Arc::new(body), false, Analyses::default());
-        self.outcome.change = Change::Body(self.body.clone());
+        self.go_on_with(body, tidiness);
         if !self.outcome.changers.contains(&phase) {
             self.outcome.changers.push(phase);
         }
         Some((result, true))
     }
 
+    fn go_on_with(&mut self, body: Body, tidiness: Tidiness) {
+        (self.body, self.tidiness) = (Arc::new(body), tidiness);
+        (self.is_source, self.analyses) = (false, Analyses::default());
+        self.outcome.change = Change::Body(self.body.clone());
+    }
+
+    /// What an `edited` copy of the body becomes, unless it is the same program.
+    pub(super) fn successor(&self, edited: Body, wanted: Tidiness) -> Option<(Body, Tidiness)> {
+        let op_count = || match self.tidiness {
+            Tidiness::Compact => self.body.all_ops().len(),
+            Tidiness::Thinned => self.body.placed_op_count(),
+        };
+        if wanted == Tidiness::Thinned
+            && edited.placed_op_count() != op_count()
+            && edited.is_thinned(&self.body)
+        {
+            return Some((edited, Tidiness::Thinned));
+        }
+        let output = edited.into_compacted();
+        let is_same = match self.tidiness {
+            Tidiness::Compact => output == *self.body,
+            Tidiness::Thinned => {
+                output.all_ops().len() == op_count() && output == self.body.compacted()
+            }
+        };
+        (!is_same).then_some((output, Tidiness::Compact))
+    }
+
+    /// Drops the garbage that phases have left in the body.
+    pub(crate) fn compact(&mut self) {
+        if self.tidiness == Tidiness::Thinned && matches!(self.outcome.change, Change::Body(_)) {
+            self.go_on_with(self.body.compacted(), Tidiness::Compact);
+        }
+    }
+
+    /// The body, for an analysis that counts on its numbering.
+    pub(super) fn compact_body(&self) -> &Arc<Body> {
+        let is_compact = self.tidiness == Tidiness::Compact;
+        assert!(is_compact, "it tolerates garbage, but asks for an analysis that does not");
+        &self.body
+    }
+
     pub(crate) fn version<'db>(&self, db: &'db dyn Db) -> Version<'db> {
-        let new = || match (&self.transient, &self.retained) {
-            (None, None) if self.is_source => self.unit.version(db),
-            (None, None) => Version::create(db, self.unit, self.body.clone()),
-            (_, Some(code)) if code.is_source(&self.body) => self.unit.version(db),
-            (transient, _) => {
-                transient.iter().for_each(|transient| transient.is_published.set(true));
+        let body = self.compact_body();
+        let new = || match &self.source {
+            Source::Queries if self.is_source => self.unit.version(db),
+            Source::Queries => Version::create(db, self.unit, body.clone()),
+            Source::Retained(code) if code.is_source(body) => self.unit.version(db),
+            source => {
+                if let Source::Transient(transient) = source {
+                    transient.is_published.set(true);
+                }
                 // Its member is emptied by the next write, and none comes while `db` is borrowed.
-                Lease::publish(db, self.unit, self.body.clone()).1
+                Lease::publish(db, self.unit, body.clone()).1
             }
         };
         Version::from_id(*self.analyses.version.get_or_init(|| new().as_id()))
     }
 
-    fn reading(&self) -> Option<&Parsed> {
-        self.transient.as_ref().map(|transient| &transient.parsed)
-    }
-
     pub(crate) fn env<'a>(&'a self, db: &'a dyn Db) -> UnitEnv<'a> {
-        let env = match (self.reading(), &self.retained) {
-            (Some(parsed), _) => UnitEnv::of_reading(Env::transient(db, self.unit), parsed),
-            (_, Some(code)) => code.env(db, self.unit),
-            _ => UnitEnv::new(db, self.unit),
+        let env = match &self.source {
+            Source::Queries => UnitEnv::new(db, self.unit),
+            Source::Transient(it) => UnitEnv::of_reading(Env::transient(db, self.unit), &it.parsed),
+            Source::Retained(code) => code.env(db, self.unit),
         };
         match self.body.imports().names() {
             [] => env,
@@ -169,12 +226,12 @@ impl Working {
 
     /// Those of the source, which no phase has changed yet.
     pub(crate) fn diagnostics(&self, db: &dyn Db) -> Vec<Diagnostic> {
-        match self.reading() {
-            Some(parsed) => {
+        match &self.source {
+            Source::Transient(transient) => {
                 let env = Env::transient(db, self.unit);
-                self.unit.diagnostics_of(db, env, parsed, &self.analyses.flows)
+                self.unit.diagnostics_of(db, env, &transient.parsed, &self.analyses.flows)
             }
-            None => self.unit.diagnostics(db),
+            _ => self.unit.diagnostics(db),
         }
     }
 
@@ -185,15 +242,15 @@ impl Working {
 
     #[inline]
     pub(super) fn facts(&self, db: &dyn Db) -> &SlotFacts {
-        self.linked.facts.get_or_init(|| match (&self.transient, &self.retained) {
-            (Some(_), _) => SlotFacts::find(self.unit.format(db), &self.env(db)),
-            (_, Some(code)) => code.facts(db, self.unit, &self.body),
-            _ => SlotFacts::new(db, self.unit, &self.body),
+        self.linked.facts.get_or_init(|| match &self.source {
+            Source::Queries => SlotFacts::new(db, self.unit, &self.body),
+            Source::Transient(_) => SlotFacts::find(self.unit.format(db), &self.env(db)),
+            Source::Retained(code) => code.facts(db, self.unit, &self.body),
         })
     }
 
     pub(super) fn effects(&self, db: &dyn Db) -> &Table<Op, Effects> {
-        self.analyses.effects.get_or_init(|| all_effects(&self.body, self.facts(db)))
+        self.analyses.effects.get_or_init(|| all_effects(self.compact_body(), self.facts(db)))
     }
 
     #[inline]

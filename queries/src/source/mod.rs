@@ -7,6 +7,7 @@
 mod built;
 mod db;
 mod diagnostic;
+mod digits;
 mod file;
 mod format;
 mod index;
@@ -22,9 +23,11 @@ mod version;
 pub use built::{BuiltUnit, Spelled};
 pub use db::Db;
 pub use diagnostic::{Anchor, Diagnostic, Fix, Note, Problem, Severity, Span};
+pub use digits::{leading_number, plain_number};
 pub use file::{Changes, File, MAX_FILE_SIZE, SourceError};
 pub(crate) use format::builder::Names;
 pub use format::builder::{Parsed, UnitBuilder};
+pub(crate) use format::comments::inner_comments;
 pub use format::comments::{only_comments, starts_line};
 pub use format::external::{ExternalSymbol, ExternalType};
 pub use format::extra::Extra;
@@ -34,7 +37,7 @@ pub use format::linkage::{
 pub use format::map::{Mention, SourceMap, Target};
 pub use format::memory::{Displacement, Index, Length, MemoryLayout, Subscript};
 pub use format::patch::{LARGE_UNIT, Outsider, Patch};
-pub use format::printed::{Printed, PrintedLines};
+pub use format::printed::{Printed, PrintedLines, Reference};
 pub use format::spelling::Spelling;
 pub use format::{Facts, Format, NameRule, OutputUnit, Split, UnitText};
 pub(crate) use index::env::Redeclared;

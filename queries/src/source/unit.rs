@@ -10,6 +10,7 @@ use salsa::{Durability, Setter};
 
 use super::file::Shared;
 use super::format::builder::Names;
+use super::index::Subscriptions;
 use super::reading::read;
 use super::{BuiltUnit, Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
 use super::{Parsed, Version, spares};
@@ -65,6 +66,9 @@ pub struct Unit {
     /// What stands in for reading the bytes.
     #[default]
     pub(crate) built: Option<BuiltUnit>,
+    /// It only ever saves time, and so is changed without being set.
+    #[default]
+    pub(super) subscriptions: Subscriptions,
 }
 
 impl std::fmt::Debug for Unit {
@@ -159,6 +163,7 @@ impl Unit {
             self.set_shared_cell(db).to(OnceLock::new());
             self.set_head_cell(db).to(OnceLock::new());
             self.set_bytes_cell(db).to(OnceLock::new());
+            self.subscriptions(db).clear();
         };
         if self.is_built(db) {
             self.set_built(db).to(None);

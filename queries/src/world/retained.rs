@@ -10,7 +10,7 @@ use super::summary::unplaced_names_in;
 use super::{Identical, Status, Summary, UnitState};
 use crate::analysis::{ControlFlows, SlotFacts, is_rewritable};
 use crate::ir::{Body, Name};
-use crate::source::{Db, Diagnostic, Env, Parsed, Span, Spelling, Unit, UnitEnv};
+use crate::source::{Db, Diagnostic, Env, Parsed, Span, Spelling, Unit, UnitEnv, inner_comments};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Retained {
@@ -52,7 +52,7 @@ impl UnitState {
             return (Self { body: None, status: Status::Fixed, retained }, found);
         }
         let (format, content) = (unit.format(db), parsed.map.content());
-        let is_inner = |comment: &Span| content.range().contains(&(comment.start as usize));
+        let has_comments = !inner_comments(format, unit.text(db), &parsed.map).is_empty();
         let code = RetainedCode {
             defined: names.defined.clone(),
             unplaced,
@@ -62,7 +62,7 @@ impl UnitState {
             body: Arc::downgrade(body),
             body_size: size_of_body(body),
             content,
-            commented: format.comments(unit.text(db)).iter().any(is_inner).then(|| parsed.clone()),
+            commented: has_comments.then(|| parsed.clone()),
         };
         let status = Status::of_valid(is_rewritable(body, || &code.facts));
         let retained = Some(Retained::Code(Identical(Arc::new(code))));

@@ -211,6 +211,9 @@ pub fn disassembly(
 
 /// Replaces the contents of `buffer` by those of the file. The inner error is the file's own fault.
 pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
+    if !is_standard_stream(path) && read_in_parallel(path, buffer).is_some() {
+        return Ok(Ok(()));
+    }
     buffer.clear();
     let is_complete = if is_standard_stream(path) {
         read_within_limit(io::stdin().lock(), 0, buffer)
@@ -228,17 +231,9 @@ pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
     Ok(Err(refusal))
 }
 
-/// Like [`read`], for a `buffer` that holds an earlier text of the file. Threads share the copying.
-pub fn read_again(path: &Path, buffer: &mut Vec<u8>) -> Result<Result<(), Refusal>> {
-    match !buffer.is_empty() && refill(path, buffer).is_some() {
-        true => Ok(Ok(())),
-        false => read(path, buffer),
-    }
-}
-
-/// `None` unless all of a large file is read into the room that `buffer` has.
+/// Threads share the copying of a large file. `None` unless all of it is read.
 #[cfg(unix)]
-fn refill(path: &Path, buffer: &mut Vec<u8>) -> Option<()> {
+fn read_in_parallel(path: &Path, buffer: &mut Vec<u8>) -> Option<()> {
     use std::os::unix::fs::FileExt;
 
     use rayon::prelude::*;
@@ -246,16 +241,18 @@ fn refill(path: &Path, buffer: &mut Vec<u8>) -> Option<()> {
 
     // To open a pipe would take its text.
     let size = usize::try_from(fs::metadata(path).ok()?.len()).ok()?;
-    (CHUNK..=buffer.capacity().min(MAX_FILE_SIZE)).contains(&size).then_some(())?;
+    ((CHUNK..=MAX_FILE_SIZE).contains(&size) && rayon::current_num_threads() > 1).then_some(())?;
     let file = fs::File::open(path).ok()?;
-    buffer.resize(size, 0);
+    fallibly(|| make_room(buffer, size)).ok()?;
+    buffer.truncate(size);
+    buffer.par_extend(rayon::iter::repeat_n(0, size - buffer.len()));
     let chunks = buffer.par_chunks_mut(CHUNK).enumerate();
     chunks.try_for_each(|(index, chunk)| file.read_exact_at(chunk, (index * CHUNK) as u64)).ok()?;
     (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(())
 }
 
 #[cfg(not(unix))]
-fn refill(_: &Path, _: &mut Vec<u8>) -> Option<()> {
+fn read_in_parallel(_: &Path, _: &mut Vec<u8>) -> Option<()> {
     None
 }
 
@@ -264,16 +261,26 @@ fn read_within_limit(source: impl Read, expected: u64, buffer: &mut Vec<u8>) -> 
     if expected > limit {
         return Ok(false);
     }
-    memory::IS_FALLIBLE.set(true);
-    let size = fill(source.take(limit + 1), expected as usize, buffer);
-    memory::IS_FALLIBLE.set(false);
+    let size = fallibly(|| {
+        make_room(buffer, expected as usize)?;
+        source.take(limit + 1).read_to_end(buffer)
+    });
     Ok(size? <= MAX_FILE_SIZE)
 }
 
-fn fill(mut source: impl Read, expected: usize, buffer: &mut Vec<u8>) -> io::Result<usize> {
-    if buffer.capacity() <= expected {
+/// Runs `work`, which allocates only in ways that can report a failure.
+fn fallibly<R>(work: impl FnOnce() -> R) -> R {
+    memory::IS_FALLIBLE.set(true);
+    let result = work();
+    memory::IS_FALLIBLE.set(false);
+    result
+}
+
+fn make_room(buffer: &mut Vec<u8>, size: usize) -> io::Result<()> {
+    if buffer.capacity() <= size {
+        buffer.clear();
         // With room to grow, the next save lands in pages that are mapped already.
-        buffer.try_reserve_exact(expected + expected / 16 + 1)?;
+        buffer.try_reserve_exact(size + size / 16 + 1)?;
     }
-    source.read_to_end(buffer)
+    Ok(())
 }

@@ -213,7 +213,7 @@ impl<'a> Session<'a> {
         }
         // A link may have been changed since the last run.
         let ready = self.arguments.check_outputs().and_then(|()| self.follow_config());
-        let read = ready.and_then(|()| input::read_again(&self.arguments.file, &mut self.buffer));
+        let read = ready.and_then(|()| input::read(&self.arguments.file, &mut self.buffer));
         if save.is_some_and(|save| !save.is_intact()) {
             return Ok(Outcome::Done);
         }

@@ -10,7 +10,7 @@ use super::names::{
     module_name,
 };
 use crate::formats::scan;
-use crate::source::{Split, UnitKind};
+use crate::source::{Split, UnitKind, leading_number};
 
 /// Finds the first unit of `text`. Its hint tells that it takes no block's address.
 pub(super) fn split(text: &[u8]) -> Split {
@@ -86,13 +86,31 @@ impl Cutter<'_> {
             self.split.defines.push(data_layout::name());
         }
         let has_body = lexer.text(first) == b"define";
-        let end = if has_body { None } else { self.end_of_one_line(first) };
-        end.unwrap_or_else(|| self.end_of(first, has_body))
+        match has_body {
+            true => self.end_of(self.opening_brace(first).unwrap_or(first), true),
+            false => self.end_of_one_line(first).unwrap_or_else(|| self.end_of(first, false)),
+        }
     }
 
     /// What [`Cutter::end_of`] gives for an entity that has one line to itself, as globals and types do.
-    /// It is found without reading tokens. `None` if anything in the line might start another entity.
     fn end_of_one_line(&self, first: Token) -> Option<usize> {
+        let end = self.plain_line_end(first)? + 1;
+        let mut lexer = Lexer::new(self.text, end);
+        let next = lexer.next();
+        (first.kind != Kind::Unclosed && lexer.starts_entity(next)).then_some(end)
+    }
+
+    /// The brace that ends the line of a function's header, if it is the only one there.
+    fn opening_brace(&self, first: Token) -> Option<Token> {
+        let end = self.plain_line_end(first)?;
+        let before = self.text[first.end..end].strip_suffix(b" {")?;
+        let brace = Token { kind: Kind::Punct(b'{'), start: end - 1, end, ..first };
+        memchr::memchr2(b'{', b'}', before).is_none().then_some(brace)
+    }
+
+    /// The line feed after `first`, found without reading tokens. `None` if anything before it might
+    /// start another entity.
+    fn plain_line_end(&self, first: Token) -> Option<usize> {
         const KEYWORDS: [&[u8]; 7] = [
             b"attributes",
             b"declare",
@@ -108,10 +126,10 @@ impl Cutter<'_> {
             let initials = bytes.any_of(b"admstu").without(bytes.before().between(b'a', b'z'));
             initials.or(bytes.any_of(b"\n\"=/;"))
         });
-        let end = loop {
+        loop {
             let found = scan.next()?;
             match text[found] {
-                b'\n' => break found + 1,
+                b'\n' => return Some(found),
                 b'"' => {
                     let last = found + 1 + memchr::memchr2(b'"', b'\n', &text[found + 1..])?;
                     (text[last] == b'"').then(|| scan.skip_to(last + 1))?;
@@ -120,45 +138,44 @@ impl Cutter<'_> {
                 _ if KEYWORDS.iter().any(|word| text[found..].starts_with(word)) => return None,
                 _ => {}
             }
-        };
-        let mut lexer = Lexer::new(text, end);
-        let next = lexer.next();
-        (first.kind != Kind::Unclosed && lexer.starts_entity(next)).then_some(end)
+        }
     }
 
     fn metadata_run(&mut self, mut node: Token) -> usize {
         self.split.kind = UnitKind::Metadata;
+        self.split.defines.reserve(RUN_LENGTH as usize);
         self.define(node);
         loop {
-            let (end, next) = self.plain_line(node).unwrap_or_else(|| {
+            let (end, next, number) = self.plain_line(node).unwrap_or_else(|| {
                 let end = self.end_of(node, false);
-                (end, Lexer::new(self.text, end).next())
+                let next = Lexer::new(self.text, end).next();
+                (end, next, number_of_node(self.text, next))
             });
-            match number_of_node(self.text, next) {
-                Some(number) if number % RUN_LENGTH != 0 => {
-                    self.split.defines.push(metadata_name(number))
-                }
-                _ => return end,
+            match number.filter(|number| number % RUN_LENGTH != 0) {
+                Some(number) => self.split.defines.push(metadata_name(number)),
+                None => return end,
             }
             node = next;
         }
     }
 
-    /// The end of a node that has a line to itself before another, and the name of that other. They are
-    /// found without reading tokens.
+    /// The end of a node that has a line to itself before another, and the name and the number of that
+    /// other. They are found without reading tokens.
     #[inline]
-    fn plain_line(&self, node: Token) -> Option<(usize, Token)> {
+    fn plain_line(&self, node: Token) -> Option<(usize, Token, Option<u32>)> {
         self.text[node.end..].strip_prefix(b" = ")?;
         let start = scan::find(self.text, node.end + 3, |bytes| bytes.any_of(b"\n=*")) + 1;
         let next = self.text[start - 1..].strip_prefix(b"\n!")?;
-        let digits = next.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let (number, digits) = leading_number(next)?;
         let name = Token { start, end: start + 1 + digits, ..node };
-        (digits > 0 && next[digits..].starts_with(b" = ")).then_some((start, name))
+        next[digits..].starts_with(b" = ").then_some((start, name, Some(number)))
     }
 
+    /// The end of the entity that goes on after `first`, which is its first token or opens its body.
     fn end_of(&mut self, first: Token, mut may_skip_body: bool) -> usize {
         let mut lexer = Lexer::new(self.text, first.end);
-        let (mut last_end, mut depth) = (first.end, 0);
+        let mut last_end = first.end;
+        let mut depth = i32::from(may_skip_body && first.kind == Kind::Punct(b'{'));
         self.split.looked_far |= first.kind == Kind::Unclosed;
         loop {
             let token = lexer.next();
@@ -269,5 +286,28 @@ mod tests {
             }
         }
         assert!(taken > 5000, "{taken}");
+    }
+
+    #[test]
+    fn a_function_ends_where_the_tokens_of_its_header_do() {
+        let pieces =
+            "@a|%t|!0|#1|=| | | | |(|)|i8|\"|\"{\"|;|/*|*/|{|}|:|type|declare|target|uselistorder";
+        let pieces: Vec<&str> = pieces.split('|').collect();
+        let (mut random, mut taken) = (SmallRng::seed_from_u64(1), 0);
+        for _ in 0..20_000 {
+            let length = random.random_range(1..6);
+            let line: String = (0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+            let text =
+                format!("define {line} {{\n  ret void\n}}\nuselistorder\n@next = global i8 0\n");
+            let mut cutter = Cutter { text: text.as_bytes(), split: Split::default() };
+            let first = Lexer::new(cutter.text, 0).next();
+            if let Some(brace) = cutter.opening_brace(first) {
+                let end = cutter.end_of(brace, true);
+                let expected = (cutter.end_of(first, true), cutter.split.looked_far);
+                assert_eq!((end, false), expected, "{text:?}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 2000, "{taken}");
     }
 }

@@ -38,6 +38,10 @@ impl Phase for SimplifyCfg {
         input.all_regions().len() <= 2 && !input.has_labels()
     }
 
+    fn tolerates_garbage(&self) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let mut regions = rewriter.regions();
         regions.retain(|&region| rewriter.input().has_many_blocks(region));

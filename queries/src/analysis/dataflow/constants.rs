@@ -18,7 +18,7 @@ pub struct Constants {
 }
 
 impl Constants {
-    /// Those of a compact body by itself.
+    /// Those of a compact or [thinned](Body::is_thinned) body by itself.
     pub(crate) fn new(body: &Body) -> Self {
         let propagation = Propagation::new(NoBorder);
         let solution = solve(&propagation, body);
@@ -234,18 +234,22 @@ impl<B: Border> Analysis for Propagation<B> {
 
 impl Body {
     /// The edges or handovers that `op` may take, given the operands that `known` finds constant.
-    #[inline]
+    #[inline(always)]
     pub fn way_taken<'a>(&self, op: Op, known: impl Fn(Value) -> Option<&'a Const>) -> Taken {
-        let operand = |index| known(self.operands(op).nth(index)?);
-        let index = || match self.role(op) {
-            Role::If | Role::Condition => Some(u32::from(operand(0)?.as_int()?.is_zero())),
+        let Some(first) = self.operands(op).next().and_then(&known) else { return Taken::All };
+        let second = self.operands(op).nth(1).and_then(known);
+        self.only_way(op, first, second).map_or(Taken::All, Taken::Only)
+    }
+
+    /// The edge or handover that `op` takes when its operands start with these constants.
+    fn only_way(&self, op: Op, first: &Const, second: Option<&Const>) -> Option<u32> {
+        match self.role(op) {
+            Role::If | Role::Condition => Some(u32::from(first.as_int()?.is_zero())),
             Role::For { signed } => {
-                let order = operand(0)?.as_int()?.compare(operand(1)?.as_int()?, signed)?;
-                Some(u32::from(order.is_ge()))
+                Some(u32::from(first.as_int()?.compare(second?.as_int()?, signed)?.is_ge()))
             }
-            _ => Some(self.edge_taken(op, operand(0)?)?.index),
-        };
-        index().map_or(Taken::All, Taken::Only)
+            _ => Some(self.edge_taken(op, first)?.index),
+        }
     }
 
     /// The edge that a branch or switch takes when its first operand is `selector`.

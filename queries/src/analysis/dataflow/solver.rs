@@ -142,6 +142,8 @@ struct Solver<'a, A: Analysis> {
     taken: Table<Op, Taken>,
     /// Whether a region belongs to an op whose handovers are followed.
     is_followed: Table<Region, bool>,
+    /// Whether any region does.
+    follows_any: bool,
     /// For the first region of such an op, whether the op has been seen to finish.
     is_left: Table<Region, bool>,
     /// The ops at which stretches start that can run and are yet to be visited.
@@ -168,6 +170,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
                 false => is_followed[first],
             };
         }
+        let follows_any = is_followed.iter().any(|(_, &is_followed)| is_followed);
         Self {
             analysis,
             body,
@@ -176,6 +179,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
             readers: Vec::with_capacity(body.all_blocks().len()),
             is_fresh: Table::new(body.all_ops().len(), false),
             taken: Table::new(body.all_ops().len(), Taken::None),
+            follows_any,
             is_followed,
             is_left: Table::new(body.all_regions().len(), false),
             reached: VecDeque::with_capacity(body.all_blocks().len()),
@@ -226,7 +230,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
     fn visit_from(&mut self, first: Op) {
         let body = self.body;
         for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
-            let hands_over = self.hands_over(op);
+            let hands_over = self.follows_any && self.hands_over(op);
             match body.role(op) {
                 Role::Jump | Role::Branch | Role::Switch if self.settle_branch(op) => {}
                 role if hands_over

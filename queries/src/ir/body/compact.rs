@@ -52,9 +52,8 @@ fn copy_list(old: &[Value], list: List, new: &mut Vec<Value>) -> List {
 impl<'a> Copier<'a> {
     fn new(old: &'a Body) -> Self {
         let blocks = old.blocks.values().filter(|block| block.region.is_some()).count();
-        let ops = old.ops.values().filter(|op| op.block.is_some()).count();
         let mut new = Body {
-            ops: PrimaryMap::with_capacity(ops),
+            ops: PrimaryMap::with_capacity(old.placed_op_count()),
             blocks: PrimaryMap::with_capacity(blocks),
             regions: PrimaryMap::with_capacity(old.regions.len()),
             values: PrimaryMap::with_capacity(old.values.len()),

@@ -14,6 +14,7 @@ pub(super) mod region;
 pub(super) mod relink;
 mod spare;
 mod storage;
+mod thinned;
 pub(super) mod uses;
 pub(super) mod walk;
 

@@ -12,7 +12,7 @@ use super::state::RunContext;
 use super::view::Reader;
 use crate::debug::debug_briefly;
 use crate::ir::Atom;
-use crate::phase::{Change, Outcome, Rewriter, Working};
+use crate::phase::{Change, Outcome, Rewriter, Tidiness, Working};
 use crate::source::{Db, Extra};
 use crate::world::{Input, Lease, Memoised, Status, Work};
 
@@ -198,7 +198,7 @@ impl<K: Memoised, R: Memoised> Work for Job<K, R> {
             JobKind::Rewrite(_) => db.recorder().enter_phase(input.unit, self.name),
         };
         let mut working = Working::new(db, input);
-        let result = working.run(db, self.name, |unit| match self.work {
+        let result = working.run(db, self.name, Tidiness::Compact, |unit| match self.work {
             JobKind::Ask(work) => work(unit, &self.argument),
             JobKind::Rewrite(work) => work(unit, &self.argument),
         });

@@ -108,6 +108,13 @@ impl UnitBuilder {
         self.slot_index.reserve(ops / 8);
     }
 
+    /// Makes room for about `count` definitions, each of which refers to a name or two.
+    #[doc(hidden)]
+    pub fn reserve_names(&mut self, count: usize) {
+        self.map.definitions.reserve(count);
+        self.others.reserve(count * 3 / 2);
+    }
+
     /// The slot for `name`, which stands at `span`.
     #[inline]
     pub fn slot(&mut self, name: Name, span: Span) -> Slot {
@@ -324,8 +331,16 @@ impl UnitBuilder {
 
     fn number_other_names(&mut self) {
         self.slot_index.reserve(self.others.len());
+        self.slots.reserve(self.others.len());
+        self.map.mentions.reserve(self.others.len());
+        // Neighbours often name the same location or scope, which is then found without hashing.
+        let mut recent = [Slot::new(0); 64];
         for (name, span) in std::mem::take(&mut self.others) {
-            self.slot(name, span);
+            let slot = &mut recent[name.number().unwrap_or(0) as usize % 64];
+            if self.slots.get(slot.index()) != Some(&name) {
+                *slot = self.reserve_slot(name);
+            }
+            self.mention_slot(*slot, span);
         }
         // A stable sort merges the two ordered runs in linear time.
         self.map.mentions.sort_by_key(|mention| mention.span.start);

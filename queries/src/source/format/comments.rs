@@ -21,7 +21,7 @@ impl Printed {
     ) -> Self {
         let commented = reading
             .and_then(|it| self.with_comments(format, text, &it.body, &it.map, &it.spelling));
-        commented.unwrap_or(self).without_lines()
+        commented.unwrap_or(self).without_positions()
     }
 
     /// This text with the comments that stand within the unit's source, if there are any. The source
@@ -34,8 +34,7 @@ impl Printed {
         map: &SourceMap,
         spelling: &Spelling,
     ) -> Option<Self> {
-        let mut comments = format.comments(text);
-        comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
+        let comments = inner_comments(format, text, map);
         if comments.is_empty() {
             return None;
         }
@@ -55,6 +54,13 @@ impl Printed {
         weaver.weave(&comments);
         Some(weaver.out)
     }
+}
+
+/// The comments of a unit's `text` that printing it has to put back.
+pub(crate) fn inner_comments(format: &dyn Format, text: &[u8], map: &SourceMap) -> Vec<Span> {
+    let mut comments = format.comments(text);
+    comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
+    comments
 }
 
 /// A printed line.

@@ -23,6 +23,9 @@ use super::{
 use crate::dialect::Conventions;
 use crate::ir::{Atom, Body, Effects, Name, Op, Type, Value};
 
+/// As many as one system call takes.
+const PIECES_PER_WRITE: usize = 1024;
+
 /// The first unit of some text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -104,19 +107,39 @@ pub struct OutputUnit<'a> {
     pub(crate) remainder: &'a [u8],
 }
 
-impl OutputUnit<'_> {
+impl<'a> OutputUnit<'a> {
     /// Writes the source, with its content replaced if the unit was printed.
     pub fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
-        if self.is_removed {
-            return out.write_all(self.remainder);
+        self.pieces().into_iter().try_for_each(|piece| out.write_all(piece))
+    }
+
+    /// Writes each of `units`. A file takes them from where they lie, without a copy in between.
+    pub fn write_all(
+        units: impl Iterator<Item = &'a Self>,
+        out: &mut dyn io::Write,
+    ) -> io::Result<()> {
+        let pieces = units.flat_map(Self::pieces).filter(|piece| !piece.is_empty());
+        let mut rest = &mut pieces.map(io::IoSlice::new).collect::<Vec<_>>()[..];
+        while !rest.is_empty() {
+            match out.write_vectored(&rest[..rest.len().min(PIECES_PER_WRITE)]) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => io::IoSlice::advance_slices(&mut rest, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
         }
+        Ok(())
+    }
+
+    fn pieces(&self) -> [&'a [u8]; 3] {
         let bytes = self.source.bytes;
-        let Some((content, printed)) = self.printed else {
-            return out.write_all(bytes);
-        };
-        out.write_all(&bytes[..content.start as usize])?;
-        out.write_all(&printed.bytes)?;
-        out.write_all(&bytes[content.end as usize..])
+        match self.printed {
+            _ if self.is_removed => [self.remainder, &[], &[]],
+            Some((content, printed)) => {
+                [&bytes[..content.start as usize], &printed.bytes, &bytes[content.end as usize..]]
+            }
+            None => [bytes, &[], &[]],
+        }
     }
 }
 
@@ -327,6 +350,6 @@ pub trait Format: Conventions + std::any::Any {
 
     /// Writes a whole file.
     fn assemble(&self, units: &[OutputUnit<'_>], out: &mut dyn io::Write) -> io::Result<()> {
-        units.iter().try_for_each(|unit| unit.write(out))
+        OutputUnit::write_all(units.iter(), out)
     }
 }

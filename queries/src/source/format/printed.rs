@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::ir::{Block, Body, Op, Origin, Region, Role, Value};
-use crate::source::Extra;
+use crate::ir::{Block, Body, Name, Op, Origin, Region, Role, Slot, Value};
+use crate::source::{Extra, Span, Spelling};
 
 /// A unit printed from its body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,20 @@ pub struct Printed {
     pub(super) lines: Vec<Line>,
     /// The printer's offset at which each comment was put in, and the length of all up to that one.
     pub(super) shifts: Vec<(usize, usize)>,
+    /// Where each name of another unit stands, in order, if the text may be [renamed](Self::renamed).
+    pub(super) references: Option<Vec<(Span, Reference)>>,
+}
+
+/// Printed text that changes when names are renumbered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Reference {
+    /// The name in this slot.
+    Slot(Slot),
+    /// The location of this op.
+    OpLocation(Origin),
+    /// The location of this block argument.
+    ValueLocation(Origin),
 }
 
 impl Printed {
@@ -29,6 +43,40 @@ impl Printed {
         Self { lines: lines.0.clone(), ..Self::new(text.to_vec()) }
     }
 
+    /// Promises that the names in the slots and the text of locations stand just at these `references`,
+    /// and that neither they nor other units had any bearing on the rest.
+    #[doc(hidden)]
+    pub fn allow_renaming(&mut self, references: Vec<(Span, Reference)>) {
+        self.references = Some(references);
+    }
+
+    pub(crate) fn is_renamable(&self) -> bool {
+        self.references.is_some()
+    }
+
+    /// What printing the same body gives with these `slots` and the locations of this `spelling`, but
+    /// without the lines that comments need.
+    pub(crate) fn renamed(&self, slots: &[Name], spelling: &Spelling) -> Option<Self> {
+        let mut references = self.references.clone()?;
+        let (mut bytes, mut copied) = (Vec::with_capacity(self.bytes.len() + references.len()), 0);
+        for (span, reference) in &mut references {
+            bytes.extend_from_slice(&self.bytes[copied..span.start as usize]);
+            let (text, number) = match *reference {
+                Reference::Slot(slot) => (slots[slot.index()].stem(), slots[slot.index()].number()),
+                Reference::OpLocation(op) => (spelling.op_location(Some(op)), None),
+                Reference::ValueLocation(value) => (spelling.value_location(Some(value)), None),
+            };
+            let start = bytes.len();
+            bytes.extend_from_slice(text.as_bytes());
+            if let Some(number) = number {
+                bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+            }
+            (copied, *span) = (span.end as usize, Span::new(start, bytes.len()));
+        }
+        bytes.extend_from_slice(&self.bytes[copied..]);
+        Some(Self { extra: self.extra.clone(), references: Some(references), ..Self::new(bytes) })
+    }
+
     /// Where the token that the printer wrote at `token` stands, now that the comments are in.
     pub fn moved(&self, token: &Range<usize>) -> Range<usize> {
         let earlier = &self.shifts[..self.shifts.partition_point(|&(at, _)| at <= token.start)];
@@ -36,14 +84,14 @@ impl Printed {
         token.start + shift..token.end + shift
     }
 
-    /// Drops what only serves to put comments in.
-    pub(crate) fn without_lines(self) -> Self {
-        Self { lines: Vec::new(), ..self }
+    /// Drops what only serves to put comments or other names in.
+    pub(crate) fn without_positions(self) -> Self {
+        Self { lines: Vec::new(), references: None, ..self }
     }
 
     /// Whether the two give the same file.
     pub(crate) fn reads_like(&self, other: &Self) -> bool {
-        self.bytes == other.bytes && self.extra == other.extra
+        std::ptr::eq(self, other) || self.bytes == other.bytes && self.extra == other.extra
     }
 }
 

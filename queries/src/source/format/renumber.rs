@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::builder::Names;
 use crate::ir::Name;
 use crate::source::reading::Reading;
-use crate::source::{Parsed, SourceMap, Span, Target};
+use crate::source::{Parsed, SourceMap, Span, Target, plain_number};
 
 /// From each old position on, how much the text has grown.
 #[derive(Default)]
@@ -57,9 +57,11 @@ impl Reading {
             let end = mention.span.end as usize;
             let digits = end.checked_sub(digit_count(old))?;
             rest = rest.strip_prefix(self.text.get(compared..digits)?)?;
-            let (new, length) = match leading_number(&self.text[digits..end]) {
-                Some((written, _)) if written == old && digits > mention.span.start as usize => {
-                    leading_number(rest)?
+            let (new, length) = match plain_number(&self.text[digits..]) {
+                Some(written)
+                    if written == (old, end - digits) && digits > mention.span.start as usize =>
+                {
+                    plain_number(rest)?
                 }
                 // A quoted name, say, whose number cannot be found this simply.
                 _ => return None,
@@ -85,18 +87,6 @@ impl Reading {
 
 fn digit_count(number: u32) -> usize {
     number.checked_ilog10().unwrap_or(0) as usize + 1
-}
-
-/// The number with which `text` starts and its length, if it has no leading zero and fits a name.
-#[inline]
-fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
-    let (mut number, mut length) = (0_u64, 0);
-    for digit in text.iter().take(10).take_while(|byte| byte.is_ascii_digit()) {
-        number = number * 10 + u64::from(digit - b'0');
-        length += 1;
-    }
-    let is_plain = (1..10).contains(&length) && (length == 1 || text[0] != b'0');
-    is_plain.then_some((number as u32, length))
 }
 
 impl Growth {

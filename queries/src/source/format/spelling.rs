@@ -69,8 +69,32 @@ impl Spelling {
         let ends = ends.collect();
         Some(Self {
             locations: Locations { pool: String::from_utf8(pool).ok()?, ends },
-            ..self.clone()
+            pool: self.pool.clone(),
+            values: self.values.clone(),
+            blocks: self.blocks.clone(),
+            op_locations: self.op_locations.clone(),
+            value_locations: self.value_locations.clone(),
+            newline: self.newline,
+            extra: self.extra.clone(),
         })
+    }
+
+    /// Whether the two differ in no more than the text of their locations.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let Self {
+            pool,
+            values,
+            blocks,
+            op_locations,
+            value_locations,
+            newline,
+            extra,
+            locations: _,
+        } = self;
+        std::ptr::eq(self, other)
+            || (pool, values, blocks) == (&other.pool, &other.values, &other.blocks)
+                && (op_locations, value_locations) == (&other.op_locations, &other.value_locations)
+                && (newline, extra) == (&other.newline, &other.extra)
     }
 
     /// Makes each name one that every format reads. Those that are numbers stay.

@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Definer, bucket_of, definers_of};
+use super::{Definer, Subscriptions, bucket_of, definers_of, is_counted_in};
 use crate::debug::debug_briefly;
 use crate::ir::{Hole, Name, Slot, Template};
 use crate::source::file::Shared;
@@ -19,6 +19,7 @@ pub struct Env<'db> {
     db: &'db dyn Db,
     reader: Unit,
     shared: &'db Shared,
+    subscriptions: OnceCell<&'db Subscriptions>,
     /// Buckets that were read lately, since names come in runs and attribute groups again and again.
     recent: [Cell<Option<Recent<'db>>>; RECENT],
     /// Each question that was asked, and whether a unit defines its name, if anyone wants to know.
@@ -64,6 +65,7 @@ impl<'db> Env<'db> {
             db,
             reader,
             shared,
+            subscriptions: OnceCell::new(),
             recent,
             questions: None,
             redeclared: None,
@@ -111,9 +113,14 @@ impl<'db> Env<'db> {
     }
 
     #[inline]
+    fn place_of(&self, key: Name) -> &Cell<Option<Recent<'db>>> {
+        &self.recent[FxBuildHasher.hash_one(key) as usize % RECENT]
+    }
+
+    #[inline]
     fn definers(&self, name: Name, declarations: bool) -> &'db [Definer] {
         let key = bucket_of(name);
-        let place = &self.recent[FxBuildHasher.hash_one(key) as usize % RECENT];
+        let place = self.place_of(key);
         let bucket = match place.get() {
             Some(recent) if recent.key == key && (recent.declarations || !declarations) => {
                 recent.bucket
@@ -121,7 +128,7 @@ impl<'db> Env<'db> {
             _ => {
                 let binding = match self.is_transient {
                     true => self.shared.index.binding(self.db, name),
-                    false => self.shared.index.read(self.db, name, self.reader, declarations),
+                    false => self.shared.index.read(self.db, key, self.subscriber(), declarations),
                 };
                 let bucket: &[Definer] = binding.definers(self.db);
                 place.set(Some(Recent { key, declarations, bucket }));
@@ -135,6 +142,10 @@ impl<'db> Env<'db> {
         definers
     }
 
+    fn subscriber(&self) -> (Unit, &'db Subscriptions) {
+        (self.reader, self.subscriptions.get_or_init(|| self.reader.subscriptions(self.db)))
+    }
+
     /// The units that define `name`.
     pub(crate) fn defining_units(&self, name: Name) -> impl Iterator<Item = Unit> + use<'db> {
         self.definers(name, false).iter().map(|&(_, unit)| unit)
@@ -146,6 +157,27 @@ impl<'db> Env<'db> {
             Some(declaration) => usize::from(declaration.is_some()),
             None => self.definers(name, false).len(),
         }
+    }
+
+    /// Whether any of `names` `is_miscounted`, which none is that the source defines exactly once.
+    /// Within a run of counted names, that shows without a lookup.
+    pub(crate) fn any_miscounted(
+        &self,
+        names: &[Name],
+        is_miscounted: impl Fn(Name) -> bool,
+    ) -> bool {
+        let mut last: Option<Recent<'db>> = None;
+        names.iter().any(|&name| {
+            let is_defined_once = |it: &Recent<'_>| {
+                is_counted_in(name, it.key) && definers_of(it.bucket, name).len() == 1
+            };
+            if last.as_ref().is_some_and(is_defined_once) {
+                return false;
+            }
+            let is_miscounted = is_miscounted(name);
+            last = name.number().and_then(|_| self.place_of(bucket_of(name)).get());
+            is_miscounted
+        })
     }
 
     #[inline]

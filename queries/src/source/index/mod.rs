@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use super::{Db, Unit, spares};
+use crate::debug::debug_briefly;
 use crate::ir::Name;
 
 /// Counted names that differ only in this many low bits of their number share an input. Debug
@@ -72,6 +73,19 @@ impl Bucket {
     }
 }
 
+/// The buckets that have one unit among their readers, and whether as one of declarations. Its queries
+/// ask for the same names after every edit, and find them here without a lock that threads contend for.
+#[derive(Default)]
+pub struct Subscriptions(Mutex<FxHashMap<Name, (Binding, bool)>>);
+
+debug_briefly!(Subscriptions {});
+
+impl Subscriptions {
+    pub(super) fn clear(&self) {
+        *self.0.lock() = FxHashMap::default();
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Index {
     buckets: DashMap<Name, Bucket, FxBuildHasher>,
@@ -84,16 +98,26 @@ pub(super) fn bucket_of(name: Name) -> Name {
     if is_counted(name) { name.rounded(BUCKET_BITS) } else { name }
 }
 
+/// Whether `name` lies in the bucket `key`, if it is a counted one. Otherwise that bucket lacks it.
+#[inline]
+pub(super) fn is_counted_in(name: Name, key: Name) -> bool {
+    name.rounded(BUCKET_BITS) == key
+}
+
 /// Enough of `names` to reach the readers of all.
 pub(super) fn one_of_each_bucket(names: &[Name]) -> Vec<Name> {
     names.chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)).map(|run| run[0]).collect()
 }
 
 /// Whether a tool counted the name out, as `!12` or `@.str.12`. A symbol such as `@f12` is someone's
-/// choice, and comes and goes alone, which should not disturb the readers of `@f13`.
+/// choice, and comes and goes alone, which should not disturb the readers of `@f13`. Nor should a new
+/// attribute group, of which there are few, disturb the many readers of `#0`.
 #[inline]
 fn is_counted(name: Name) -> bool {
-    !matches!(name.stem().as_bytes(), [b'@', .., last] if *last != b'.')
+    match name.stem().as_bytes() {
+        [b'@', .., last] => *last == b'.',
+        stem => stem != b"#",
+    }
 }
 
 /// The entries of a bucket that define `name`.
@@ -142,20 +166,26 @@ impl Index {
         self.buckets.iter().map(|bucket| bucket.binding).collect()
     }
 
-    /// The bucket of `name`, noting that `reader` depends on it.
+    /// The bucket `key`, noting that `reader`, which has these `subscriptions`, depends on it.
     pub(super) fn read(
         &self,
         db: &dyn Db,
-        name: Name,
-        reader: Unit,
+        key: Name,
+        (reader, subscriptions): (Unit, &Subscriptions),
         declarations: bool,
     ) -> Binding {
-        let entry = self.buckets.entry(bucket_of(name));
-        let mut bucket = entry.or_insert_with(|| Bucket::empty(db));
+        let mut subscriptions = subscriptions.0.lock();
+        if let Some(&(binding, has_declarations)) = subscriptions.get(&key)
+            && (has_declarations || !declarations)
+        {
+            return binding;
+        }
+        let mut bucket = self.buckets.entry(key).or_insert_with(|| Bucket::empty(db));
         match declarations {
             true => bucket.declaration_readers.insert(reader),
             false => bucket.readers.insert(reader),
         };
+        subscriptions.insert(key, (bucket.binding, declarations));
         bucket.binding
     }
 
@@ -230,9 +260,11 @@ impl Index {
         vacated.push_back(key);
         let oldest = if vacated.len() > KEPT_VACANT { vacated.pop_front() } else { None };
         let is_vacant = |_: &Name, bucket: &Bucket| bucket.binding.definers(db).is_empty();
-        if let Some((_, bucket)) = oldest.and_then(|key| self.buckets.remove_if(&key, is_vacant)) {
+        if let Some((key, bucket)) = oldest.and_then(|key| self.buckets.remove_if(&key, is_vacant))
+        {
             // Whatever still asks for the name has to look again, and so makes a new bucket.
             bucket.binding.empty(db);
+            bucket.all_readers().for_each(|it| _ = it.subscriptions(db).0.lock().remove(&key));
             stale.extend(bucket.all_readers());
             spares(db).bindings.add_empty(vec![bucket.binding]);
         }

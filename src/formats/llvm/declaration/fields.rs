@@ -55,16 +55,6 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// The number whose digits `text` starts with, and what follows them.
-#[inline]
-pub(crate) fn leading_number(mut text: &[u8]) -> Option<(u32, &[u8])> {
-    let (length, mut number) = (text.len(), 0_u64);
-    while let [digit @ b'0'..=b'9', rest @ ..] = text {
-        (number, text) = (number.wrapping_mul(10).wrapping_add((digit - b'0').into()), rest);
-    }
-    (1..=10).contains(&(length - text.len())).then_some((number.try_into().ok()?, text))
-}
-
 #[inline]
 fn string_end(text: &[u8], quote: usize) -> Option<usize> {
     Some(quote + 2 + memchr::memchr(b'"', &text[quote + 1..])?)

@@ -7,13 +7,14 @@ use std::cell::Cell;
 use std::num::NonZeroU32;
 
 use super::Declaration;
-use super::fields::{Fields, items, leading_number};
+use super::fields::{Fields, items};
 use crate::formats::llvm::comments;
 use crate::formats::llvm::debug_schema::NodeKind;
 use crate::formats::llvm::lexer::{Kind, Lexer, node_number, number, tokens};
 use crate::formats::llvm::names::{RUN_LENGTH, metadata_name};
+use crate::formats::llvm::plain_nodes::{PlainKind, PlainNode};
 use crate::formats::scan;
-use crate::source::{Env, Span};
+use crate::source::{Env, Span, leading_number};
 
 bitflags::bitflags! {
     /// The kinds of nodes that rules tell apart. A node of a later LLVM may be any of them.
@@ -166,49 +167,44 @@ impl Nodes {
             return nodes;
         }
         nodes.entries.reserve(RUN_LENGTH as usize);
-        let mut rest = &text[first.start..];
-        while !rest.is_empty() {
-            let length = nodes.read_plain_location(rest.as_bytes()).unwrap_or_else(|| {
-                let end = memchr::memchr(b'\n', rest.as_bytes());
-                let length = end.map_or(rest.len(), |end| end + 1);
-                nodes.read_line(rest, length);
-                length
-            });
-            rest = &rest[length..];
+        let mut start = first.start;
+        while start < bytes.len() {
+            if let Some(plain) = PlainNode::read(bytes, start) {
+                nodes.add_plain(plain);
+                start = plain.end + 1;
+            } else {
+                let end = memchr::memchr(b'\n', &bytes[start..]);
+                let length = end.map_or(bytes.len() - start, |end| end + 1);
+                nodes.read_line(&text[start..], length);
+                start += length;
+            }
         }
         nodes.entries.sort_by_key(|entry| entry.number);
         nodes
     }
 
-    /// Most nodes are locations as LLVM prints them. Gives the length of the line.
     #[inline]
-    fn read_plain_location(&mut self, text: &[u8]) -> Option<usize> {
-        #[inline(always)]
-        fn after<'a, const N: usize>(label: &[u8; N], text: &'a [u8]) -> Option<(u32, &'a [u8])> {
-            leading_number(text.split_first_chunk().filter(|(start, _)| *start == label)?.1)
-        }
-        let (number, rest) = after(b"!", text)?;
-        let (_, rest) = after(b" = !DILocation(line: ", rest)?;
-        let rest = after(b", column: ", rest).map_or(rest, |(_, rest)| rest);
-        let (scope, rest) = after(b", scope: !", rest)?;
-        let call = after(b", inlinedAt: !", rest);
-        let rest = call.map_or(rest, |(_, rest)| rest).strip_prefix(b")\n")?;
+    fn add_plain(&mut self, plain: PlainNode) {
+        let (kind, inlined_at) = match plain.kind {
+            PlainKind::Location { inlined_at } => (Kinds::LOCATION, inlined_at),
+            PlainKind::Block { .. } => (Kinds::BLOCK, None),
+        };
         self.entries.push(Entry {
-            number,
-            kind: Kinds::LOCATION,
-            is_distinct: false,
+            number: plain.name.number,
+            kind,
+            is_distinct: kind == Kinds::BLOCK,
             tuple: Span::new(self.tuples.len(), self.tuples.len()),
-            scope: Link::to(scope),
-            inlined_at: call.map_or_else(Link::default, |(call, _)| Link::to(call)),
+            scope: Link::to(plain.scope.number),
+            inlined_at: inlined_at.map_or_else(Link::default, |call| Link::to(call.number)),
         });
-        Some(text.len() - rest.len())
     }
 
     /// Reads the node, if any, that starts in the first `length` bytes of `text`.
     fn read_line(&mut self, text: &str, length: usize) -> Option<()> {
         let line = text.as_bytes()[..length].trim_ascii_start();
-        let (number, rest) = leading_number(line.strip_prefix(b"!")?.trim_ascii_start())?;
-        let rest = rest.trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start();
+        let digits = line.strip_prefix(b"!")?.trim_ascii_start();
+        let (number, count) = leading_number(digits)?;
+        let rest = digits[count..].trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start();
         let node = rest.strip_prefix(b"distinct").map_or(rest, <[u8]>::trim_ascii_start);
         let (kind, start) = (node.starts_with(b"!").then(|| Kinds::of(node))?, self.tuples.len());
         if node.starts_with(b"!{") {

@@ -152,9 +152,10 @@ pub(in crate::formats::llvm) fn assemble(
     let is_crlf = last.is_some_and(|(_, printed)| printed.bytes.ends_with(b"\r\n}"));
     let newline = if is_crlf { "\r\n" } else { "\n" };
     nodes.newline = newline;
-    for unit in units {
+    for run in units.chunk_by(|a, b| needs_of(a).or(needs_of(b)).is_none()) {
+        let unit = run[0];
         let Some((needs, (content, printed))) = needs_of(unit).zip(unit.printed) else {
-            unit.write(out)?;
+            OutputUnit::write_all(run.iter().copied(), out)?;
             continue;
         };
         let (source, numbers, mut done) = (unit.source.bytes, nodes.add(&needs.locations), 0);

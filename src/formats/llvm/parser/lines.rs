@@ -2,7 +2,7 @@
 
 use super::super::lexer::{IS_NAME_BYTE, Kind, name_end};
 use crate::formats::scan::{Bytes, Members, Scan, find};
-use crate::source::Span;
+use crate::source::{Span, plain_number};
 
 /// Longer lines, and those with longer patterns, are left to the parser.
 const LONGEST_LINE: usize = 4096;
@@ -71,7 +71,7 @@ impl Line {
             if matches!(first, b'\n' | b'\r' | b';') {
                 position = found;
                 break;
-            } else if let Some(field) = short_number(text, found) {
+            } else if let Some(field) = numbered_field(text, found) {
                 (byte, position) = (field_byte(first), field.span.end as usize);
                 self.fields.push(field);
             } else {
@@ -156,31 +156,19 @@ const NUMBERED: [Option<Kind>; 256] = {
     kinds
 };
 
-/// The field at `start`, if it is a number of up to six digits with or without a sigil, as most are.
-/// Its bytes are taken as one word, so that its length costs no branch.
+/// The field at `start`, if it is a plain number with or without a sigil, as most are.
 #[inline(always)]
-fn short_number(text: &[u8], start: usize) -> Option<Field> {
-    const EACH: u64 = u64::MAX / 0xff;
-    let bytes = *text[start..].first_chunk()?;
-    let (kind, sigils) = (NUMBERED[usize::from(bytes[0])]?, u32::from(bytes[0] < b'0'));
-    let digits = (u64::from_le_bytes(bytes) >> (8 * sigils)) ^ (EACH * u64::from(b'0'));
-    let above_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
-    let count = above_nine.trailing_zeros() / 8;
-    if !(1..=6).contains(&count) {
-        return None;
-    }
-    let next = (digits >> (8 * count)) as u8 ^ b'0';
-    let has_leading_zero = (digits as u8 == 0) & (count > 1);
-    if IS_NAME_BYTE[usize::from(next)] | (next == b':') | has_leading_zero {
-        return None;
-    }
-    // Each step joins neighbours: digits into pairs, those into fours, and those into the number.
-    let pairs =
-        ((digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let number = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-    let span = Span::new(start, start + (sigils + count) as usize);
-    Some(Field { kind, span, number: Some(number) })
+fn numbered_field(text: &[u8], start: usize) -> Option<Field> {
+    let bytes: &[u8; 16] = text.get(start..)?.first_chunk()?;
+    let (kind, sigils) = (NUMBERED[usize::from(bytes[0])]?, usize::from(bytes[0] < b'0'));
+    let (number, count) = plain_number(&bytes[sigils..])?;
+    let next = bytes[(sigils + count) % bytes.len()];
+    let span = Span::new(start, start + sigils + count);
+    (!IS_NAME_BYTE[usize::from(next)] & (next != b':')).then_some(Field {
+        kind,
+        span,
+        number: Some(number),
+    })
 }
 
 /// If this were inlined, the compiler would make one call of `memcpy` of it and the copy of a chunk.
@@ -229,13 +217,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_short_number_is_the_field_that_reading_byte_by_byte_finds() {
+    fn a_numbered_field_is_the_one_that_reading_byte_by_byte_finds() {
         let (mut random, mut taken) = (SmallRng::seed_from_u64(1), 0);
         for _ in 0..20_000 {
             let mut text = vec![*b"%!#@-019".choose(&mut random).unwrap()];
-            text.extend((0..random.random_range(0..9)).map(|_| random.random_range(b'0'..=b'9')));
-            text.extend((0..8).map(|_| random.random::<u8>()));
-            let Some(field) = short_number(&text, 0) else { continue };
+            text.extend((0..random.random_range(0..12)).map(|_| random.random_range(b'0'..=b'9')));
+            text.extend((0..16).map(|_| random.random::<u8>()));
+            let Some(field) = numbered_field(&text, 0) else { continue };
             let mut line = Line::default();
             let found = line.special(&text, 0, text[0]);
             assert_eq!(found, Some((field_byte(text[0]), field.span.end as usize)), "{text:?}");

@@ -10,6 +10,7 @@ mod calls;
 mod constants;
 mod control;
 mod debug_nodes;
+mod declare;
 mod entities;
 mod expressions;
 mod floats;
@@ -33,6 +34,7 @@ mod suggestions;
 mod tokens;
 mod types;
 
+pub(super) use declare::declare;
 pub(super) use phis::PhiOrders;
 
 use self::locals::Locals;
@@ -40,19 +42,12 @@ use self::phis::Phis;
 use self::recipes::RecentInts;
 use self::shapes::Draft;
 use super::declaration::Declaration;
-use super::declaration::data_layout::{NamedSpaces, Sizes};
-use super::declaration::marks::Linking;
-use super::declaration::nodes::Nodes;
-use super::declaration::symbol::Symbol;
 use super::lexer::{Lexer, Token};
-use super::names::block_addresses;
 use super::types::MAX_NESTING;
 use super::types::{COMMON, Common};
-use crate::formats::shortcuts;
 use crate::formats::text::as_text;
 use crate::ir::{Name, Type};
 use crate::source::{Diagnostic, Env, Extra, Parsed, Span, UnitBuilder};
-use crate::source::{UnitKind, UnitText};
 
 /// What the printer needs besides the body and its names.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -125,35 +120,6 @@ pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
     parser.unit.finish(content, Extra::new(parser.layout))
 }
 
-/// What other units may know of `unit`.
-pub(super) fn declare(unit: UnitText<'_>) -> Extra {
-    let mut declaration = match unit.kind {
-        UnitKind::Variable => {
-            let (linking, symbol) =
-                (Linking::of_variable(unit.bytes), Symbol::of_variable(unit.bytes));
-            Declaration { linking, symbol, ..Declaration::default() }
-        }
-        UnitKind::Other => Declaration {
-            named_spaces: NamedSpaces::read(unit.bytes),
-            sizes: Sizes::read(unit.bytes),
-            ..Declaration::default()
-        },
-        UnitKind::Metadata => {
-            let linking = Linking::of_metadata(unit.bytes);
-            Declaration {
-                linking,
-                nodes: Nodes::read(&as_text(unit.bytes)),
-                ..declaration(unit.bytes)
-            }
-        }
-        _ => declaration_by_header(unit.bytes).unwrap_or_else(|| declaration(unit.bytes)),
-    };
-    if !unit.hint {
-        declaration.block_addresses = block_addresses(unit.bytes);
-    }
-    Extra::new(declaration)
-}
-
 /// The type of a function, with the names in its slots.
 pub(super) struct Signature {
     pub(super) parameters: Vec<Type>,
@@ -174,30 +140,6 @@ pub(super) fn signature(bytes: &[u8]) -> Option<Signature> {
         variadic: header.fixed.is_some(),
         slots: parser.unit.slots().to_vec(),
     })
-}
-
-/// Reads only as much of a unit as others may know.
-fn declaration(bytes: &[u8]) -> Declaration {
-    let text = as_text(bytes);
-    let mut parser = Parser::new(bytes, &text, None);
-    match parser.declared() {
-        Ok(()) => parser.declaration,
-        Err(_) => Declaration::default(),
-    }
-}
-
-/// The [`declaration`] of a function whose header ends at the first brace that ends a line. Its body
-/// is not touched, which spares fetching it from memory.
-fn declaration_by_header(bytes: &[u8]) -> Option<Declaration> {
-    let mut line_ends = memchr::memchr_iter(b'\n', bytes).filter(|_| shortcuts::are_on());
-    let header = line_ends.find_map(|end| {
-        let header = &bytes[..end];
-        Some(header.strip_suffix(b"\r").unwrap_or(header)).filter(|it| it.ends_with(b"{"))
-    })?;
-    let text = as_text(header);
-    let mut parser = Parser::new(header, &text, None);
-    parser.declared().ok()?;
-    (parser.at(b'{') && parser.token.end == header.len()).then_some(parser.declaration)
 }
 
 impl<'a, 'db> Parser<'a, 'db> {

@@ -9,12 +9,16 @@ use smallvec::SmallVec;
 use super::super::lexer::{Kind, node_number};
 use super::super::names::{metadata_name, module_name};
 use super::super::ops;
+use super::super::plain_nodes::PlainNode;
 use super::lines::{Field, Line};
 use super::{Fallible, Parser};
 use crate::ir::{Const, Hole, Shape, Template};
 
 /// All patterns are forgotten when there are this many.
 const MAX_PATTERNS: usize = 20_000;
+
+/// About the fewest bytes that nodes take, for reserving memory.
+const BYTES_PER_NODE: usize = 56;
 
 /// The position of each field of a pattern whose number has a limit, with that limit.
 type Limits = SmallVec<[(u32, u32); 2]>;
@@ -34,8 +38,13 @@ impl Parser<'_, '_> {
     pub(super) fn node_run(&mut self, patterns: &mut NodePatterns) {
         let mut run = String::with_capacity(self.bytes.len() - self.token.start);
         self.is_in_run = true;
+        self.unit.reserve_names(self.bytes.len() / BYTES_PER_NODE);
         while self.at_numbered_node() {
             let start = self.token.start;
+            if let Some(end) = self.plain_nodes(start) {
+                run.push_str(&self.text[start..=end]);
+                continue;
+            }
             let line = patterns
                 .line
                 .scan(self.bytes, start)
@@ -57,6 +66,26 @@ impl Parser<'_, '_> {
         }
         (self.is_in_run, self.has_numbers_in_body) = (false, true);
         self.finish_run(run.trim_end());
+    }
+
+    /// Takes all plain nodes that follow each other from `start` on, and gives the end of the last.
+    fn plain_nodes(&mut self, mut start: usize) -> Option<usize> {
+        let mut end = None;
+        while let Some(plain) = PlainNode::read(self.bytes, start) {
+            self.unit.define(metadata_name(plain.name.number), plain.name.span);
+            self.unit.refer(metadata_name(plain.scope.number), plain.scope.span);
+            if let Some(other) = plain.other() {
+                self.unit.refer(metadata_name(other.number), other.span);
+            }
+            (end, start) = (Some(plain.end), plain.end + 1);
+        }
+        self.go_on_after_line(end?);
+        end
+    }
+
+    fn go_on_after_line(&mut self, end: usize) {
+        self.jump_to(end);
+        self.last_end = end;
     }
 
     fn node(&mut self) -> Fallible {
@@ -83,8 +112,7 @@ impl Parser<'_, '_> {
         let mut names = names.filter_map(|field| Some((metadata_name(field.number?), field.span)));
         names.next().into_iter().for_each(|(name, span)| self.unit.define(name, span));
         names.for_each(|(name, span)| self.unit.refer(name, span));
-        self.jump_to(line.end);
-        self.last_end = line.end;
+        self.go_on_after_line(line.end);
     }
 
     fn finish_run(&mut self, text: &str) {

@@ -17,7 +17,10 @@ impl Printer<'_, '_> {
         }
         let is_signed = shape.has(Traits::FIXED_EFFECTS)
             && shape.parts().syntax.as_str().contains("\"ptrauth\"");
-        if is_signed && body.callee(call).is_some_and(|f| is_function(self.env.name(f), self.env)) {
+        if is_signed
+            && let Some(callee) = body.callee(call)
+            && is_function(self.slots[callee.index()], self.others())
+        {
             self.stand_in(body.operand(call, 0));
         }
     }
@@ -41,11 +44,11 @@ impl Printer<'_, '_> {
     pub(super) fn locate_call(&mut self, call: Op) {
         let (Some(scope), Some(callee)) = (self.subprogram, self.body.callee(call)) else { return };
         let hints = &self.body.shape(call).parts().hints;
-        if needs_located_calls(self.env.name(callee), self.env)
+        if needs_located_calls(self.slots[callee.index()], self.others())
             && hints.iter().all(|hint| hint.name.as_str() != "!dbg")
         {
             self.out.push_str(", !dbg !DILocation(line: 0, scope: ");
-            self.name(self.env.name(scope));
+            self.slot(scope);
             self.out.push_str(")");
         }
     }

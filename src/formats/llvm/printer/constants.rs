@@ -23,10 +23,10 @@ impl Printer<'_, '_> {
                 let old = float(kind, bits);
                 // Every version reads an exact decimal. Those after 23 read no bits in the old form.
                 let is_new = old.starts_with("0x")
-                    && (self.layout.has_new_floats || Feature::NewFloats.is_used(self.env));
+                    && (self.layout.has_new_floats || Feature::NewFloats.is_used(self.others()));
                 self.out.push_str(&if is_new { new_float(kind, bits) } else { old });
             }
-            Const::Slot(slot) => self.name(self.slots[slot.index()]),
+            Const::Slot(slot) => self.slot(*slot),
             // The nodes of a run are on lines of their own.
             Const::Text(text) if ty == COMMON.metadata && self.spelling.newline() != "\n" => {
                 self.text(&text.as_str().replace('\n', self.spelling.newline()).as_str().into())

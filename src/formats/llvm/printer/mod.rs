@@ -19,7 +19,7 @@ use super::parser::Layout;
 use crate::ir::{
     Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Slot, Template, Value, ValueDef,
 };
-use crate::source::{Printed, PrintedLines, Spelling, UnitEnv};
+use crate::source::{Printed, PrintedLines, Reference, Span, Spelling, UnitEnv};
 
 thread_local! {
     static STENCILS: RefCell<Stencils> = RefCell::default();
@@ -42,11 +42,16 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         own_name: None,
         subprogram: subprogram(body),
         stand_ins: Vec::new(),
+        references: Vec::with_capacity(body.all_ops().len()),
+        is_renamable: body.imports().calls().is_empty(),
         out: Text::with_capacity(body.all_ops().len() * BYTES_PER_OP),
     };
     STENCILS.with_borrow_mut(|stencils| printer.entities(stencils));
     let mut printed = Printed::with_lines(printer.out.as_bytes(), &printer.lines);
     printed.extra = printer.inlined.finish();
+    if printer.is_renamable {
+        printed.allow_renaming(printer.references.clone());
+    }
     printed
 }
 
@@ -63,6 +68,9 @@ struct Printer<'a, 'db> {
     subprogram: Option<Slot>,
     /// The constants that the current instruction has to use by these names.
     stand_ins: Vec<(Value, String)>,
+    references: Vec<(Span, Reference)>,
+    /// Whether names have only been copied so far, and no other unit has been asked.
+    is_renamable: bool,
     out: Text,
 }
 
@@ -77,7 +85,13 @@ struct Incoming {
     edge: Edge,
 }
 
-impl Printer<'_, '_> {
+impl<'a, 'db> Printer<'a, 'db> {
+    /// The door to other units, on which the text then depends.
+    fn others(&mut self) -> &'a UnitEnv<'db> {
+        self.is_renamable = false;
+        self.env
+    }
+
     #[inline(always)]
     fn new_line(&mut self, indent: &str) {
         match self.spelling.newline() {
@@ -170,7 +184,10 @@ impl Printer<'_, '_> {
         } else if is_call && location.is_empty() {
             self.locate_call(op);
         }
-        self.attachments(location, stencil.has_attachments.then_some(shape));
+        self.location(location, origin.map(Reference::OpLocation));
+        if stencil.has_attachments {
+            self.attachments(shape);
+        }
     }
 
     /// Completes the instruction `op`, which was written in another function, by its location.
@@ -211,7 +228,9 @@ impl Printer<'_, '_> {
             self.block(entry.from);
             self.out.push_str(" ]");
         }
-        self.attachments(self.spelling.value_location(body.value_origin(argument)), shape);
+        let origin = body.value_origin(argument);
+        self.location(self.spelling.value_location(origin), origin.map(Reference::ValueLocation));
+        shape.into_iter().for_each(|shape| self.attachments(shape));
     }
 
     /// The edges in the order in which the phi listed their blocks, and then any new ones.
@@ -253,7 +272,7 @@ impl Printer<'_, '_> {
         let body = self.body;
         match hole {
             Hole::Successor(index) => self.block(body.target(Edge { op, index })),
-            Hole::Slot(slot) => self.name(self.slots[slot.index()]),
+            Hole::Slot(slot) => self.slot(slot),
             Hole::Argument(index) => {
                 let entry = body.regions(op).first().and_then(|&region| body.entry(region));
                 entry
@@ -272,7 +291,7 @@ impl Printer<'_, '_> {
         for piece in template.pieces() {
             match piece {
                 Piece::Text(text) => self.out.push_str(text),
-                Piece::Hole(Hole::Slot(slot)) => self.name(self.slots[slot.index()]),
+                Piece::Hole(Hole::Slot(slot)) => self.slot(slot),
                 Piece::Hole(_) => {}
             }
         }
@@ -291,17 +310,28 @@ impl Printer<'_, '_> {
         self.new_line("  ");
     }
 
-    #[inline]
-    fn attachments(&mut self, location: &str, shape: Option<Shape>) {
-        if !location.is_empty() {
+    #[inline(always)]
+    fn location(&mut self, location: &str, reference: Option<Reference>) {
+        if let Some(reference) = reference.filter(|_| !location.is_empty()) {
             self.out.push_str(", !dbg ");
+            let start = self.out.len();
             self.out.push_str(location);
+            self.references.push((Span::new(start, self.out.len()), reference));
         }
-        let hints = shape.map_or(&[][..], |shape| &shape.parts().hints);
-        for attachment in hints.iter().filter(|hint| is_attachment(hint)) {
+    }
+
+    fn attachments(&mut self, shape: Shape) {
+        for attachment in shape.hints().filter(|hint| is_attachment(hint)) {
             [", ", attachment.name.as_str(), " "].iter().for_each(|it| self.out.push_str(it));
             self.text(&attachment.value);
         }
+    }
+
+    #[inline]
+    fn slot(&mut self, slot: Slot) {
+        let start = self.out.len();
+        self.name(self.slots[slot.index()]);
+        self.references.push((Span::new(start, self.out.len()), Reference::Slot(slot)));
     }
 
     #[inline]

@@ -8,12 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Checker;
 use crate::formats::llvm::debug_schema::argument_count;
 use crate::formats::llvm::declaration::Declaration;
-use crate::formats::llvm::declaration::fields::{Fields, items, leading_number};
+use crate::formats::llvm::declaration::fields::{Fields, items};
 use crate::formats::llvm::declaration::nodes::{Kinds, Node, NodeTable, keyword};
 use crate::formats::llvm::families::family;
 use crate::formats::llvm::lexer::{node_number, tokens};
 use crate::formats::llvm::names::Feature;
+use crate::formats::llvm::plain_nodes::{PlainKind, PlainNode};
 use crate::formats::text::as_text;
+use crate::source::leading_number;
 
 pub(super) const CODE: &str = "invalid-debug-info";
 
@@ -39,16 +41,23 @@ impl Checker<'_, '_> {
         let text = as_text(self.text);
         let mut kept = None;
         for &(name, span) in definitions {
-            let Some(number) = name.number().filter(|&it| !is_valid_location(it, &self.nodes))
-            else {
+            let Some(number) = name.number() else { continue };
+            if is_valid_location(number, &self.nodes) || self.is_valid_block(span.start as usize) {
                 continue;
-            };
+            }
             let Some(fault) = node_fault(&text[span.end as usize..], &self.nodes) else { continue };
             match kept.get_or_insert_with(|| self.kept_nodes()).contains(&number) {
                 true => self.error(span, CODE, fault),
                 false => self.warn(span, CODE, fault),
             }
         }
+    }
+
+    /// Whether a plain lexical block starts at `start`, and refers to the right kinds of nodes.
+    fn is_valid_block(&self, start: usize) -> bool {
+        matches!(PlainNode::read(self.text, start), Some(PlainNode { scope, kind: PlainKind::Block { file }, .. })
+            if self.nodes.may_be(scope.number, Kinds::LOCAL_SCOPES)
+                && self.nodes.may_be(file.number, Kinds::FILE))
     }
 
     /// The nodes that the module's own named metadata lists, or leads to through those of this unit.

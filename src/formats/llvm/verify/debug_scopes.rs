@@ -2,6 +2,8 @@
 //!
 //! LLVM warns of such a fault and drops the module's debug information, so it is a warning here too.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -10,9 +12,8 @@ use super::debug_info::CODE;
 use crate::formats::llvm::declaration::fields::items;
 use crate::formats::llvm::declaration::marks::{self, Marks};
 use crate::formats::llvm::declaration::nodes::{Kinds, NodeTable};
-use crate::formats::llvm::lexer::node_number;
-use crate::ir::{Const, Op, Role, Template};
-use crate::source::{Span, Target};
+use crate::ir::{Const, Hole, Op, Role, Shape, Template};
+use crate::source::{Span, Target, leading_number};
 
 /// A longer chain of scopes and inlined calls may be a ring, and is not followed.
 const MAX_DEPTH: usize = 4096;
@@ -24,7 +25,7 @@ impl Checker<'_, '_> {
         let Some(own) = self.subprogram_of(function) else { return };
         let mut subprograms = FxHashMap::default();
         subprograms.reserve(self.body.all_blocks().count());
-        let mut scopes = Scopes { nodes: &self.nodes, own, subprograms };
+        let mut scopes = Scopes { nodes: &self.nodes, own, subprograms, last_own: own };
         let fault = if self.nodes.may_be(own, Kinds::SUBPROGRAM) {
             let of_attachments = self.attached_location_fault(&mut scopes);
             of_attachments
@@ -41,7 +42,8 @@ impl Checker<'_, '_> {
             |span: &Span| self.text[..span.start as usize].trim_ascii_end().ends_with(b"!dbg");
         // The first is the function's own.
         names.map(|mention| mention.span).filter(is_attached).skip(1).find_map(|span| {
-            Some((span, scopes.location_fault(node_number(&self.text[span.range()])?)?))
+            let digits = self.text[span.start as usize..].strip_prefix(b"!")?.trim_ascii_start();
+            Some((span, scopes.location_fault(leading_number(digits)?.0)?))
         })
     }
 
@@ -49,13 +51,21 @@ impl Checker<'_, '_> {
     fn op_fault(&self, op: Op, scopes: &mut Scopes<'_, '_>) -> Fault {
         let text = || str::from_utf8(&self.text[self.span_of(op).range()]).ok();
         let fault = match self.body.role(op) {
-            Role::Debug => scopes.record_fault(text()?)?,
+            Role::Debug => self.record_fault(op, scopes)?,
             Role::Call if self.needs_location(op) && !text()?.contains("!dbg") => {
                 "a call that may be inlined needs a `!dbg` location".to_owned()
             }
             _ => return None,
         };
         Some((self.span_of(op), fault))
+    }
+
+    fn record_fault(&self, op: Op, scopes: &mut Scopes<'_, '_>) -> Option<String> {
+        let record = Record::of(self.body.shape(op))?;
+        let number =
+            |index| self.env.name(self.body.as_symbol(self.body.operand(op, index))?).number();
+        let location = record.location.and_then(number);
+        scopes.record_fault(record.is_label, number(record.subject)?, location)
     }
 
     /// Whether `call` has no location, though its callee has a subprogram.
@@ -73,22 +83,59 @@ impl Checker<'_, '_> {
     }
 }
 
+/// Which operands of a debug record are the numbered nodes that it is about.
+#[derive(Clone, Copy)]
+struct Record {
+    is_label: bool,
+    /// The label or the variable.
+    subject: usize,
+    location: Option<usize>,
+}
+
+thread_local! {
+    static RECORDS: RefCell<FxHashMap<Shape, Option<Record>>> = RefCell::default();
+}
+
+impl Record {
+    fn of(shape: Shape) -> Option<Self> {
+        RECORDS.with_borrow_mut(|known| *known.entry(shape).or_insert_with(|| Self::read(shape)))
+    }
+
+    fn read(shape: Shape) -> Option<Self> {
+        let syntax = shape.parts().syntax.as_str();
+        let (is_label, arguments) =
+            (syntax.strip_prefix("#dbg_")?.starts_with("label"), items(syntax)?);
+        let operand = |argument: &&str| {
+            let is_hole = |&index: &usize| Hole::Operand(index as u32).text() == *argument;
+            (0..shape.parts().operands.len()).find(is_hole)
+        };
+        let subject = operand(arguments.get(usize::from(!is_label))?)?;
+        Some(Self { is_label, subject, location: arguments.last().and_then(operand) })
+    }
+}
+
 /// The scopes that one function's nodes lie in.
 struct Scopes<'a, 'db> {
     nodes: &'a NodeTable<'a, 'db>,
     /// The function's subprogram.
     own: u32,
     subprograms: FxHashMap<u32, Option<u32>>,
+    /// The node that was last found to lie in the function's subprogram. Neighbours share their scope.
+    last_own: u32,
 }
 
 impl Scopes<'_, '_> {
     /// The subprogram around a scope, or around the outermost call of an inlined location.
     #[inline]
     fn subprogram(&mut self, node: u32) -> Option<u32> {
-        if node == self.own {
-            return Some(node);
+        if node == self.last_own || node == self.own {
+            return Some(self.own);
         }
-        self.subprograms.get(&node).copied().unwrap_or_else(|| self.search(node))
+        let found = self.subprograms.get(&node).copied().unwrap_or_else(|| self.search(node));
+        if found == Some(self.own) {
+            self.last_own = node;
+        }
+        found
     }
 
     fn search(&mut self, mut number: u32) -> Option<u32> {
@@ -120,19 +167,22 @@ impl Scopes<'_, '_> {
             .then(|| format!("this location is in `!{found}`, but the function is `!{own}`"))
     }
 
-    /// What is wrong with the debug record in `text`.
-    fn record_fault(&mut self, text: &str) -> Option<String> {
-        let (kind, keyword, position) = match text.strip_prefix("#dbg_")?.starts_with("label") {
-            true => (Kinds::LABEL, "DILabel", 0),
-            false => (Kinds::LOCAL_VARIABLE, "DILocalVariable", 1),
+    /// What is wrong with a debug record about the label or variable `number`.
+    fn record_fault(
+        &mut self,
+        is_label: bool,
+        number: u32,
+        location: Option<u32>,
+    ) -> Option<String> {
+        let (kind, keyword) = match is_label {
+            true => (Kinds::LABEL, "DILabel"),
+            false => (Kinds::LOCAL_VARIABLE, "DILocalVariable"),
         };
-        let arguments = items(text)?;
-        let number = node_number(arguments.get(position)?.as_bytes())?;
         let subject = self.nodes.get(number)?;
         if !subject.kind.contains(kind) {
             return Some(format!("`!{number}` must be a `!{keyword}`"));
         }
-        let location = node_number(arguments.last()?.as_bytes())?;
+        let location = location?;
         self.location_fault(location).or_else(|| {
             let declared = self.subprogram(subject.scope?)?;
             let located = self.subprogram(self.nodes.get(location)?.scope?)?;

@@ -244,8 +244,7 @@ impl<'a> Reader<'a> {
             });
         }
         let block = self.block();
-        let op = self.unit.body.create_op(plan.shape, &inputs);
-        self.unit.body.append_op(block, op);
+        let op = self.unit.body.append_new_op(block, plan.shape, &inputs);
         for successor in &plan.successors {
             let target = self.use_label(tokens[successor.label]);
             if plan.shape.role() == Role::Closure {

@@ -85,12 +85,13 @@ pub(crate) fn assemble(
         start < text.len() && lex::is_separator(text, start)
     };
     for part in units.chunk_by(|_, next| !(splits && is_separator(next))) {
-        for (index, unit) in part.iter().enumerate() {
-            if ends_emptied_module(unit, &part[..index]) {
-                out.write_all(b"^bb0: ")?;
-            }
-            unit.write(out)?;
+        let mut written = 0;
+        for end in (0..part.len()).filter(|&it| ends_emptied_module(&part[it], &part[..it])) {
+            OutputUnit::write_all(part[written..end].iter(), out)?;
+            out.write_all(b"^bb0: ")?;
+            written = end;
         }
+        OutputUnit::write_all(part[written..].iter(), out)?;
         let needed = part.iter().filter_map(|unit| unit.printed?.1.extra.get::<Aliases>());
         let mut needed = needed.flat_map(|aliases| &aliases.0).peekable();
         if needed.peek().is_none() {

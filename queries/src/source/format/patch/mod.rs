@@ -60,7 +60,8 @@ fn damage(old: &[u8], new: &[u8]) -> Span {
     let start = (whole * CHUNK..common).find(|&at| old[at] != new[at]).unwrap_or(common);
     let (old, new) = (&old[start..], &new[start..]);
     let whole = old.rchunks_exact(CHUNK).zip(new.rchunks_exact(CHUNK)).take_while(equal).count();
-    let ends = old.iter().rev().zip(new.iter().rev()).skip(whole * CHUNK);
+    let [old_end, new_end] = [old, new].map(|text| text[..text.len() - whole * CHUNK].iter().rev());
+    let ends = old_end.zip(new_end);
     let suffix = whole * CHUNK + ends.take_while(|(a, b)| a == b).count();
     Span::new(start, start + old.len() - suffix)
 }

@@ -1,0 +1,60 @@
+//! Reading the numbers of names, of which a module has millions.
+
+/// The number whose digits `text` starts with and how many those are, if it fits.
+///
+/// The digits are taken as one word, so that their count costs no branch.
+#[inline(always)]
+#[doc(hidden)]
+pub fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let Some(&word) = text.first_chunk() else { return digit_by_digit(text) };
+    let digits = u64::from_le_bytes(word) ^ (EACH * u64::from(b'0'));
+    let above_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let count = above_nine.trailing_zeros() / 8;
+    if !(1..8).contains(&count) {
+        return digit_by_digit(text);
+    }
+    // Each step joins neighbours: digits into pairs, those into fours, and those into the number.
+    let pairs =
+        ((digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, count as usize))
+}
+
+/// Like [`leading_number`], if it is spelled as a [name](crate::ir::Name) keeps it: with at most nine
+/// digits and no leading zero.
+#[inline(always)]
+#[doc(hidden)]
+pub fn plain_number(text: &[u8]) -> Option<(u32, usize)> {
+    leading_number(text).filter(|&(_, count)| (count == 1) | (text[0] != b'0') & (count < 10))
+}
+
+#[inline(never)]
+fn digit_by_digit(text: &[u8]) -> Option<(u32, usize)> {
+    let count = text.iter().take(11).take_while(|byte| byte.is_ascii_digit()).count();
+    let number = text[..count].iter().fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
+    (1..=10).contains(&count).then_some((number.try_into().ok()?, count))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_number_is_what_parsing_its_digits_gives() {
+        let mut random = SmallRng::seed_from_u64(1);
+        for _ in 0..20_000 {
+            let count = random.random_range(0..12);
+            let digits: String = (0..count).map(|_| random.random_range('0'..='9')).collect();
+            let mut text = digits.clone().into_bytes();
+            let rest = (0..random.random_range(0..9)).map(|_| random.random::<u8>());
+            text.extend(rest.skip_while(u8::is_ascii_digit));
+            let expected = digits.parse::<u32>().ok().filter(|_| count <= 10).map(|it| (it, count));
+            assert_eq!(leading_number(&text), expected, "{text:?}");
+            let is_plain = |&(number, _): &(u32, usize)| count < 10 && number.to_string() == digits;
+            assert_eq!(plain_number(&text), expected.filter(is_plain), "{text:?}");
+        }
+    }
+}
