@@ -95,7 +95,7 @@ fn unescape(
     let mut buffer = Vec::new();
     loop {
         let old_length = pending.len();
-        let has_more = input.by_ref().take(PIECE as u64).read_to_end(pending)? > 0;
+        let has_more = read_piece(input, pending)? > 0;
         // A space is no part of an escape or of a wider character, so a piece may end before one.
         let space = memchr::memrchr(b' ', &pending[old_length..]).map(|space| old_length + space);
         let Some(end) = space.or((!has_more).then_some(pending.len())) else { continue };
@@ -129,6 +129,20 @@ fn unescape(
         pending.drain(..parsed);
         return Ok(Ok(()));
     }
+}
+
+/// Appends what one read gives, and tells its length. So large a read goes past the buffers of `input`.
+fn read_piece(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    let start = bytes.len();
+    bytes.resize(start + PIECE, 0);
+    let length = loop {
+        match input.read(&mut bytes[start..]) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => break result?,
+        }
+    };
+    bytes.truncate(start + length);
+    Ok(length)
 }
 
 /// What `json` spells, if it is a valid part of one string and has only the commonest escapes. A
@@ -232,7 +246,9 @@ mod tests {
             let json = format!(
                 r#"{{"params": ["{first}", {{"text": "{second}{fault}"}}, "{third}"], "id": 1}}"#
             );
-            let found = parse(json.as_bytes(), json.len()).unwrap().map(|message| message.params);
+            // One read gives only a few bytes.
+            let (front, back) = json.as_bytes().split_at(json.len().min(3 * PIECE + round));
+            let found = parse(front.chain(back), json.len()).unwrap().map(|message| message.params);
             let whole = serde_json::from_str(&json).map(|message: Message| message.params);
             assert!(found.ok() == whole.ok(), "round {round}");
         }

@@ -63,7 +63,7 @@ fn an_edit_that_moves_an_edge_reruns_the_dominators() {
 }
 
 #[test]
-fn renumbering_causes_printing_but_no_rewriting() {
+fn renumbering_prints_a_function_with_comments_but_does_not_rewrite_it() {
     let mut fixture = fixture();
     fixture.replace(".str.9", ".str.10").replace("anon.1", "anon.2").replace("!9", "!10");
     let log = fixture.replace("#1", "#2").replace("#0", "#1").run();
@@ -102,6 +102,13 @@ fn equal_text_is_redone_when_an_attribute_group_changes_its_meaning() {
     let log = fixture.edit("attribute", "memory(read)").run();
     assert_eq!(log.assert_did_not_run("parse", "f").units_rewritten(), 1);
     assert!(fixture.output().contains("add i32 %a, %a"));
+}
+
+#[test]
+fn a_new_attribute_group_concerns_no_user_of_the_others() {
+    let mut fixture = fixture();
+    let log = fixture.replace("!9 = ", "attributes #2 = { hot }\n!9 = ").run();
+    log.assert_did_not_run("link", "f").assert_did_not_run("verify-format", "f");
 }
 
 #[test]

@@ -10,21 +10,32 @@ use super::Db;
 /// Larger batches gain little, and hold more bodies at a time.
 const BATCH_BYTES: usize = 256 << 10;
 
-/// A small file has smaller batches, so that each thread gets about this many.
+/// Batches shrink towards the end, so that threads finish together: each has at most this share of a
+/// thread's part of what is left.
+const SHARE_OF_REST: usize = 4;
+
+/// Smaller batches would gain nothing, unless the whole file is small.
+const LEAST_BATCH_BYTES: usize = 32 << 10;
+
+/// A small file has smaller batches, so that each thread gets at least about this many.
 const BATCHES_PER_THREAD: usize = 16;
 
-/// Cuts `units` into runs with about the same `size` of text, for work in which all units of a run take
-/// each step before any takes the next. The code of all steps together overflows a core's caches and
-/// its branch predictor, so a small unit by itself spends a tenth of its time on that.
+/// A unit costs about as much as this many more bytes of its text would.
+const UNIT_BYTES: usize = 256;
+
+/// Cuts `units` into runs by their `size` of text, for work in which all units of a run take each step
+/// before any takes the next. The code of all steps together overflows a core's caches and its branch
+/// predictor, so a small unit by itself spends a tenth of its time on that.
 pub(crate) fn batches<T>(units: &[T], size: impl Fn(&T) -> usize) -> Vec<&[T]> {
-    let fewest = BATCHES_PER_THREAD * rayon::current_num_threads();
-    let most = BATCH_BYTES.min(units.iter().map(&size).sum::<usize>() / fewest);
+    let (threads, cost) = (rayon::current_num_threads(), |unit: &T| size(unit) + UNIT_BYTES);
+    let mut rest: usize = units.iter().map(cost).sum();
+    let most = BATCH_BYTES.min(rest / (BATCHES_PER_THREAD * threads));
     let mut taken = 0;
     let ends_batch = |unit: &T| {
-        taken += size(unit);
-        let is_full = taken >= most;
+        taken += cost(unit);
+        let is_full = taken >= most.min(LEAST_BATCH_BYTES.max(rest / (SHARE_OF_REST * threads)));
         if is_full {
-            taken = 0;
+            rest -= std::mem::take(&mut taken);
         }
         is_full
     };

@@ -110,3 +110,40 @@ fn pattern_of(header: &[u8]) -> Option<Vec<u8>> {
         && !rest.windows(6).any(|word| word == b"comdat");
     is_plain.then(|| [&header[start..=sigil], front, last].concat())
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_header_with_a_known_pattern_declares_what_its_own_text_does() {
+        let parts: [&[&str]; 6] = [
+            &["define ", "; @lead {\ndefine ", "define internal ", "define linkonce_odr fastcc "],
+            &["void ", "noundef i32 ", "%T ", "%\"a@b\" ", "ptr addrspace(1) "],
+            &["@f", "@g.1", "@7", "@\"a b\"", "@llvm.trap", "@\"llvm.trap\"", "@\"\\6clvm.trap\""],
+            &["()", "(i32 %x)", "(ptr readonly %p, ...)", "(ptr byval(%T) %p)", "(i32"],
+            &["", " #0", " #1", " comdat", " comdat($c)", " personality ptr @f", " section \"s\""],
+            &[
+                " {",
+                " !dbg !0 {",
+                " !dbg !12 {",
+                " !dbg !99999999999 {",
+                " !prof !1 {",
+                " !prof !2 {",
+            ],
+        ];
+        let (mut random, mut shared) = (SmallRng::seed_from_u64(1), 0);
+        for _ in 0..20_000 {
+            let header = parts.map(|choices| *choices.choose(&mut random).unwrap()).concat();
+            let is_known = |pattern| BY_PATTERN.with_borrow(|known| known.contains_key(&pattern));
+            shared += usize::from(pattern_of(header.as_bytes()).is_some_and(is_known));
+            if let Some(found) = by_header(header.as_bytes()) {
+                let text = format!("{header}\n  unreachable\n}}\n");
+                assert_eq!(found, Extra::new(parsed(text.as_bytes(), &text)), "{header}");
+            }
+        }
+        assert!(shared > 1000, "{shared}");
+    }
+}
