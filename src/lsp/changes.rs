@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use gen_lsp_types::{OptionalVersionedTextDocumentIdentifier, Position, Range};
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::content::{INVALID_BYTE, LONE_SURROGATE};
@@ -32,6 +33,10 @@ pub(super) struct Change {
 
 /// Turns the lone carriage returns of `text` into line feeds, and tells where they were.
 pub(super) fn replace_lone_returns(text: &mut [u8]) -> Vec<usize> {
+    // Most files have no carriage return, and threads share the search of a large one.
+    if !text.par_chunks(1 << 20).any(|chunk| memchr::memchr(b'\r', chunk).is_some()) {
+        return Vec::new();
+    }
     let returns = memchr::memchr_iter(b'\r', text);
     let lone: Vec<usize> = returns.filter(|&index| text.get(index + 1) != Some(&b'\n')).collect();
     lone.iter().for_each(|&index| text[index] = b'\n');

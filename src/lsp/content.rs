@@ -6,7 +6,7 @@
 //! An editor's text need not be Unicode. To refuse the message would lose the edit, so what is not
 //! gets a stand-in that takes as many columns.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
 use rayon::prelude::*;
 use serde_json::{Deserializer, Value};
@@ -34,7 +34,7 @@ pub(super) const INVALID_BYTE: u8 = 0x7f;
 /// Parses all that `input` holds, which is `length` bytes unless it ends early. An invalid message
 /// may be left partly unread.
 pub(super) fn parse(
-    mut input: impl Read,
+    mut input: impl BufRead,
     length: usize,
 ) -> io::Result<serde_json::Result<Message>> {
     let mut content = Vec::new();
@@ -88,25 +88,16 @@ fn open_string(json: &[u8]) -> Option<usize> {
 /// Appends to `text` the string that starts `pending` and goes on in `input`. What has been read
 /// past its end is left in `pending`.
 fn unescape(
-    input: &mut impl Read,
+    input: &mut impl BufRead,
     pending: &mut Vec<u8>,
     text: &mut String,
 ) -> io::Result<serde_json::Result<()>> {
     let mut buffer = Vec::new();
     loop {
-        let old_length = pending.len();
-        let has_more = read_piece(input, pending)? > 0;
-        // A space is no part of an escape or of a wider character, so a piece may end before one.
-        let space = memchr::memrchr(b' ', &pending[old_length..]).map(|space| old_length + space);
-        let Some(end) = space.or((!has_more).then_some(pending.len())) else { continue };
-        if has_more && let Some(piece) = plain_piece(&pending[1..end], &mut buffer) {
-            text.push_str(piece);
-            pending.drain(1..end);
-            continue;
-        }
-        if has_more {
-            pending.insert(end, b'"');
-        }
+        // A space is no part of an escape or of a wider character, so a piece may end after one.
+        input.read_until(b' ', pending)?;
+        let (end, has_more) = (pending.len(), pending.ends_with(b" "));
+        pending.extend(has_more.then_some(b'"'));
         let piece = first_string(pending).or_else(|_| {
             make_unicode(&mut pending[..end]);
             first_string(pending)
@@ -118,31 +109,24 @@ fn unescape(
             }
             Err(error) => return Ok(Err(error)),
         };
-        if has_more && parsed > end {
-            // The added quote has closed this piece, and opens the next.
-            pending.drain(..end);
-            continue;
+        if parsed <= end {
+            pending.truncate(end);
+            pending.drain(..parsed);
+            return Ok(Ok(()));
         }
-        if has_more {
-            pending.remove(end);
+        // The added quote has closed this piece, and opens the next.
+        pending.drain(..end);
+        let arrived = match input.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            arrived => arrived?,
+        };
+        let length = memchr::memrchr(b' ', arrived).map_or(0, |space| space + 1);
+        match plain_piece(&arrived[..length], &mut buffer) {
+            Some(piece) => text.push_str(piece),
+            None => pending.extend_from_slice(&arrived[..length]),
         }
-        pending.drain(..parsed);
-        return Ok(Ok(()));
+        input.consume(length);
     }
-}
-
-/// Appends what one read gives, and tells its length. So large a read goes past the buffers of `input`.
-fn read_piece(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<usize> {
-    let start = bytes.len();
-    bytes.resize(start + PIECE, 0);
-    let length = loop {
-        match input.read(&mut bytes[start..]) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => break result?,
-        }
-    };
-    bytes.truncate(start + length);
-    Ok(length)
 }
 
 /// What `json` spells, if it is a valid part of one string and has only the commonest escapes. A
@@ -246,9 +230,9 @@ mod tests {
             let json = format!(
                 r#"{{"params": ["{first}", {{"text": "{second}{fault}"}}, "{third}"], "id": 1}}"#
             );
-            // One read gives only a few bytes.
-            let (front, back) = json.as_bytes().split_at(json.len().min(3 * PIECE + round));
-            let found = parse(front.chain(back), json.len()).unwrap().map(|message| message.params);
+            let input =
+                io::BufReader::with_capacity([PIECE, 1000, 7][round % 5 % 3], json.as_bytes());
+            let found = parse(input, json.len()).unwrap().map(|message| message.params);
             let whole = serde_json::from_str(&json).map(|message: Message| message.params);
             assert!(found.ok() == whole.ok(), "round {round}");
         }

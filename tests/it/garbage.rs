@@ -32,7 +32,7 @@ fn has_garbage(rewriter: &Rewriter<'_>) -> bool {
 }
 
 /// A function of plain blocks, with many ops that are dead, constant or repeated.
-fn flat_function(rng: &mut SmallRng, is_mlir: bool) -> String {
+pub fn flat_function(rng: &mut SmallRng, is_mlir: bool) -> String {
     let mut text = String::from(match is_mlir {
         true => "func.func @f(%x: i32, %y: i32) -> i32 {\n",
         false => "define i32 @f(i32 %x, i32 %y) {\nb0:\n",

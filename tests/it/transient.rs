@@ -7,6 +7,7 @@ use nestdb::analysis::Checker;
 use nestdb::phase::PhaseMan;
 use nestdb::render::{Selection, Style, View, render, render_once};
 use rand::rngs::SmallRng;
+use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
 /// Every case that is IR as text.
@@ -91,6 +92,27 @@ fn a_transient_reading_places_an_error_at_the_use() {
     for found in all {
         assert_eq!(Vec::from_iter(found.iter().map(|it| &text[it.span.range()])), ["%b"]);
     }
+}
+
+/// A transient check does not compact MLIR, whose blocks are numbered as they are first named.
+#[test]
+fn a_transient_check_finds_what_the_queries_find_in_any_order_of_blocks() {
+    let (mut rng, mut faulty) = (SmallRng::seed_from_u64(1), 0);
+    for _ in 0..600 {
+        let mut text = crate::garbage::flat_function(&mut rng, true);
+        // A use of an earlier value, which need not dominate it.
+        if let Some((at, _)) = text.rmatch_indices("%x").choose(&mut rng).filter(|it| it.0 > 20) {
+            let defined = text[..at].lines().filter_map(|line| line.split_once(" = "));
+            let name = defined.choose(&mut rng).map_or("%y", |it| it.0.trim()).to_owned();
+            text.replace_range(at..at + 2, &name);
+        }
+        let db = Database::new();
+        let file = db.load("a.mlir", text.clone()).unwrap();
+        let found = Checker::transient(&db, file).check(&db);
+        assert_eq!(found, Checker::new(&db, file).check(&db), "{text}");
+        faulty += usize::from(found.iter().any(|it| it.code == "dominance"));
+    }
+    assert!(faulty > 20, "only {faulty} functions break dominance");
 }
 
 #[test]

@@ -40,11 +40,13 @@ fn cfg<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Cfg<'db>> {
     graphs.collect()
 }
 
+/// The blocks of `region` have consecutive numbers from its `entry` on, in any order.
 pub(super) fn graph_of(body: &Body, region: Region, entry: Block) -> Digraph {
     let node = |block: Block| block.as_u32() - entry.as_u32();
-    let count = body.last_block(region).map_or(0, |last| node(last) as usize + 1);
-    let mut edges = Vec::with_capacity(count * 2);
+    let expected = body.last_block(region).map_or(0, |last| node(last) as usize + 1);
+    let (mut edges, mut count) = (Vec::with_capacity(expected * 2), 0);
     for block in body.blocks(region) {
+        count += 1;
         // In a broken body an edge may leave its region.
         let mut enter = |target| {
             if body.region_of(target) == Some(region) {

@@ -67,7 +67,7 @@ debug_briefly!(TransientUnit { diagnostics });
 impl TransientUnit {
     /// Reads the text of `unit`, which is not a built one. An edit to what it uses still reaches it.
     pub fn read(db: &dyn Db, unit: Unit) -> Self {
-        Unchecked::read(db, unit).check(db)
+        Unchecked::read(db, unit, Env::new(db, unit)).check(db)
     }
 
     /// As [`Unit::body`].
@@ -103,9 +103,9 @@ struct Unchecked {
 }
 
 impl Unchecked {
-    fn read(db: &dyn Db, unit: Unit) -> Self {
+    fn read(db: &dyn Db, unit: Unit, env: Env<'_>) -> Self {
         let _span = db.recorder().enter(unit, "parse");
-        let env = Env::new(db, unit).without_local_mentions();
+        let env = env.without_local_mentions();
         Self { unit, parsed: unit.format(db).parse(unit.source(db), &env) }
     }
 
@@ -231,7 +231,7 @@ impl Checker {
                 && self.file.has(db, unit)
                 && !unit.is_built(db)
                 && unit.text(db).len() < ALWAYS_KEPT;
-            is_dropped.then(|| Unchecked::read(db, unit))
+            is_dropped.then(|| Unchecked::read(db, unit, Env::new(db, unit).only_to_verify()))
         };
         let readings: Vec<_> = batch.iter().map(read).collect();
         let check = |(&unit, reading): (&Unit, Option<Unchecked>)| match reading {

@@ -4,7 +4,7 @@ use super::ControlFlow;
 use crate::graph::DominatorTree;
 use crate::ir::{Block, Body, Edge, Op, Region, Traits, Type, Value, ValueDef};
 
-/// What is known at one block of a compact body.
+/// What is known at one block, whose ops are numbered in order.
 pub(super) struct FastPath<'db> {
     body: &'db Body,
     block: Block,

@@ -21,6 +21,22 @@ impl Body {
         copier.copy_references();
         copier.finish()
     }
+
+    /// Whether the verifier finds in this what it finds in a compact copy. That takes one function without
+    /// inner regions or garbage, whose entry has the first number of its blocks, and whose ops are numbered
+    /// in order within each block.
+    pub(crate) fn is_verifiable_as_read(&self) -> bool {
+        let (inner, entry) = (Region::new(1), Block::new(1));
+        let is_in_order = |(op, data): (Op, &OpData)| {
+            data.block.is_some() & data.next.expand().is_none_or(|it| it.index() == op.index() + 1)
+        };
+        self.regions.len() == 2
+            && !(self.has_labels || self.has_aliases)
+            && self.parent_op(inner).is_some()
+            && self.entry(inner) == Some(entry)
+            && self.blocks.values().skip(1).all(|block| block.region == inner.into())
+            && self.ops.iter().all(is_in_order)
+    }
 }
 
 /// Until `copy_references` has run, the new body holds the old values and blocks that ops refer to.

@@ -4,35 +4,35 @@ pub(super) mod atom;
 pub(super) mod name;
 pub(super) mod types;
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use dashmap::DashSet;
+use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 pub(super) struct Interner<T: 'static> {
-    values: DashSet<&'static T, FxBuildHasher>,
+    /// A value has much text behind pointers, so it is hashed only once, however often the table grows.
+    by_hash: DashMap<u64, SmallVec<[&'static T; 1]>, FxBuildHasher>,
 }
 
 impl<T: Eq + Hash> Interner<T> {
     pub(super) fn new() -> Self {
-        Self { values: DashSet::default() }
+        Self { by_hash: DashMap::default() }
     }
 
     pub(super) fn intern(&self, value: T) -> &'static T {
-        match self.get(&value) {
-            Some(known) => known,
-            None => self.insert(Box::leak(Box::new(value))),
+        let hash = FxBuildHasher.hash_one(&value);
+        let among = |known: &[&'static T]| known.iter().copied().find(|&known| *known == value);
+        if let Some(known) = self.by_hash.get(&hash).and_then(|known| among(&known)) {
+            return known;
         }
-    }
-
-    fn get(&self, value: &T) -> Option<&'static T> {
-        self.values.get(value).map(|known| *known)
-    }
-
-    /// Another thread may have inserted an equal value since the lookup; then that one counts.
-    fn insert(&self, value: &'static T) -> &'static T {
-        self.values.insert(value);
-        self.get(value).unwrap_or(value)
+        // Another thread may have inserted an equal value since the lookup; then that one counts.
+        let mut known = self.by_hash.entry(hash).or_default();
+        among(&known).unwrap_or_else(|| {
+            let new: &'static T = Box::leak(Box::new(value));
+            known.push(new);
+            new
+        })
     }
 }
 

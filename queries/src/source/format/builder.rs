@@ -51,6 +51,7 @@ pub struct UnitBuilder {
     resumption: Option<Extra>,
     allows_renumbering: bool,
     has_unspelled_slots: bool,
+    may_stay_as_read: bool,
     memo: Extra,
 }
 
@@ -80,6 +81,13 @@ impl UnitBuilder {
     #[doc(hidden)]
     pub fn serve(&mut self, env: &Env<'_>) {
         self.map.lacks_local_mentions = !env.wants_local_mentions;
+    }
+
+    /// Promises that no rule of the format depends on how blocks and values are numbered. If the body is
+    /// read through `env` only to be verified, it then need not be compacted.
+    #[doc(hidden)]
+    pub fn allow_any_numbering(&mut self, env: &Env<'_>) {
+        self.may_stay_as_read = env.is_only_verified;
     }
 
     /// A builder with the body and the slots of `earlier`, and no names or positions.
@@ -291,7 +299,10 @@ impl UnitBuilder {
         self.number_other_names();
         self.map.content = content;
         self.spelling.extra = extra;
-        self.trim();
+        if !(self.may_stay_as_read && self.body.is_verifiable_as_read()) {
+            self.trim();
+            self.body = self.body.into_compacted();
+        }
         let defined = self.map.definitions.iter().map(|&(name, _)| name).collect();
         let is_renumberable = self.allows_renumbering
             && !self.has_unspelled_slots
@@ -299,7 +310,7 @@ impl UnitBuilder {
             && self.map.locations.len() == self.spelling.locations.ends.len()
             && self.slots.iter().any(|name| name.number().is_some());
         Parsed {
-            body: Arc::new(self.body.into_compacted()),
+            body: Arc::new(self.body),
             names: Arc::new(Names { references: self.slots, slot_count, defined }),
             spelling: Arc::new(self.spelling),
             map: Arc::new(self.map),

@@ -29,6 +29,8 @@ pub struct Env<'db> {
     is_transient: bool,
     /// Whether a reader must note where values and blocks are used.
     pub(crate) wants_local_mentions: bool,
+    /// Whether nothing but the verifier will see the body that is read.
+    pub(crate) is_only_verified: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,6 +73,7 @@ impl<'db> Env<'db> {
             redeclared: None,
             is_transient: false,
             wants_local_mentions: true,
+            is_only_verified: false,
         }
     }
 
@@ -81,6 +84,10 @@ impl<'db> Env<'db> {
     /// The same for a reading that serves no editor, and so needs local mentions only to place an error.
     pub(crate) fn without_local_mentions(self) -> Self {
         Self { wants_local_mentions: false, ..self }
+    }
+
+    pub(crate) fn only_to_verify(self) -> Self {
+        Self { is_only_verified: true, ..self }
     }
 
     pub(crate) fn recording(db: &'db dyn Db, reader: Unit) -> Self {

@@ -95,6 +95,7 @@ pub(crate) fn parse(unit: UnitText<'_>, dialects: &Dialects, env: &Env<'_>) -> P
     let mut reader = Reader::new(&text, unit.bytes, &state, dialects, Some(env));
     reader.known_braces = known_braces(unit);
     reader.unit.serve(env);
+    reader.unit.allow_any_numbering(env);
     reader.unit.reserve(text.len() / BYTES_PER_OP);
     reader.values.reserve(text.len() / BYTES_PER_OP);
     reader.resumption = (text.len() >= LARGE_UNIT).then(Resumption::default);
