@@ -36,28 +36,30 @@ thread_local! {
     static OWN: Cell<Option<Box<Lines>>> = const { Cell::new(None) };
 }
 
-/// A plan, and the key of the lines that it fits.
+/// A plan, and the key of the lines that it fits. Few are in the cache, and side by side the two are
+/// fetched at once.
+#[derive(Clone)]
 struct Known {
-    key: Box<[u8]>,
-    plan: Plan,
+    key: Arc<[u8]>,
+    plan: Arc<Plan>,
 }
 
 #[derive(Default)]
 pub(crate) struct Plans {
     /// A key is long, so it is hashed only once. Of those with one hash, the last stays.
-    by_hash: FxHashMap<u64, Arc<Known>>,
+    by_hash: FxHashMap<u64, Known>,
     bytes: usize,
 }
 
 impl Plans {
     #[inline(always)]
-    fn known(&self, line: &Line) -> Option<&Arc<Known>> {
+    fn known(&self, line: &Line) -> Option<&Known> {
         self.by_hash.get(&line.hash).filter(|known| *known.key == *line.key)
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, line: &Line) -> Option<&Plan> {
-        self.known(line).map(|known| &known.plan)
+        self.known(line).map(|known| &*known.plan)
     }
 
     /// The plan for `line`, which may be taken over from another thread.
@@ -71,13 +73,13 @@ impl Plans {
 
     pub(crate) fn remember(&mut self, line: &Line, plan: Plan) {
         if shortcuts::are_on() {
-            let known = Arc::new(Known { key: line.key.as_slice().into(), plan });
+            let known = Known { key: line.key.as_slice().into(), plan: Arc::new(plan) };
             SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(line, known.clone());
             self.insert(line, known);
         }
     }
 
-    fn insert(&mut self, line: &Line, known: Arc<Known>) {
+    fn insert(&mut self, line: &Line, known: Known) {
         if self.bytes > MOST_BYTES {
             *self = Self::default();
         }
