@@ -25,7 +25,7 @@ impl Stretch {
         let mut items: Vec<_> = pipelines.iter().map(|it| Self::plan(it, &mut phases)).collect();
         let plan = if items.len() == 1 { items.remove(0) } else { Plan::Seq(items) };
         let mut wanted = vec![Tidiness::Compact; phases.len()];
-        plan.for_each_neighbours(&mut |&step, &next| {
+        plan.for_each_pair(&mut |&step, &next| {
             if phases[next].1.tolerates_garbage() {
                 wanted[step] = Tidiness::Thinned;
             }

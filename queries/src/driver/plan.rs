@@ -63,9 +63,9 @@ impl<S> Plan<S> {
     }
 
     /// Calls `visit` with each step that another always follows, and with that other.
-    pub(super) fn for_each_neighbours(&self, visit: &mut impl FnMut(&S, &S)) {
+    pub(super) fn for_each_pair(&self, visit: &mut impl FnMut(&S, &S)) {
         let (Self::Seq(items) | Self::Fix(items)) = self else { return };
-        items.iter().for_each(|item| item.for_each_neighbours(visit));
+        items.iter().for_each(|item| item.for_each_pair(visit));
         for pair in items.windows(2) {
             if let [Self::Step(step), Self::Step(next)] = pair {
                 visit(step, next);

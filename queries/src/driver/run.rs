@@ -175,13 +175,8 @@ impl Machine for Interpreter<'_> {
             Step::Local(stretch) => {
                 let local = Local { stretch, verify: self.declarations.as_ref() };
                 let meter = Meter::new(self.listener, "rewriting", update.rounds + 1);
-                stage.run_local(
-                    &run,
-                    local,
-                    earlier.last(),
-                    std::mem::take(&mut self.prepared),
-                    &meter,
-                )
+                let prepared = std::mem::take(&mut self.prepared);
+                stage.run_local(&run, local, earlier.last(), prepared, &meter)
             }
             Step::Module(phase) => {
                 self.last_linked = Some((step, round));

@@ -56,14 +56,12 @@ impl Local<'_> {
         };
         let results: Vec<Option<Done>> = units.iter().map(optimise).collect();
         for (&(id, state), done) in units.iter().zip(&results) {
-            match done {
-                Some(done) => done
-                    .optimised
-                    .outcome
-                    .apply(state)
-                    .iter()
-                    .for_each(|last| finish(run, id, last)),
-                None => finish(run, id, state),
+            let Some(Done { optimised, .. }) = done else {
+                finish(run, id, state);
+                continue;
+            };
+            if let Some(last) = optimised.outcome.apply(state) {
+                finish(run, id, &last);
             }
         }
         results.into_iter().flatten().collect()

@@ -27,13 +27,13 @@ impl Body {
     /// How often the ops of blocks that are in a region use each value.
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = Table::new(self.values.len(), 0);
-        let mut count = |list: List| match self.value_pool[list.start as usize..].first_chunk::<3>()
-        {
+        let pool = &self.value_pool;
+        let mut count = |list: List| match pool[list.start as usize..].first_chunk::<3>() {
             // Lengths are short and hard to predict, so it pays to add zero for what lies beyond.
             Some(few) if list.len <= 3 => {
                 (0..).zip(few).for_each(|(index, &it)| counts[it] += u32::from(index < list.len))
             }
-            _ => self.value_pool[list.range()].iter().for_each(|&it| counts[it] += 1),
+            _ => pool[list.range()].iter().for_each(|&it| counts[it] += 1),
         };
         let is_placed = |block: Block| self.blocks[block].region.is_some();
         for op in self.ops.values().filter(|op| op.block.expand().is_some_and(is_placed)) {

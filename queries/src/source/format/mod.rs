@@ -114,6 +114,7 @@ impl<'a> OutputUnit<'a> {
     }
 
     /// Writes each of `units`. A file takes them from where they lie, without a copy in between.
+    #[doc(hidden)]
     pub fn write_all(
         units: impl Iterator<Item = &'a Self>,
         out: &mut dyn io::Write,
