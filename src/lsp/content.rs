@@ -150,16 +150,24 @@ fn plain_piece<'a>(json: &[u8], buffer: &'a mut Vec<u8>) -> Option<&'a str> {
         length += plain;
         (buffer[length], rest) = match &rest[plain..] {
             [] => break,
-            [b'\\', byte @ (b'"' | b'\\' | b'/'), rest @ ..] => (*byte, rest),
-            [b'\\', b'n', rest @ ..] => (b'\n', rest),
-            [b'\\', b'r', rest @ ..] => (b'\r', rest),
-            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            [b'\\', letter, rest @ ..] => (ESCAPED[usize::from(*letter)]?, rest),
             _ => return None,
         };
         length += 1;
     }
     simdutf8::basic::from_utf8(&buffer[..length]).ok()
 }
+
+/// What each letter of the commonest escapes stands for. Which comes next is too hard to predict for a branch.
+static ESCAPED: [Option<u8>; 256] = {
+    let (letters, bytes) = (b"\"\\/nrt", b"\"\\/\n\r\t");
+    let (mut table, mut index) = ([None; 256], 0);
+    while index < letters.len() {
+        table[letters[index] as usize] = Some(bytes[index]);
+        index += 1;
+    }
+    table
+};
 
 /// A bit for each of 16 `bytes` that cannot stand for itself in a string.
 #[inline(always)]

@@ -254,20 +254,6 @@ impl<'a> Resplit<'a> {
         }
     }
 
-    /// A copy of the text of each piece, unless its old entry is just the same.
-    fn changed_texts(&self, matches: &[Option<&Entry>]) -> Vec<Option<Bytes>> {
-        let changed = |(piece, old): (&Piece, &Option<&Entry>)| {
-            let text = &self.text[piece.range.clone()];
-            old.is_none_or(|old| old.text != text || old.head != piece.head)
-                .then(|| Bytes::copy_from_slice(text))
-        };
-        if self.text.len() > 2 * STRETCH {
-            self.pieces.par_iter().zip(matches).map(changed).collect()
-        } else {
-            self.pieces.iter().zip(matches).map(changed).collect()
-        }
-    }
-
     fn commit(self, db: &mut dyn Db, file: File, shared: &Arc<Shared>) {
         // Readers on other threads must be gone before the layout moves under them.
         db.trigger_cancellation();
@@ -277,7 +263,7 @@ impl<'a> Resplit<'a> {
             layout.entries_from(self.window.start).take(self.window.len()).collect();
         let (matches, unmatched) = match_units(&**shared.format(), &old, &self.pieces, &self.text);
 
-        let texts = self.changed_texts(&matches);
+        let texts = changed_texts(self.text, &self.pieces, &matches);
 
         let mut update = Update::new(shared);
         let revised = matches.iter().zip(&texts).filter_map(|(&old, text)| text.as_ref().and(old));
@@ -302,6 +288,36 @@ impl<'a> Resplit<'a> {
         }
         drop(layout);
         update.finish(db);
+    }
+}
+
+/// The text of each piece, unless its old entry is just the same. So that a unit keeps no memory of others
+/// alive, that is a copy, unless the piece is nearly all of an owned `text`.
+fn changed_texts(
+    text: Cow<'_, [u8]>,
+    pieces: &[Piece],
+    matches: &[Option<&Entry>],
+) -> Vec<Option<Bytes>> {
+    let owner;
+    let (text, owned) = match text {
+        Cow::Borrowed(text) => (text, None),
+        Cow::Owned(text) => {
+            let nearly_all = text.capacity() - text.capacity() / 8;
+            owner = Bytes::from(text);
+            (&*owner, Some((&owner, nearly_all)))
+        }
+    };
+    let changed = |(piece, old): (&Piece, &Option<&Entry>)| {
+        let own = &text[piece.range.clone()];
+        old.is_none_or(|old| old.text != own || old.head != piece.head).then(|| match owned {
+            Some((owner, nearly_all)) if own.len() >= nearly_all => owner.slice_ref(own),
+            _ => Bytes::copy_from_slice(own),
+        })
+    };
+    if text.len() > 2 * STRETCH {
+        pieces.par_iter().zip(matches).map(changed).collect()
+    } else {
+        pieces.iter().zip(matches).map(changed).collect()
     }
 }
 
