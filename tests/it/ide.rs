@@ -74,7 +74,7 @@ fn random_edit<'a>(text: &str, original: &'a str, random: &mut SmallRng) -> (Spa
 
 #[test]
 fn after_any_edits_the_answers_are_those_of_a_fresh_open() {
-    let seeds = std::env::var("NESTDB_SEEDS").map_or(8, |count| count.parse().unwrap());
+    let seeds = crate::support::setting("NESTDB_SEEDS", 8);
     for (name, original) in cases("ide") {
         let (mut db, file) = load(&name, &original);
         let mut checker = Checker::new(&db, file);

@@ -104,7 +104,7 @@ fn program(seeds: std::ops::Range<u64>) -> String {
 /// `NESTDB_SEEDS=N` tries that many functions, for a longer search.
 #[test]
 fn random_programs_keep_their_value() {
-    let count = std::env::var("NESTDB_SEEDS").map_or(20, |count| count.parse().unwrap());
+    let count = crate::support::setting("NESTDB_SEEDS", 20);
     for first in (0..count).step_by(20) {
         let text = program(first..first + 20);
         let Some(expected) = value_of(&text, "i64") else { return };

@@ -30,7 +30,7 @@ pub(crate) fn assemble(
             })
     };
     let Some((first, others)) = units.split_first().filter(|_| units.iter().any(is_changed)) else {
-        return units.iter().try_for_each(|unit| unit.write(out));
+        return OutputUnit::write_all(units.iter(), out);
     };
     let mut head = Vec::new();
     first.write(&mut head)?;
