@@ -19,6 +19,9 @@ const PIECE: usize = 64 << 10;
 
 const PAGE: usize = 4 << 10;
 
+/// The system may map this many bytes at once. Two threads that wait for the same do the work twice.
+const HUGE_PAGE: usize = 2 << 20;
+
 /// A header may announce more than ever arrives.
 const MOST_MAPPED_AHEAD: usize = 64 << 20;
 
@@ -68,7 +71,10 @@ fn room_for(length: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(length)?;
     let first = &mut bytes.spare_capacity_mut()[..length.min(MOST_MAPPED_AHEAD)];
-    first.par_chunks_mut(PAGE).with_min_len(PIECE / PAGE).for_each(|page| _ = page[0].write(0));
+    let unaligned = first.as_ptr().align_offset(HUGE_PAGE).min(first.len());
+    let (head, rest) = first.split_at_mut(unaligned);
+    let parts = rayon::iter::once(head).chain(rest.par_chunks_mut(HUGE_PAGE));
+    parts.for_each(|part| part.chunks_mut(PAGE).for_each(|page| _ = page[0].write(0)));
     Ok(String::from_utf8(bytes).unwrap_or_default())
 }
 

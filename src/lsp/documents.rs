@@ -48,8 +48,8 @@ impl Documents {
         let Some(language) = language_of(&uri.0, language_id.as_str()) else { return };
         self.forget(&uri.0, workers);
         let (db, format) = self.reader(&uri.0, language);
-        let (text, client) = (text.into_bytes(), client.clone());
-        match fallibly(|| Document::new(db, format, text, (uri.clone(), version), client)) {
+        let (text, name, client) = (text.into_bytes(), (uri.clone(), version), client.clone());
+        match workers.run(|| fallibly(|| Document::new(db, format, text, name, client))) {
             Ok(document) => {
                 self.open.insert(uri.0.clone(), Mailbox::new(document));
                 self.unchecked.insert(uri.0);

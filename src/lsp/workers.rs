@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -25,6 +26,16 @@ struct Queue {
     threads: usize,
     idle: usize,
     is_closed: bool,
+}
+
+impl Queue {
+    fn is_busy(&self) -> bool {
+        !self.jobs.is_empty() || self.idle < self.threads
+    }
+
+    fn has_only_idle_threads(&self) -> bool {
+        self.threads > 0 && !self.is_busy()
+    }
 }
 
 #[derive(Default)]
@@ -51,7 +62,20 @@ impl Workers {
         self.0.has_job.notify_one();
     }
 
-    /// Starts the threads that will cut and check the first file, and has one of them `prepare` for that.
+    /// Waits for `job`, which must catch its own panics. If the workers have nothing else to do, one of
+    /// them runs it, so that the job which follows finds that pool's memory mapped and its caches filled.
+    pub(super) fn run<R: Send + 'static>(&self, job: impl FnOnce() -> R + Send + 'static) -> R {
+        if !self.0.queue.lock().has_only_idle_threads() {
+            return job();
+        }
+        let (sender, receiver) = sync_channel(1);
+        self.spawn(move || _ = sender.send(job()));
+        self.finish();
+        receiver.recv().expect("the job catches its panics")
+    }
+
+    /// Starts the threads that will receive, cut and check the first file, and has one of them `prepare`
+    /// for that.
     pub(super) fn warm_up(&self, prepare: fn()) {
         // A thread's first allocation maps memory for it.
         let allocate = |_: rayon::BroadcastContext<'_>| drop(std::hint::black_box(Box::new(0)));
@@ -64,8 +88,7 @@ impl Workers {
 
     /// Waits until every job is done.
     pub(super) fn finish(&self) {
-        let is_busy = |queue: &mut Queue| !queue.jobs.is_empty() || queue.idle < queue.threads;
-        self.0.is_idle.wait_while(&mut self.0.queue.lock(), is_busy);
+        self.0.is_idle.wait_while(&mut self.0.queue.lock(), |queue| queue.is_busy());
     }
 }
 
