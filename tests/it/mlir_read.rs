@@ -4,6 +4,7 @@ use nestdb::source::{Diagnostic, Severity};
 use nestdb::testing::Fixture;
 use nestdb_queries::source::Target;
 use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 use crate::support::{cases, nestdb, optimised, run, snapshot, tool};
@@ -358,6 +359,43 @@ llvm.func @j() comdat(@j) attributes {personality = @declared} {
 }
 ";
 
+/// Functions of one op each, which differ only in a number. Not every number is valid.
+fn with_numbers(random: &mut SmallRng) -> String {
+    let offset = |indices: &str, ty: &str| {
+        format!("llvm.getelementptr %p[{indices}] : (!llvm.ptr) -> !llvm.ptr, {ty}")
+    };
+    let nested = "!llvm.struct<(i8, struct<(i8, i16)>, array<2 x i8>)>";
+    let ops = [
+        "arith.constant N : i1".to_owned(),
+        "arith.constant N : i8".to_owned(),
+        "arith.constant N : i64".to_owned(),
+        "arith.constant N : index".to_owned(),
+        "arith.constant N : f32".to_owned(),
+        "arith.constant {tag = N : i8} 1 : i32".to_owned(),
+        "index.constant N".to_owned(),
+        "llvm.mlir.constant(N : i8) : i8".to_owned(),
+        "llvm.mlir.constant(N : i8) : i32".to_owned(),
+        "llvm.mlir.constant(N : i32) : i8".to_owned(),
+        "llvm.mlir.constant(N) : i8".to_owned(),
+        "llvm.extractvalue %s[N] : !llvm.struct<(i8, i16)>".to_owned(),
+        offset("N", "i8"),
+        offset("0, N", "i8"),
+        offset("0, N", nested),
+        offset("0, 1, N", nested),
+        offset("0, 2, N", nested),
+        offset("0, N, 1", nested),
+    ];
+    let op = ops.choose(random).unwrap();
+    let numbers =
+        ["0", "1", "2", "3", "02", "127", "128", "255", "256", "-1", "999999999", "4294967296"];
+    let function = |index| {
+        let op = op.replace('N', numbers.choose(random).unwrap());
+        let parameters = "%p: !llvm.ptr, %s: !llvm.struct<(i8, i16)>";
+        format!("func.func @f{index}({parameters}) {{\n  %0 = {op}\n  func.return\n}}\n")
+    };
+    (0..8).map(function).collect()
+}
+
 /// A line that is padded far enough is too long to have a plan, so the grammar itself reads every one.
 #[test]
 fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
@@ -368,6 +406,8 @@ fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
     let long = format!("= @{}}}", "long".repeat(40));
     texts.push(("long.mlir".to_owned(), ALIKE.replacen("= @declared}", &long, 1)));
     let mut random = SmallRng::seed_from_u64(1);
+    texts
+        .extend((0..150).map(|round| (format!("numbers-{round}.mlir"), with_numbers(&mut random))));
     for round in 0..120 {
         let mut broken = ALIKE.to_owned();
         broken.remove(random.random_range(0..broken.len()));
@@ -379,11 +419,16 @@ fn a_line_with_a_known_plan_is_read_as_the_grammar_reads_it() {
         let [_, known, parsed] = [&text, &text, &padded].map(|text| {
             let units = db.load(&name, text.clone()).unwrap().units(&db).iter();
             let read = units.map(|unit| {
-                let targets = unit.source_map(&db).mentions().iter().map(|mention| mention.target);
+                // An alias on a line that has an error may have a slot, although nothing mentions it.
+                let names = unit.references(&db);
+                let targets = unit.source_map(&db).mentions().iter().map(|it| match it.target {
+                    Target::Name(index) => Err(names[index as usize]),
+                    local => Ok(local),
+                });
                 let messages = unit.diagnostics(&db).into_iter().map(|found| found.message);
                 let is_valid = unit.diagnostics(&db).is_empty();
-                let meaning = is_valid.then(|| (unit.body(&db), unit.spelling(&db)));
-                (meaning, unit.references(&db), Vec::from_iter(targets), Vec::from_iter(messages))
+                let meaning = is_valid.then(|| (unit.body(&db), unit.spelling(&db), names));
+                (meaning, Vec::from_iter(targets), Vec::from_iter(messages))
             });
             read.collect::<Vec<_>>()
         });

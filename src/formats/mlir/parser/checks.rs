@@ -167,7 +167,10 @@ impl<'a> Reader<'a> {
             }
             None
         };
-        let fault = rules::check(&self.instance(draft, entry, definition, &resolve));
+        let instance = self.instance(draft, entry, definition, &resolve);
+        let fault = rules::check(&instance);
+        self.number_limit =
+            rules::number_limit(&instance).filter(|_| !self.dialects.is_added(entry));
         self.is_reusable &= !has_read_alias.get();
         let fault = fault.or_else(|| self.check_parent(definition))?;
         Some(self.diagnostic(fault, name))

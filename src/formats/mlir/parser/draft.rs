@@ -1,5 +1,8 @@
 //! An op as the text has it, and the plan for adding it to a body.
 
+use smallvec::SmallVec;
+
+use super::numbers::Number;
 use crate::formats::mlir::dialects::syntax::Group;
 use crate::formats::mlir::types::cursor::DictionaryEntry;
 use crate::ir::{Const, Hole, Shape, Type};
@@ -92,23 +95,23 @@ pub(crate) struct Draft {
     /// The op's text, from its name on and without its location.
     pub(crate) span: Span,
     /// The values, blocks and symbols that are inputs, in the order of the text.
-    pub(crate) tokens: Vec<Span>,
-    pub(crate) marks: Vec<(Span, Mark)>,
-    pub(crate) operands: Vec<Operand>,
+    pub(crate) tokens: SmallVec<[Span; 8]>,
+    pub(crate) marks: SmallVec<[(Span, Mark); 8]>,
+    pub(crate) operands: SmallVec<[Operand; 3]>,
     pub(crate) successors: Vec<Successor>,
     pub(crate) arguments: Vec<Argument>,
     /// Whether a generic op has handed the arguments of its edges to them.
     pub(crate) has_edge_arguments: bool,
     /// Each region, with its braces.
     pub(crate) regions: Vec<Span>,
-    pub(crate) stated: Vec<(Group, Type)>,
+    pub(crate) stated: SmallVec<[(Group, Type); 8]>,
     pub(crate) results: Vec<Type>,
     /// Entries of the op's dictionaries.
-    pub(crate) entries: Vec<DictionaryEntry>,
+    pub(crate) entries: SmallVec<[DictionaryEntry; 8]>,
     /// Entries of dictionaries about a part of it, each with the number of types stated before.
     pub(crate) inner_entries: Vec<(usize, DictionaryEntry)>,
     /// Attributes that a custom form spells without their names.
-    pub(crate) captures: Vec<(&'static str, Span)>,
+    pub(crate) captures: SmallVec<[(&'static str, Span); 4]>,
     pub(crate) symbol: Option<Span>,
     /// The attribute that is the value of a constant op.
     pub(crate) constant: Option<Span>,
@@ -190,18 +193,20 @@ impl Draft {
 }
 
 /// How to make an op from its tokens. Lines that differ only in their tokens share one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub(crate) shape: Shape,
-    pub(crate) operands: Vec<Operand>,
+    /// Few plans are in the cache, so most have their operands with them.
+    pub(crate) operands: SmallVec<[Operand; 3]>,
     pub(crate) successors: Vec<Successor>,
     pub(crate) pins_block: bool,
-    pub(crate) header: Option<Header>,
+    pub(crate) header: Option<Box<Header>>,
+    pub(crate) number: Option<Number>,
 }
 
 /// What a plan needs besides, if its line defines a symbol, as that of a function does. The first
 /// token is the symbol. The arguments follow it, and then the symbols that its text refers to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Header {
     pub(crate) arguments: Vec<Argument>,
     pub(crate) references: Vec<Reference>,
@@ -210,7 +215,7 @@ pub(crate) struct Header {
 }
 
 /// A symbol in the text of a [`Header`], such as its comdat.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reference {
     pub(crate) slot: usize,
     /// How it has to be spelled, if it is part of an attribute, whose text bears on the shape.

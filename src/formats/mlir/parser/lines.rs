@@ -8,11 +8,13 @@
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::draft::{Draft, Form, Plan};
+use super::numbers::{self, Number};
 use super::reader::Reader;
 use super::text::is_alias;
 use crate::formats::mlir::lex::{self, byte};
@@ -27,7 +29,7 @@ const LONGEST_LINE: usize = 4096;
 
 /// All plans are forgotten when they take about this many bytes.
 const MOST_BYTES: usize = 8 << 20;
-const BYTES_PER_PLAN: usize = 256;
+const BYTES_PER_PLAN: usize = 320;
 
 /// What all threads have learned. Each asks here only for a line that is new to it.
 static SHARED: LazyLock<Mutex<Plans>> = LazyLock::new(Mutex::default);
@@ -44,6 +46,12 @@ struct Known {
     plan: Arc<Plan>,
 }
 
+impl Known {
+    fn new(key: &Key, plan: Arc<Plan>) -> Self {
+        Self { key: key.bytes.as_slice().into(), plan }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Plans {
     /// A key is long, so it is hashed only once. Of those with one hash, the last stays.
@@ -53,38 +61,74 @@ pub(crate) struct Plans {
 
 impl Plans {
     #[inline(always)]
-    fn known(&self, line: &Line) -> Option<&Known> {
-        self.by_hash.get(&line.hash).filter(|known| *known.key == *line.key)
+    fn known(&self, key: &Key) -> Option<&Known> {
+        self.by_hash.get(&key.hash).filter(|known| *known.key == *key.bytes)
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, line: &Line) -> Option<&Plan> {
-        self.known(line).map(|known| &*known.plan)
+        self.known(&line.key).map(|known| &*known.plan)
     }
 
-    /// The plan for `line`, which may be taken over from another thread.
+    /// The plan for `line`, which may be taken over from another thread, or from a line with another number.
+    #[inline(never)]
     pub(crate) fn find(&mut self, line: &Line) -> Option<&Plan> {
-        if self.known(line).is_none() && shortcuts::are_on() {
-            let known = SHARED.lock().unwrap_or_else(PoisonError::into_inner).known(line)?.clone();
-            self.insert(line, known);
+        if self.take_over(&line.key).is_none() {
+            let (number, digits) = numbers::find(&line.key.bytes)?;
+            let plan = self.take_over(&line.key.without(digits))?.with_number(number)?;
+            self.insert(&line.key, Known::new(&line.key, Arc::new(plan)));
         }
         self.get(line)
     }
 
-    pub(crate) fn remember(&mut self, line: &Line, plan: Plan) {
+    fn take_over(&mut self, key: &Key) -> Option<&Plan> {
+        if self.known(key).is_none() && shortcuts::are_on() {
+            let known = SHARED.lock().unwrap_or_else(PoisonError::into_inner).known(key)?.clone();
+            self.insert(key, known);
+        }
+        self.known(key).map(|known| &*known.plan)
+    }
+
+    /// Keeps `plan` for `line`. It serves for other numbers too, if the line's is the operand at this span.
+    pub(crate) fn remember(&mut self, line: &Line, mut plan: Plan, number: Option<(Number, Span)>) {
+        let found = number.and_then(|(number, span)| Some((number, line.digits_at(span)?)));
+        plan.number = found.as_ref().map(|&(number, _)| number);
+        let plan = Arc::new(plan);
+        if let Some((_, digits)) = found {
+            self.share(&line.key.without(digits), plan.clone());
+        }
+        self.share(&line.key, plan);
+    }
+
+    fn share(&mut self, key: &Key, plan: Arc<Plan>) {
         if shortcuts::are_on() {
-            let known = Known { key: line.key.as_slice().into(), plan: Arc::new(plan) };
-            SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(line, known.clone());
-            self.insert(line, known);
+            let known = Known::new(key, plan);
+            SHARED.lock().unwrap_or_else(PoisonError::into_inner).insert(key, known.clone());
+            self.insert(key, known);
         }
     }
 
-    fn insert(&mut self, line: &Line, known: Known) {
+    fn insert(&mut self, key: &Key, known: Known) {
         if self.bytes > MOST_BYTES {
             *self = Self::default();
         }
-        self.bytes += line.key.len() + BYTES_PER_PLAN;
-        self.by_hash.insert(line.hash, known);
+        self.bytes += key.bytes.len() + BYTES_PER_PLAN;
+        self.by_hash.insert(key.hash, known);
+    }
+}
+
+/// The text of a line without the names of its tokens, with all else that its meaning depends on.
+#[derive(Default)]
+struct Key {
+    bytes: Vec<u8>,
+    hash: u64,
+}
+
+impl Key {
+    /// The key of all lines that differ only in these `digits`. No line's own has a carriage return.
+    fn without(&self, digits: Range<usize>) -> Self {
+        let bytes = [&self.bytes[..digits.start], b"\r", &self.bytes[digits.end..]].concat();
+        Self { hash: FxBuildHasher.hash_one(&bytes), bytes }
     }
 }
 
@@ -110,9 +154,7 @@ impl Lines {
 /// The rest of a line from an op's name on, without its location.
 #[derive(Default)]
 pub(crate) struct Line {
-    /// Its text without the names of its tokens, after all else that its meaning depends on.
-    key: Vec<u8>,
-    hash: u64,
+    key: Key,
     pub(crate) tokens: Vec<Span>,
     pub(crate) aliases: Vec<(Name, Span)>,
     start: usize,
@@ -120,6 +162,15 @@ pub(crate) struct Line {
 }
 
 impl Line {
+    /// Where the key has its [number](numbers::find), if that is the text at `span`.
+    fn digits_at(&self, span: Span) -> Option<Range<usize>> {
+        let earlier = self.tokens.iter().filter(|token| token.end <= span.start);
+        let left_out: usize = earlier.map(|token| token.range().len() - 1).sum();
+        let start = size_of::<u64>() + span.start as usize - self.start - left_out;
+        let (_, digits) = numbers::find(&self.key.bytes)?;
+        (digits == (start..start + span.range().len())).then_some(digits)
+    }
+
     /// If this is all of an op that defines a symbol and has no operands, up to its only region, the
     /// tokens that follow its symbol and its arguments.
     pub(crate) fn rest_of_header(&self, draft: &Draft) -> Option<&[Span]> {
@@ -156,11 +207,11 @@ impl Reader<'_> {
     #[inline]
     pub(crate) fn scan_line(&mut self, line: &mut Line, start: usize, named: usize) -> bool {
         let text = &self.bytes[..self.region.end.min(start + LONGEST_LINE)];
-        line.key.clear();
+        line.key.bytes.clear();
         line.tokens.clear();
         line.aliases.clear();
         let context = self.dialects.identity() << 32 | u64::from(named as u32);
-        line.key.extend_from_slice(&context.to_le_bytes());
+        line.key.bytes.extend_from_slice(&context.to_le_bytes());
         let mut copied = start;
         let mut scan = Scan::new(text, start, special);
         let end = loop {
@@ -179,14 +230,14 @@ impl Reader<'_> {
             {
                 return false;
             }
-            line.key.extend_from_slice(&text[copied..=at]);
+            line.key.bytes.extend_from_slice(&text[copied..=at]);
             line.tokens.push(Span::new(at, token_end));
             copied = token_end;
             scan.skip_to(token_end);
         };
         let rest = text[copied.min(end)..end].trim_ascii_end();
-        line.key.extend_from_slice(rest);
-        line.hash = FxBuildHasher.hash_one(&line.key);
+        line.key.bytes.extend_from_slice(rest);
+        line.key.hash = FxBuildHasher.hash_one(&line.key.bytes);
         (line.start, line.end) = (start, copied + rest.len());
         true
     }
@@ -211,9 +262,9 @@ impl Reader<'_> {
                 let name = alias_name(&text[start..at], self.alias_scope);
                 line.aliases.push((name, Span::new(start, at)));
                 let slot = self.unit.slot_without_mention(name).as_u32();
-                line.key.push(b'\n');
-                line.key.extend(slot.to_le_bytes());
-                line.hash = FxBuildHasher.hash_one((line.hash, slot));
+                line.key.bytes.push(b'\n');
+                line.key.bytes.extend(slot.to_le_bytes());
+                line.key.hash = FxBuildHasher.hash_one((line.key.hash, slot));
             }
         }
     }

@@ -150,6 +150,7 @@ impl<'a> Reader<'a> {
             successors: std::mem::take(&mut draft.successors),
             pins_block: entry.is_some_and(|entry| entry.flags.contains(OpFlags::PINS_BLOCK)),
             header: None,
+            number: None,
         }
     }
 

@@ -11,6 +11,7 @@ pub(super) mod items;
 pub(super) mod lines;
 pub(super) mod locals;
 pub(super) mod meaning;
+mod numbers;
 pub(super) mod operands;
 pub(super) mod ops;
 pub(super) mod patch;

@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
         let written = &self.text[name.range()];
         let entry = self.entry_of(written);
         let is_bare = !written.contains('.');
-        (self.is_reusable, self.has_written_symbol) = (!is_bare, false);
+        (self.is_reusable, self.has_written_symbol, self.number_limit) = (!is_bare, false, None);
         // The syntax of a user's op might tell a region from other braces by what is in them.
         let may_be_header = self.unit.slots().is_empty()
             && entry.is_some_and(|entry| {

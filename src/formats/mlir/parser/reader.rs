@@ -118,6 +118,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) is_reusable: bool,
     /// Whether the op's shape holds the slot of a symbol that it refers to.
     pub(crate) has_written_symbol: bool,
+    /// What the rules allow as the op's [last operand](crate::formats::mlir::rules::number_limit).
+    pub(crate) number_limit: Option<u32>,
     /// Where each inferred dialect is first used.
     pub(crate) inferred: BTreeMap<&'a str, Span>,
     /// As in [`Written`](crate::formats::mlir::Written).
@@ -160,6 +162,7 @@ impl<'a> Reader<'a> {
             op_start: 0,
             is_reusable: false,
             has_written_symbol: false,
+            number_limit: None,
             inferred: BTreeMap::new(),
             shadows: FxHashSet::default(),
             uses_foreign_value: false,

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Argument, Draft, Form, Header, Plan, Reference};
 use super::lines::{Line, Lines};
+use super::numbers::Number;
 use super::reader::Reader;
 use crate::formats::mlir::types::cursor::Cursor;
 use crate::ir::{Name, Op, Role, Slot};
@@ -147,8 +148,9 @@ impl<'a> Reader<'a> {
         }
         let is_plain =
             draft.regions.is_empty() && draft.symbol.is_none() && !self.has_written_symbol;
-        if is_plain && line.end == cursor.last && line.tokens == draft.tokens {
-            plans.remember(line, plan);
+        if is_plain && line.end == cursor.last && line.tokens == *draft.tokens {
+            let number = self.number_limit.and_then(|limit| Number::last_of(&plan, &draft, limit));
+            plans.remember(line, plan, number);
         } else if may_be_header
             // In any other op, the length of a symbol may decide what becomes a payload.
             && (plan.shape.role() == Role::Function || !self.has_written_symbol)
@@ -156,8 +158,8 @@ impl<'a> Reader<'a> {
                 line.rest_of_header(&draft).and_then(|tokens| self.references(&draft, tokens))
         {
             let regions = draft.regions.iter().map(|braces| !braces.is_empty()).collect();
-            let header = Some(Header { arguments: draft.arguments, references, regions });
-            plans.remember(line, Plan { header, ..plan });
+            let header = Some(Box::new(Header { arguments: draft.arguments, references, regions }));
+            plans.remember(line, Plan { header, ..plan }, None);
         }
     }
 }

@@ -19,24 +19,42 @@ const TOO_WEAK: [&str; 2] = ["not_atomic", "unordered"];
 /// Stands for a value in the generic form of `getelementptr`.
 const DYNAMIC: i64 = i32::MIN as i64;
 
-pub(super) fn offset(op: &Instance<'_, '_>) -> Checked {
-    let mut ty = op.type_attribute("elem_type")?;
-    let indices = op.mixed(if op.is_generic { "rawConstantIndices" } else { "indices" })?;
-    let indices = indices.into_iter().map(|index| index.filter(|&it| it != DYNAMIC));
-    let (wanted, found) = (indices.clone().filter(Option::is_none).count() + 1, op.operands.len());
-    ensure!(wanted == found, "expected {wanted} operands, but found {found}");
-    for index in indices.skip(1) {
-        ty = match (aggregate(ty).as_deref(), types::shaped(ty)) {
-            (Some(&Aggregate::Array(_, element)), _) => element,
-            (_, Some(vector)) => vector.element,
-            (Some(_), _) => {
-                ensure!(index.is_some(), "an index into `{}` must be a number", shown(ty));
-                member_at(ty, known(index)?)?
-            }
-            _ => member_at(ty, index.unwrap_or(0))?,
-        };
+/// The indices of a `getelementptr`; `None` for each that is a value.
+fn indices(op: &Instance<'_, '_>) -> Checked<Vec<Option<i64>>> {
+    let mut indices = op.mixed(if op.is_generic { "rawConstantIndices" } else { "indices" })?;
+    indices.iter_mut().for_each(|index| _ = index.take_if(|it| *it == DYNAMIC));
+    Ok(indices)
+}
+
+/// The part of `ty` at `index`.
+fn step_into(ty: Type, &index: &Option<i64>) -> Checked<Type> {
+    match (aggregate(ty).as_deref(), types::shaped(ty)) {
+        (Some(&Aggregate::Array(_, element)), _) => Ok(element),
+        (_, Some(vector)) => Ok(vector.element),
+        (Some(_), _) => {
+            ensure!(index.is_some(), "an index into `{}` must be a number", shown(ty));
+            member_at(ty, known(index)?)
+        }
+        _ => member_at(ty, index.unwrap_or(0)),
     }
-    Ok(())
+}
+
+pub(super) fn offset(op: &Instance<'_, '_>) -> Checked {
+    let (ty, indices) = (op.type_attribute("elem_type")?, indices(op)?);
+    let (wanted, found) = (indices.iter().filter(|it| it.is_none()).count() + 1, op.operands.len());
+    ensure!(wanted == found, "expected {wanted} operands, but found {found}");
+    indices.iter().skip(1).try_fold(ty, step_into).map(drop)
+}
+
+/// The greatest number that the last index of a `getelementptr` may be.
+pub(super) fn last_index_limit(op: &Instance<'_, '_>) -> Checked<u32> {
+    const ANY: u32 = i32::MAX as u32;
+    let (ty, indices) = (op.type_attribute("elem_type")?, indices(op)?);
+    let [_, between @ .., _] = &indices[..] else { return Ok(ANY) };
+    match known(aggregate(between.iter().try_fold(ty, step_into)?).as_deref())? {
+        Aggregate::Array(..) => Ok(ANY),
+        Aggregate::Struct(members) => known((members.len() as u32).checked_sub(1)),
+    }
 }
 
 pub(super) fn ordering(op: &Instance<'_, '_>, name: &str, refused: &[&str]) -> Checked {

@@ -117,6 +117,23 @@ pub(super) fn check<'text>(op: &Instance<'_, 'text>) -> Option<Fault<'text>> {
         .or_else(|| (dialect == "llvm").then(|| llvm_symbols::misspelt_keyword(op, name))?)
 }
 
+/// If the last operand of a valid `op` is a number, the greatest for which that is certain to stay valid,
+/// as it does for all from zero on.
+pub(super) fn number_limit(op: &Instance<'_, '_>) -> Option<u32> {
+    match &*op.definition.name {
+        _ if op.is_generic || op.definition.source.is_some() => None,
+        "arith.constant" | "index.constant" | "llvm.mlir.constant" => {
+            let (value, ty) = (op.all("value").next()?, op.result().ok()?);
+            let own = attributes::type_of(value, false);
+            let width =
+                ty.int_width().filter(|&width| width > 1 && own.is_none_or(|it| it == ty))?;
+            Some(u32::MAX >> (u32::BITS + 1 - width.min(u32::BITS)))
+        }
+        "llvm.getelementptr" => llvm_memory::last_index_limit(op).ok(),
+        _ => None,
+    }
+}
+
 /// The first rule that the `attributes` of a module break.
 pub(super) fn check_module<'text>(
     mut attributes: impl Iterator<Item = Attribute<'text>>,

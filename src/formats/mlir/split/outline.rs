@@ -168,11 +168,16 @@ impl<'a> Outliner<'a> {
     }
 
     /// Whether an op or a label clearly starts at `at`, the first token of its line.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn starts_item(&self, at: usize) -> bool {
+        let has_one_result =
+            byte(self.text, at) == b'%' && sole_result_end(self.text, at).is_some();
+        has_one_result || self.starts_other_item(at)
+    }
+
+    fn starts_other_item(&self, at: usize) -> bool {
         let text = self.text;
         match byte(text, at) {
-            b'%' if sole_result_end(text, at).is_some() => true,
             b'^' if byte(text, lex::name_end(text, at)) == b':' => true,
             _ => starts_dotted_word(text, at) || self.starts_rare_item(at),
         }
