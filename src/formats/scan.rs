@@ -25,9 +25,10 @@ impl Bytes {
         self.any_of(&[byte]).others()
     }
 
+    /// The letters of ASCII, in either case.
     #[inline(always)]
-    pub(super) fn digits(self) -> Members {
-        self.between(b'0', b'9')
+    pub(super) fn letters(self) -> Members {
+        Self(self.0 | i8x16::splat(0x20), self.1).between(b'a', b'z')
     }
 
     #[inline(always)]
@@ -100,6 +101,7 @@ fn members_at(text: &[u8], at: usize, class: impl Class) -> u32 {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn members_at_edge(text: &[u8], at: usize, class: impl Class) -> u32 {
     let rest = text.get(at..).unwrap_or_default();
@@ -175,7 +177,7 @@ mod tests {
     #[test]
     fn a_scan_finds_what_a_loop_over_bytes_finds() {
         let class = |bytes: Bytes| {
-            let numbers = bytes.digits().and(bytes.before().any_of(b"a"));
+            let numbers = bytes.between(b'0', b'9').and(bytes.before().any_of(b"a"));
             bytes.up_to(b'!').without(bytes.any_of(b" ")).or(bytes.any_of(b"{}")).or(numbers)
         };
         let is_member = |text: &[u8]| matches!(text, [.., 0..=0x1f | b'!' | b'{' | b'}' | 0x80..] | [.., b'a', b'0'..=b'9']);

@@ -19,6 +19,10 @@ impl Phase for CfgCleanup {
         true
     }
 
+    fn tolerates_garbage(&self) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let mut regions = rewriter.regions();
         regions.retain(|&region| rewriter.input().has_many_blocks(region));
@@ -38,6 +42,17 @@ pub(super) fn remove_unreachable(rewriter: &mut Rewriter<'_>, regions: &[Region]
     if let Some(reach) = Reach::if_partial(rewriter.body(), regions) {
         remove_unreached(rewriter, regions, reach);
     }
+}
+
+/// Like [`remove_unreachable`], where edges are known to lead to just the `running` blocks.
+pub(super) fn remove_all_but(rewriter: &mut Rewriter<'_>, regions: &[Region], running: &[Block]) {
+    let mut reached = Table::new(rewriter.body().all_blocks().len(), false);
+    running.iter().for_each(|&block| reached[block] = true);
+    remove_unreached(
+        rewriter,
+        regions,
+        Reach { reached, stack: Vec::new(), order: running.to_vec() },
+    );
 }
 
 fn remove_unreached(rewriter: &mut Rewriter<'_>, regions: &[Region], mut reach: Reach) {
@@ -61,13 +76,19 @@ fn remove_unreached(rewriter: &mut Rewriter<'_>, regions: &[Region], mut reach: 
 
 /// Whether each block but the entries has an edge from an earlier one, as in most functions. Finding
 /// that out reads memory in order, which a search does not.
+#[inline(never)]
 fn is_reached_in_order(body: &Body, regions: &[Region]) -> bool {
     let mut is_entered = Table::new(body.all_blocks().len(), false);
-    regions.iter().flat_map(|&region| body.blocks(region)).all(|block| {
-        let is_reached = is_entered[block] || body.previous_block(block).is_none();
-        body.successors(block).for_each(|target| is_entered[target] = true);
-        is_reached
-    })
+    for &region in regions {
+        body.entry(region).into_iter().for_each(|entry| is_entered[entry] = true);
+        for block in body.blocks(region) {
+            if !is_entered[block] {
+                return false;
+            }
+            body.successors(block).for_each(|target| is_entered[target] = true);
+        }
+    }
+    true
 }
 
 struct Reach {

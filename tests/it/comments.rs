@@ -2,6 +2,7 @@
 
 use nestdb::testing::Fixture;
 
+use crate::garbage::run_once;
 use crate::support::optimised;
 
 /// Checks the result, also with the other line ending.
@@ -39,6 +40,33 @@ fn in_llvm_ir_they_stay_with_their_line_or_go_to_the_next() {
         .replace("%a,", "%x,")
         .replace("                                             ; preds = %entry", "");
     check("a.ll", "local", LLVM, &expected);
+}
+
+/// The reader of such a run notes whether a function has any, and reads most lines without its lexer.
+#[test]
+fn a_run_without_edits_keeps_one_wherever_it_stands() {
+    let text = "\
+define i32 @f(i32 %0) {
+  %2 = add i32 %0, 0
+  %3 = add i32 %2, 1
+  %4 = add i32 %3, 2
+  br label %5
+
+5:                                                ; preds = %1
+  %6 = add i32 %4, 3
+  br label %5
+}
+";
+    let code = |at: usize| !text[..at].rsplit('\n').next().unwrap().contains(';');
+    let gaps = text.match_indices([' ', '\n']).filter(|&(at, _)| code(at) && at + 1 < text.len());
+    for (at, gap) in gaps {
+        for comment in [" /* kept */", " ; kept"].into_iter().take(1 + usize::from(gap == "\n")) {
+            let commented = [&text[..at], comment, &text[at..]].concat();
+            let output = run_once("a.ll", &commented, "sccp");
+            assert!(output.contains(comment.trim()) && !output.contains("%0, 0"), "{commented}");
+            assert_eq!(output, optimised("a.ll", &commented, "sccp"));
+        }
+    }
 }
 
 #[test]

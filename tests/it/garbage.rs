@@ -74,6 +74,15 @@ pub fn flat_function(rng: &mut SmallRng, is_mlir: bool) -> String {
     text + "}\n"
 }
 
+/// In such a run, the first phase gets a body as the reader has left it.
+pub fn run_once(path: &str, text: &str, pipeline: &str) -> String {
+    let mut db = Database::builder().phase(Onlooker(|_: &mut Rewriter<'_>| {})).build();
+    let (file, mut out) = (db.load(path, text.to_owned()).unwrap(), Vec::new());
+    let mut phases = PhaseMan::parse(&db, pipeline).unwrap();
+    phases.run_once(&mut db, file).write(&db, &mut out).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
 /// Verifying after each phase makes every body compact, which is the oracle.
 #[test]
 fn garbage_between_phases_changes_no_result() {
@@ -90,6 +99,7 @@ fn garbage_between_phases_changes_no_result() {
         "dce,onlooker,sccp,simplify-cfg",
         "cse,sccp,onlooker,sccp,dce,simplify-cfg",
         "fix(sccp,simplify-cfg,cse,simplify-cfg,dce)",
+        "sccp,cse,dce,cfg-cleanup,cse",
     ];
     for ((path, text), pipeline) in programs.iter().flat_map(|it| pipelines.map(|line| (it, line)))
     {
@@ -105,6 +115,7 @@ fn garbage_between_phases_changes_no_result() {
             result(&mut db, &mut phases, file)
         });
         assert_eq!(thinned, compact, "{pipeline}\n{text}");
+        assert_eq!(run_once(path, text, pipeline), compact, "{pipeline}\n{text}");
     }
     assert!(seen.load(Ordering::Relaxed) > 100, "only {seen:?} inputs had garbage");
 }
@@ -121,6 +132,36 @@ fn the_result_is_compact_although_the_last_phase_changes_nothing() {
         result(&mut db, &mut phases, file),
         WITH_DEAD_OP.replace("  %dead = add i32 %x, 1\n", "")
     );
+}
+
+#[test]
+fn a_body_that_comes_back_to_what_was_read_keeps_its_text() {
+    struct Swap;
+
+    impl Phase for Swap {
+        fn name(&self) -> &str {
+            "swap"
+        }
+
+        fn tolerates_garbage(&self) -> bool {
+            true
+        }
+
+        fn run(&self, rewriter: &mut Rewriter<'_>) {
+            let body = rewriter.input();
+            let sum = body.all_ops().find(|&op| body.shape(op).name() == "add").unwrap();
+            rewriter.edit().set_operands(sum, &[body.operand(sum, 1), body.operand(sum, 0)]);
+        }
+    }
+
+    let text = "define i32 @f(i32 %x) {\n  %sum = add   i32 %x, 1\n  ret i32 %sum\n}\n";
+    for (pipeline, is_as_written) in [("swap,swap", true), ("swap", false)] {
+        let mut db = Database::builder().phase(Swap).build();
+        let (file, mut out) = (db.load("a.ll", text).unwrap(), Vec::new());
+        let mut phases = PhaseMan::parse(&db, pipeline).unwrap();
+        phases.run_once(&mut db, file).write(&db, &mut out).unwrap();
+        assert_eq!(out == text.as_bytes(), is_as_written, "{pipeline}");
+    }
 }
 
 #[test]

@@ -94,12 +94,12 @@ fn a_transient_reading_places_an_error_at_the_use() {
     }
 }
 
-/// A transient check does not compact MLIR, whose blocks are numbered as they are first named.
+/// A transient check does not compact a body, whose blocks are numbered as they are first named.
 #[test]
 fn a_transient_check_finds_what_the_queries_find_in_any_order_of_blocks() {
     let (mut rng, mut faulty) = (SmallRng::seed_from_u64(1), 0);
-    for _ in 0..600 {
-        let mut text = crate::garbage::flat_function(&mut rng, true);
+    for path in ["a.mlir", "a.ll"].repeat(400) {
+        let mut text = crate::garbage::flat_function(&mut rng, path == "a.mlir");
         // A use of an earlier value, which need not dominate it.
         if let Some((at, _)) = text.rmatch_indices("%x").choose(&mut rng).filter(|it| it.0 > 20) {
             let defined = text[..at].lines().filter_map(|line| line.split_once(" = "));
@@ -107,12 +107,26 @@ fn a_transient_check_finds_what_the_queries_find_in_any_order_of_blocks() {
             text.replace_range(at..at + 2, &name);
         }
         let db = Database::new();
-        let file = db.load("a.mlir", text.clone()).unwrap();
+        let file = db.load(path, text.clone()).unwrap();
         let found = Checker::transient(&db, file).check(&db);
         assert_eq!(found, Checker::new(&db, file).check(&db), "{text}");
         faulty += usize::from(found.iter().any(|it| it.code == "dominance"));
     }
     assert!(faulty > 20, "only {faulty} functions break dominance");
+}
+
+#[test]
+fn a_transient_check_keeps_a_unit_that_is_large_for_its_file() {
+    let function = |name: &str, bytes: usize| {
+        format!("define i32 @{name}() {{\n  ; {}\n  ret i32 1\n}}\n", "-".repeat(bytes))
+    };
+    for (other, read_again) in [(1000, 1), (3_000_000, 1), (300_000, 0)] {
+        let mut db = Database::new();
+        let file = db.load("a.ll", function("f", 300_000) + &function("g", other)).unwrap();
+        assert_eq!(Checker::transient(&db, file).check(&db), []);
+        let log = db.record(|db| file.units(db).iter().for_each(|unit| _ = unit.body(db)));
+        assert_eq!(log.units_parsed(), read_again, "beside {other} bytes");
+    }
 }
 
 #[test]

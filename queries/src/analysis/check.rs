@@ -11,8 +11,10 @@ use crate::source::{
     Target, Unit, UnitEnv, batches, in_parallel,
 };
 
-/// Queries keep the reading of a unit with this many bytes, so that its first edit can be a patch.
-const ALWAYS_KEPT: usize = 256 * 1024;
+/// Queries keep the reading of a large unit, so that its first edit can be a patch. Such a unit has
+/// this many bytes, and this share of its file. Any other is read in a small part of the time of a check.
+const KEPT_BYTES: usize = 256 * 1024;
+const KEPT_SHARE: usize = 10;
 
 impl Unit {
     /// What reading, resolving and verifying find, in order, counted from the unit's start.
@@ -105,8 +107,7 @@ struct Unchecked {
 impl Unchecked {
     fn read(db: &dyn Db, unit: Unit, env: Env<'_>) -> Self {
         let _span = db.recorder().enter(unit, "parse");
-        let env = env.without_local_mentions();
-        Self { unit, parsed: unit.format(db).parse(unit.source(db), &env) }
+        Self { unit, parsed: unit.read_through(db, env) }
     }
 
     fn check(self, db: &dyn Db) -> TransientUnit {
@@ -208,9 +209,12 @@ impl Checker {
         let mut units: Vec<Unit> = self.pending.iter().copied().collect();
         units.sort_by_cached_key(|unit| unit.priority(db));
         // After a cancelled check the next keeps its work, or steady typing would let none finish.
-        let is_transient = std::mem::take(&mut self.is_transient);
+        let kept_size = match std::mem::take(&mut self.is_transient) {
+            true => KEPT_BYTES.max(self.file.size(db) / KEPT_SHARE),
+            false => 0,
+        };
         let results = in_parallel(db, &batches(&units, |unit| unit.text(db).len()), |db, batch| {
-            let found = self.check_batch(db, batch, is_transient);
+            let found = self.check_batch(db, batch, kept_size);
             batch.iter().for_each(|_| progress(units.len()));
             found
         });
@@ -225,13 +229,13 @@ impl Checker {
         self.file.diagnostics(db, &self.found)
     }
 
-    fn check_batch(&self, db: &dyn Db, batch: &[Unit], is_transient: bool) -> Vec<Vec<Diagnostic>> {
+    /// Queries keep what they find of units with at least `kept_size` bytes.
+    fn check_batch(&self, db: &dyn Db, batch: &[Unit], kept_size: usize) -> Vec<Vec<Diagnostic>> {
         let read = |&unit: &Unit| {
-            let is_dropped = is_transient
-                && self.file.has(db, unit)
-                && !unit.is_built(db)
-                && unit.text(db).len() < ALWAYS_KEPT;
-            is_dropped.then(|| Unchecked::read(db, unit, Env::new(db, unit).only_to_verify()))
+            let is_dropped =
+                unit.text(db).len() < kept_size && self.file.has(db, unit) && !unit.is_built(db);
+            is_dropped
+                .then(|| Unchecked::read(db, unit, Env::new(db, unit).tolerating_garbage(true)))
         };
         let readings: Vec<_> = batch.iter().map(read).collect();
         let check = |(&unit, reading): (&Unit, Option<Unchecked>)| match reading {

@@ -9,7 +9,7 @@
 //! An op whose structure was guessed is held only to those that cannot be false of it.
 
 use super::ControlFlow;
-use super::fast_path::FastPath;
+use super::fast_path::first_in_doubt;
 use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Type, Value, ValueDef};
 use crate::source::{Anchor, Db, Format, Problem, Redeclared, Unit, UnitEnv, Version};
 
@@ -30,12 +30,24 @@ pub(super) fn common_problems<'a>(
     env: &UnitEnv<'_>,
     is_complete: bool,
 ) -> Vec<Problem> {
-    let (scopes, problems) = (Vec::new(), Vec::new());
-    let depths = Table::new(body.all_regions().len(), None);
-    let mut verifier =
-        Verifier { body, flow_of, format, env, is_complete, scopes, depths, problems };
-    verifier.run();
-    verifier.problems
+    let find = |has_fast_path| {
+        let mut verifier = Verifier {
+            body,
+            flow_of,
+            format,
+            env,
+            is_complete,
+            has_fast_path,
+            scopes: Vec::new(),
+            depths: Table::new(body.all_regions().len(), None),
+            problems: Vec::new(),
+        };
+        verifier.run();
+        verifier.problems
+    };
+    let problems = find(true);
+    debug_assert_eq!(problems, find(false), "an op only seems valid");
+    problems
 }
 
 /// Apart from `verify`, since a format's rules may read names, which renumbering changes.
@@ -102,6 +114,7 @@ struct Verifier<'a, 'env, 'db> {
     env: &'env UnitEnv<'db>,
     /// Whether the reader understood all of the unit. If not, what is missing has been reported.
     is_complete: bool,
+    has_fast_path: bool,
     scopes: Vec<Scope<'a>>,
     /// The position in `scopes` of each region that is there.
     depths: Table<Region, Option<u32>>,
@@ -161,29 +174,14 @@ impl Verifier<'_, '_, '_> {
         first.into_iter().for_each(|op| self.check_from(op));
     }
 
-    /// Checks ops up to the end of their block, or to one that has regions.
-    fn check_from(&mut self, first: Op) {
-        let (body, depth) = (self.body, self.scopes.len() - 1);
-        let (Some(block), flow) = (self.scopes[depth].block, self.scopes[depth].flow) else {
-            return;
-        };
-        let fast_path = FastPath::new(body, block, flow);
-        let mut op = first;
-        loop {
-            let is_evident = fast_path.shows_valid(op);
-            // A debug build holds the shortcut to the rules.
-            if !is_evident || cfg!(debug_assertions) {
-                let known = self.problems.len();
-                self.scopes[depth].op = Some(op);
-                self.check_op(op);
-                debug_assert!(!is_evident || self.problems.len() == known, "{op} only seems valid");
-            }
-            match body.next_op(op) {
-                Some(next) if !body.has_regions(op) => op = next,
-                _ => break,
-            }
+    /// Goes on to `op`, or past what is evidently valid to a later op of the region, and checks that.
+    fn check_from(&mut self, mut op: Op) {
+        let Some(scope) = self.scopes.last_mut() else { return };
+        if self.has_fast_path {
+            op = first_in_doubt(self.body, op, scope.flow);
         }
-        (self.scopes[depth].op, self.scopes[depth].entered) = (Some(op), 0);
+        (scope.block, scope.op, scope.entered) = (self.body.block_of(op), Some(op), 0);
+        self.check_op(op);
     }
 
     fn holder_has(&self, region: Region, traits: Traits) -> bool {

@@ -4,28 +4,14 @@ use std::cmp::Ordering;
 
 use super::{float, identities};
 use crate::ir::{
-    Body, CastOp, Const, FloatOp, FoldInput, Folded, Int, IntOp, Op, Predicate, Role, Shape,
-    Traits, Type, TypeKind, Value,
+    Body, CastOp, Const, FloatOp, FoldInput, Folded, Int, IntOp, Op, Predicate, Role, Shape, Type,
+    TypeKind, Value,
 };
 
 /// Whether [`fold`] can ever succeed on an op of this shape.
 #[inline]
 pub fn can_fold(shape: Shape) -> bool {
-    let has_rule = matches!(
-        shape.role(),
-        Role::Constant
-            | Role::Int(_)
-            | Role::Float(_)
-            | Role::IntCompare(_)
-            | Role::FloatCompare(_)
-            | Role::Cast(_)
-            | Role::Select
-            | Role::Freeze
-            | Role::Offset
-    );
-    (has_rule || shape.parts().kind.folder().is_some())
-        && shape.parts().results.len() == 1
-        && !shape.has(Traits::SEALED)
+    shape.can_fold()
 }
 
 /// What the op's one result reduces to: by its own folder, by evaluation, or by an identity.

@@ -55,6 +55,7 @@ impl Stretch {
     ) -> usize {
         let start = |working: &'a mut Working| Progress {
             input: working.body.clone(),
+            is_input_thinned: working.is_thinned(),
             working,
             is_quiet: smallvec![false; self.phases.len()],
         };
@@ -62,13 +63,17 @@ impl Stretch {
         let mut optimiser = Optimiser { db, stretch: self, verify, units, rounds: 1 };
         let stop = self.plan.run(&mut optimiser, &mut Vec::new()).err();
         let failure = stop.and_then(|stop| stop.message(" here"));
-        for Progress { working, input, .. } in optimiser.units {
+        for Progress { working, input, is_input_thinned, .. } in optimiser.units {
             // Another unit may have failed between two phases.
-            working.compact();
+            working.compact_result();
+            let is_input = |body: &Body| match is_input_thinned {
+                true => body.all_ops().len() == input.all_ops().len() && *body == input.compacted(),
+                false => *body == *input,
+            };
             let outcome = &mut working.outcome;
             if let Some(failure) = &failure {
                 outcome.change = Change::Failed(failure.clone());
-            } else if matches!(&outcome.change, Change::Body(body) if *body == input) {
+            } else if matches!(&outcome.change, Change::Body(body) if is_input(body)) {
                 (outcome.change, outcome.changers) = (Change::None, Vec::new());
             }
         }
@@ -77,6 +82,11 @@ impl Stretch {
 
     pub(super) fn is_empty(&self) -> bool {
         self.phases.is_empty()
+    }
+
+    /// Whether its first phase does.
+    pub(super) fn tolerates_garbage(&self) -> bool {
+        self.phases.first().is_some_and(|(_, phase)| phase.tolerates_garbage())
     }
 
     /// Whether it ends at a fixed point, and so would leave its own result alone.
@@ -121,6 +131,7 @@ struct Optimiser<'a, 'unit> {
 struct Progress<'a> {
     working: &'a mut Working,
     input: Arc<Body>,
+    is_input_thinned: bool,
     /// Whether each phase is known to leave the current body alone. So a unit whose loop has ended
     /// does nothing in the rounds that others still need.
     is_quiet: SmallVec<[bool; 16]>,
@@ -138,13 +149,16 @@ impl Machine for Optimiser<'_, '_> {
                 continue;
             }
             db.unwind_if_revision_cancelled();
+            if working.is_thinned() && !phase.tolerates_garbage() {
+                working.compact();
+            }
             let before = working.body.clone();
             let span = db.recorder().enter_inner_phase(working.unit, *name);
             let ran = working.run(db, *name, wanted, |rewriter| phase.run(rewriter));
             drop(span);
             let ((), has_changed) = ran.ok_or(Stop::Failed)?;
             if wanted == Tidiness::Compact {
-                working.compact();
+                working.compact_result();
             }
             if has_changed {
                 changers.push(*name);

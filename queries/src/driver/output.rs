@@ -186,7 +186,8 @@ impl Output {
             return printed;
         }
         let (format, map, spelling) = (unit.format(db), unit.source_map(db), unit.spelling(db));
-        let commented = printed.with_comments(format, unit.text(db), unit.body(db), map, spelling);
+        let (text, comments) = (unit.text(db), inner_comments(format, unit.text(db), map));
+        let commented = printed.with_comments(&comments, text, unit.body(db), map, spelling);
         commented.map_or(printed, Arc::new)
     }
 
@@ -196,9 +197,9 @@ impl Output {
             return Form::Source;
         }
         let (format, text) = (unit.format(db), unit.text(db));
-        let printed = format.print(&working.body, &working.env(db));
         let source = code.commented.as_ref().filter(|_| !self.reprint);
-        Form::Printed(code.content, Arc::new(printed.finished(format, text, source)))
+        let printed = Printed::once(format, &working.body, working.env(db), text, source);
+        Form::Printed(code.content, Arc::new(printed))
     }
 
     /// Takes the result of `run`, and returns the units that come out otherwise than they did.

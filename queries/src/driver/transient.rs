@@ -13,7 +13,7 @@ use super::optimise::Stretch;
 use super::output::Output;
 use super::progress::Meter;
 use crate::phase::{Change, Pipeline, Transient, Working};
-use crate::source::{Db, Diagnostic, File, Printed, Span, Unit, batches, in_parallel};
+use crate::source::{Db, Diagnostic, Env, File, Printed, Span, Unit, batches, in_parallel};
 
 /// What is left of one unit.
 struct Remains {
@@ -46,7 +46,7 @@ pub(super) fn run(
         remains
     });
     let all: Vec<Vec<Remains>> = all.into_iter().collect::<Option<_>>()?;
-    let (mut found, mut printed) = (FxHashMap::default(), Vec::new());
+    let (mut found, mut printed) = (FxHashMap::default(), Vec::with_capacity(units.len()));
     for (&unit, remains) in units.iter().zip(all.into_iter().flatten()) {
         if !remains.diagnostics.is_empty() {
             found.insert(unit, remains.diagnostics);
@@ -57,8 +57,10 @@ pub(super) fn run(
 }
 
 fn finish(db: &dyn Db, batch: &[Unit], stretch: &Stretch, reprint: bool) -> Option<Vec<Remains>> {
-    let mut units: Vec<_> =
-        batch.iter().map(|&unit| Underway::read(db, unit)).collect::<Option<_>>()?;
+    let mut units = Vec::with_capacity(batch.len());
+    for &unit in batch {
+        units.push(Underway::read(db, unit, stretch)?);
+    }
     units.iter_mut().for_each(|unit| unit.diagnostics = unit.working.diagnostics(db));
     if !stretch.is_empty() {
         let valid = units.iter_mut().filter(|unit| unit.is_valid());
@@ -76,12 +78,13 @@ struct Underway {
 }
 
 impl Underway {
-    fn read(db: &dyn Db, unit: Unit) -> Option<Self> {
+    fn read(db: &dyn Db, unit: Unit, stretch: &Stretch) -> Option<Self> {
         if unit.is_built(db) {
             return None;
         }
-        let source = Transient { parsed: unit.read_transient(db), is_published: Cell::new(false) };
-        let source = Rc::new(source);
+        let env = Env::transient(db, unit).tolerating_garbage(stretch.tolerates_garbage());
+        let parsed = unit.read_through(db, env);
+        let source = Rc::new(Transient { parsed, is_published: Cell::new(false) });
         let working = Working::of_transient(unit, source.clone());
         Some(Self { source, working, diagnostics: Vec::new() })
     }
@@ -91,7 +94,10 @@ impl Underway {
     }
 
     /// `None` if a phase has done more than rewrite the body.
-    fn print(self, db: &dyn Db, reprint: bool) -> Option<Remains> {
+    fn print(mut self, db: &dyn Db, reprint: bool) -> Option<Remains> {
+        if reprint {
+            self.working.compact();
+        }
         let (Working { unit, body, outcome, .. }, parsed) = (&self.working, &self.source.parsed);
         if self.source.is_published.get() || !outcome.only_rewrites() {
             return None;
@@ -99,8 +105,8 @@ impl Underway {
         let is_printed = self.is_valid() && (reprint || outcome.change != Change::None);
         let printed = is_printed.then(|| {
             let (format, text) = (unit.format(db), unit.text(db));
-            let printed = format.print(body, &self.working.env(db));
-            (parsed.map.content(), printed.finished(format, text, (!reprint).then_some(parsed)))
+            let (env, reading) = (self.working.env(db), (!reprint).then_some(parsed));
+            (parsed.map.content(), Printed::once(format, body, env, text, reading))
         });
         Some(Remains { diagnostics: self.diagnostics, printed })
     }

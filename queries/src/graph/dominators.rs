@@ -1,4 +1,4 @@
-//! Dominator trees, by the algorithm of Lengauer and Tarjan with path compression.
+//! Dominator trees, by the algorithm of Lengauer and Tarjan with path halving.
 
 use super::{DepthFirst, Digraph, Graph, NONE, Node, Tree, Visit};
 
@@ -53,15 +53,33 @@ impl DominatorTree {
     }
 }
 
+/// A semidominator, and a vertex that has it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Best(u64);
+
+impl Best {
+    fn new(semidominator: u32, vertex: u32) -> Self {
+        Self(u64::from(semidominator) << 32 | u64::from(vertex))
+    }
+
+    fn semidominator(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn vertex(self) -> u32 {
+        self.0 as u32
+    }
+}
+
 /// A reachable node. Its fields, other than `node`, hold depth-first numbers.
 struct Vertex {
     node: Node,
     parent: u32,
     semidominator: u32,
     dominator: u32,
-    /// The link in the compressed forest, and the least semidominator's vertex along it.
+    /// The link in the compressed forest, and the least semidominator along it.
     ancestor: u32,
-    best: u32,
+    best: Best,
     /// The list of vertices whose semidominator this is.
     first_waiting: u32,
     next_waiting: u32,
@@ -70,7 +88,6 @@ struct Vertex {
 struct Solver {
     vertices: Vec<Vertex>,
     numbers: Vec<u32>,
-    path: Vec<u32>,
 }
 
 impl Solver {
@@ -87,13 +104,13 @@ impl Solver {
                     semidominator: number,
                     dominator: 0,
                     ancestor: NONE,
-                    best: number,
+                    best: Best::new(number, number),
                     first_waiting: NONE,
                     next_waiting: NONE,
                 });
             }
         });
-        Self { vertices, numbers, path: Vec::new() }
+        Self { vertices, numbers }
     }
 
     fn at(&mut self, number: u32) -> &mut Vertex {
@@ -103,9 +120,16 @@ impl Solver {
     fn solve(&mut self, graph: &Digraph) {
         let count = self.vertices.len() as u32;
         for number in (1..count).rev() {
-            self.find_semidominator(graph, number);
-            let parent = self.at(number).parent;
-            self.at(number).ancestor = parent;
+            let least = self.semidominator(graph, number);
+            let vertex = self.at(number);
+            let parent = vertex.parent;
+            (vertex.semidominator, vertex.ancestor, vertex.dominator) = (least, parent, parent);
+            vertex.best = Best::new(least, number);
+            // As for most vertices, a semidominator that is the parent is the dominator.
+            if least != parent {
+                let others = std::mem::replace(&mut self.at(least).first_waiting, number);
+                self.at(number).next_waiting = others;
+            }
             self.settle_waiting(parent);
         }
         for number in 1..count {
@@ -116,59 +140,50 @@ impl Solver {
         }
     }
 
-    fn find_semidominator(&mut self, graph: &Digraph, number: u32) {
+    #[inline]
+    fn semidominator(&mut self, graph: &Digraph, number: u32) -> u32 {
         let mut least = number;
         for &source in graph.sources(self.at(number).node) {
             let source = self.numbers[source as usize];
-            if source != NONE {
-                let best = self.best_on_path(source);
-                least = least.min(self.at(best).semidominator);
+            if source <= number {
+                least = least.min(source);
+            } else if source != NONE {
+                least = least.min(self.best_on_path(source).semidominator());
             }
         }
-        self.at(number).semidominator = least;
-        self.at(number).next_waiting = std::mem::replace(&mut self.at(least).first_waiting, number);
+        least
     }
 
     /// Gives each vertex that `parent` semidominates its dominator, or a vertex that shares it.
+    #[inline]
     fn settle_waiting(&mut self, parent: u32) {
         let mut waiting = std::mem::replace(&mut self.at(parent).first_waiting, NONE);
         while waiting != NONE {
             let best = self.best_on_path(waiting);
-            let is_bypassed = self.at(best).semidominator < parent;
-            self.at(waiting).dominator = if is_bypassed { best } else { parent };
+            let is_bypassed = best.semidominator() < parent;
+            self.at(waiting).dominator = if is_bypassed { best.vertex() } else { parent };
             waiting = self.at(waiting).next_waiting;
         }
     }
 
-    /// The vertex of least semidominator between `start` and the root of its tree in the forest.
+    /// The least semidominator between `start` and the root of its tree in the forest, and its vertex.
     #[inline]
-    fn best_on_path(&mut self, start: u32) -> u32 {
-        let ancestor = self.at(start).ancestor;
-        match ancestor {
-            NONE => start,
-            above if self.at(above).ancestor == NONE => self.at(start).best,
-            _ => self.compress_path(start),
-        }
-    }
-
-    fn compress_path(&mut self, start: u32) -> u32 {
-        let mut top = start;
-        while self.at(top).ancestor != NONE {
-            self.path.push(top);
-            top = self.at(top).ancestor;
-        }
-        let Some(mut above) = self.path.pop() else {
-            return start;
-        };
-        while let Some(below) = self.path.pop() {
-            let (upper, lower) = (self.at(above).best, self.at(below).best);
-            if self.at(upper).semidominator < self.at(lower).semidominator {
-                self.at(below).best = upper;
+    fn best_on_path(&mut self, start: u32) -> Best {
+        let (mut best, mut number) = (self.at(start).best, start);
+        loop {
+            let ancestor = self.at(number).ancestor;
+            let Some(&Vertex { ancestor: further, best: above, .. }) =
+                self.vertices.get(ancestor as usize)
+            else {
+                return best;
+            };
+            let vertex = self.at(number);
+            if further == NONE {
+                return best.min(vertex.best);
             }
-            self.at(below).ancestor = top;
-            above = below;
+            (vertex.best, vertex.ancestor) = (vertex.best.min(above), further);
+            (best, number) = (best.min(vertex.best), further);
         }
-        self.at(start).best
     }
 }
 

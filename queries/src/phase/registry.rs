@@ -46,9 +46,9 @@ pub trait Phase: Send + Sync + 'static {
     }
 
     /// Whether the phase does the same with an [input](Rewriter::input) that still has the garbage of
-    /// the phase before it. That spares compacting the body between the two.
+    /// the reader or of the phase before it. That spares compacting the body between the two.
     ///
-    /// Such an input is one function without inner regions. Ops have been removed from it and their
+    /// Such an input is at most one function, without inner regions. Ops have been removed from it and their
     /// results replaced, and constant ops may be new or have moved; all else is in order. Of the analyses,
     /// it has [`Rewriter::constants`], [`Rewriter::control_flow`] and [`Rewriter::effects`]. Asking for
     /// one that needs a [`Version`](crate::source::Version) fails the phase.

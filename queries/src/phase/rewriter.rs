@@ -28,7 +28,7 @@ pub struct Rewriter<'db> {
     phase: Atom,
     format: &'db dyn Format,
     input: &'db Body,
-    edited: Option<Body>,
+    edited: Option<Box<Body>>,
     picky: OnceCell<Option<PickyUses>>,
     /// Which values had uses when that was first asked, or have replaced others since.
     used: OnceCell<Table<Value, bool>>,
@@ -70,7 +70,7 @@ impl<'db> Rewriter<'db> {
     }
 
     /// The result, if it differs from the input, and all else that the phase has said.
-    pub(super) fn finish(mut self, wanted: Tidiness) -> (Option<(Body, Tidiness)>, Outcome) {
+    pub(super) fn finish(mut self, wanted: Tidiness) -> (Option<(Arc<Body>, Tidiness)>, Outcome) {
         self.spell_new_ops();
         let output = self.edited.and_then(|edited| self.working.successor(edited, wanted));
         self.db.recorder().count(self.phase, "changed", output.is_some().into());
@@ -81,7 +81,9 @@ impl<'db> Rewriter<'db> {
 
     /// Has the format find a syntax for each op that the phase made, or gave a shape, without one.
     fn spell_new_ops(&mut self) {
-        let Some(body) = &mut self.edited else { return };
+        let Some(body) = self.edited.as_mut().filter(|body| body.has_op_without_syntax()) else {
+            return;
+        };
         let mut unlike = Vec::new();
         body.ops_unlike(self.input).for_each(|op| unlike.push(op));
         for op in unlike {
@@ -256,18 +258,19 @@ impl<'db> Rewriter<'db> {
     /// The body with the edits so far.
     #[inline]
     pub fn body(&self) -> &Body {
-        self.edited.as_ref().unwrap_or(self.input)
+        self.edited.as_deref().unwrap_or(self.input)
     }
 
     /// The body, for editing.
     #[inline]
     pub fn edit(&mut self) -> &mut Body {
-        self.edited.get_or_insert_with(|| self.input.with_room())
+        self.edited.get_or_insert_with(|| Box::new(self.input.with_room()))
     }
 
     /// Makes `body`, an edited copy of the input, the result in place of any edits so far.
     pub fn set_body(&mut self, body: Body) {
-        (self.edited, self.pools, self.used) = (Some(body), Pools::default(), OnceCell::new());
+        (self.edited, self.pools, self.used) =
+            (Some(Box::new(body)), Pools::default(), OnceCell::new());
     }
 
     /// How the unit's format spells what phases make up.
@@ -279,14 +282,13 @@ impl<'db> Rewriter<'db> {
     #[inline(always)]
     pub fn effects(&self, op: Op) -> Effects {
         let own = (op.index() < self.input.all_ops().len()).then(|| self.input.shape(op));
-        let may_differ = |shape: Shape| {
-            shape.has(Traits::RECURSIVE_EFFECTS | Traits::SEALED)
-                || matches!(shape.role(), Role::Call)
-        };
-        match own {
-            Some(shape) if !may_differ(shape) => shape.effects(),
-            _ => self.effects_beyond_shape(op),
-        }
+        own.and_then(Shape::certain_effects).unwrap_or_else(|| self.effects_beyond_shape(op))
+    }
+
+    /// Like [`Rewriter::effects`], for a caller that has the `shape` of `op` in the input at hand.
+    #[inline(always)]
+    pub fn effects_with_shape(&self, op: Op, shape: Shape) -> Effects {
+        shape.certain_effects().unwrap_or_else(|| self.effects_beyond_shape(op))
     }
 
     fn effects_beyond_shape(&self, op: Op) -> Effects {
@@ -389,13 +391,13 @@ impl<'db> Rewriter<'db> {
     /// Moves a [`Role::Constant`] op to where [`Rewriter::constant`] puts new ones, unless it is in
     /// that block. If an equal op stands there, that replaces it.
     pub fn hoist_constant(&mut self, op: Op) {
-        let body = self.edited.as_ref().unwrap_or(self.input);
+        let body = self.edited.as_deref().unwrap_or(self.input);
         let home = self.pools.home(body, op).filter(|&home| body.block_of(op) != Some(home));
         let (Some(home), Some(result)) = (home, body.result(op)) else { return };
         let Some(operand) = body.operands(op).next().filter(|_| !self.is_sealed(result)) else {
             return;
         };
-        let body = self.edited.get_or_insert_with(|| self.input.with_room());
+        let body = self.edited.get_or_insert_with(|| Box::new(self.input.with_room()));
         match self.pools.find(body, home, body.shape(op), operand).and_then(|op| body.result(op)) {
             Some(known) => {
                 if self.replace(result, known) {

@@ -81,7 +81,9 @@ impl Working {
 
     /// The source of `unit`, for use outside any query.
     pub(crate) fn of_transient(unit: Unit, transient: Rc<Transient>) -> Self {
-        Self::of_body(unit, transient.parsed.body.clone(), Source::Transient(transient))
+        let Parsed { body, is_thinned, .. } = &transient.parsed;
+        let tidiness = if *is_thinned { Tidiness::Thinned } else { Tidiness::Compact };
+        Self { tidiness, ..Self::of_body(unit, body.clone(), Source::Transient(transient)) }
     }
 
     /// Another body of the same unit.
@@ -138,6 +140,7 @@ impl Working {
         if body.imports().names() != self.body.imports().names() {
             self.linked = Linked::default();
         }
+        self.outcome.change = Change::Body(body.clone());
         self.go_on_with(body, tidiness);
         if !self.outcome.changers.contains(&phase) {
             self.outcome.changers.push(phase);
@@ -145,38 +148,52 @@ impl Working {
         Some((result, true))
     }
 
-    fn go_on_with(&mut self, body: Body, tidiness: Tidiness) {
-        (self.body, self.tidiness) = (Arc::new(body), tidiness);
+    fn go_on_with(&mut self, body: Arc<Body>, tidiness: Tidiness) {
+        (self.body, self.tidiness) = (body, tidiness);
         (self.is_source, self.analyses) = (false, Analyses::default());
-        self.outcome.change = Change::Body(self.body.clone());
     }
 
     /// What an `edited` copy of the body becomes, unless it is the same program.
-    pub(super) fn successor(&self, edited: Body, wanted: Tidiness) -> Option<(Body, Tidiness)> {
-        let op_count = || match self.tidiness {
-            Tidiness::Compact => self.body.all_ops().len(),
-            Tidiness::Thinned => self.body.placed_op_count(),
-        };
+    pub(super) fn successor(
+        &self,
+        edited: Box<Body>,
+        wanted: Tidiness,
+    ) -> Option<(Arc<Body>, Tidiness)> {
+        let op_count = self.body.placed_op_count();
         if wanted == Tidiness::Thinned
-            && edited.placed_op_count() != op_count()
+            && edited.placed_op_count() != op_count
             && edited.is_thinned(&self.body)
         {
-            return Some((edited, Tidiness::Thinned));
+            return Some((edited.into(), Tidiness::Thinned));
         }
         let output = edited.into_compacted();
         let is_same = match self.tidiness {
             Tidiness::Compact => output == *self.body,
             Tidiness::Thinned => {
-                output.all_ops().len() == op_count() && output == self.body.compacted()
+                output.all_ops().len() == op_count && output == self.body.compacted()
             }
         };
-        (!is_same).then_some((output, Tidiness::Compact))
+        (!is_same).then(|| (Arc::new(output), Tidiness::Compact))
     }
 
-    /// Drops the garbage that phases have left in the body.
+    pub(crate) fn is_thinned(&self) -> bool {
+        self.tidiness == Tidiness::Thinned
+    }
+
+    /// Drops the garbage that the reader or phases have left in the body.
     pub(crate) fn compact(&mut self) {
-        if self.tidiness == Tidiness::Thinned && matches!(self.outcome.change, Change::Body(_)) {
-            self.go_on_with(self.body.compacted(), Tidiness::Compact);
+        if self.is_thinned() {
+            self.go_on_with(Arc::new(self.body.compacted()), Tidiness::Compact);
+            if let Change::Body(body) = &mut self.outcome.change {
+                *body = self.body.clone();
+            }
+        }
+    }
+
+    /// The same, if phases have changed it.
+    pub(crate) fn compact_result(&mut self) {
+        if matches!(self.outcome.change, Change::Body(_)) {
+            self.compact();
         }
     }
 

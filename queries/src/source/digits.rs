@@ -1,24 +1,10 @@
 //! Reading the numbers of names, of which a module has millions.
 
 /// The number whose digits `text` starts with and how many those are, if it fits.
-///
-/// The digits are taken as one word, so that their count costs no branch.
 #[inline(always)]
 #[doc(hidden)]
 pub fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
-    const EACH: u64 = u64::MAX / 0xff;
-    let Some(&word) = text.first_chunk() else { return digit_by_digit(text) };
-    let digits = u64::from_le_bytes(word) ^ (EACH * u64::from(b'0'));
-    let above_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
-    let count = above_nine.trailing_zeros() / 8;
-    if !(1..8).contains(&count) {
-        return digit_by_digit(text);
-    }
-    // Each step joins neighbours: digits into pairs, those into fours, and those into the number.
-    let pairs =
-        ((digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, count as usize))
+    text.first_chunk().and_then(|&word| number_within(word)).or_else(|| digit_by_digit(text))
 }
 
 /// Like [`leading_number`], if it is spelled as a [name](crate::ir::Name) keeps it: with at most nine
@@ -26,9 +12,41 @@ pub fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
 #[inline(always)]
 #[doc(hidden)]
 pub fn plain_number(text: &[u8]) -> Option<(u32, usize)> {
-    leading_number(text).filter(|&(_, count)| (count == 1) | (text[0] != b'0') & (count < 10))
+    leading_number(text).filter(is_plain)
 }
 
+/// Like [`plain_number`], if it ends within `word`.
+#[inline(always)]
+#[doc(hidden)]
+pub fn short_number(word: [u8; 8]) -> Option<(u32, usize)> {
+    number_within(word).filter(is_plain)
+}
+
+#[inline(always)]
+fn is_plain(&(number, count): &(u32, usize)) -> bool {
+    const LEAST: [u32; 10] =
+        [0, 0, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    LEAST.get(count).is_some_and(|&least| number >= least)
+}
+
+/// The digits are taken as one word, so that their count costs no branch.
+#[inline(always)]
+fn number_within(word: [u8; 8]) -> Option<(u32, usize)> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(word) ^ (EACH * u64::from(b'0'));
+    let above_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    if above_nine == 0 || above_nine & 0x80 != 0 {
+        return None;
+    }
+    let count = above_nine.trailing_zeros() / 8;
+    // Each step joins neighbours: digits into pairs, those into fours, and those into the number.
+    let pairs =
+        ((digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, count as usize))
+}
+
+#[cold]
 #[inline(never)]
 fn digit_by_digit(text: &[u8]) -> Option<(u32, usize)> {
     let count = text.iter().take(11).take_while(|byte| byte.is_ascii_digit()).count();
@@ -55,6 +73,9 @@ mod tests {
             assert_eq!(leading_number(&text), expected, "{text:?}");
             let is_plain = |&(number, _): &(u32, usize)| count < 10 && number.to_string() == digits;
             assert_eq!(plain_number(&text), expected.filter(is_plain), "{text:?}");
+            if let Some(&word) = text.first_chunk() {
+                assert_eq!(short_number(word), plain_number(&text).filter(|_| count < 8));
+            }
         }
     }
 }

@@ -23,7 +23,7 @@ mod version;
 pub use built::{BuiltUnit, Spelled};
 pub use db::Db;
 pub use diagnostic::{Anchor, Diagnostic, Fix, Note, Problem, Severity, Span};
-pub use digits::{leading_number, plain_number};
+pub use digits::{leading_number, plain_number, short_number};
 pub use file::{Changes, File, MAX_FILE_SIZE, SourceError};
 pub(crate) use format::builder::Names;
 pub use format::builder::{Parsed, UnitBuilder};

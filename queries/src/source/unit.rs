@@ -278,7 +278,12 @@ impl Unit {
 
     /// Reads its text for a caller that keeps nothing.
     pub(crate) fn read_transient(self, db: &dyn Db) -> Parsed {
-        self.format(db).parse(self.source(db), &Env::transient(db, self).without_local_mentions())
+        self.read_through(db, Env::transient(db, self))
+    }
+
+    /// Reads its text outside any query, for a caller that serves no editor.
+    pub(crate) fn read_through(self, db: &dyn Db, env: Env<'_>) -> Parsed {
+        self.format(db).parse(self.source(db), &env.without_local_mentions())
     }
 
     pub(crate) fn declaration(self, db: &dyn Db) -> &Extra {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::io::{self, Write};
 use std::sync::Once;
 
-use libmimalloc_sys::{mi_malloc, mi_realloc};
+use libmimalloc_sys::{mi_malloc, mi_realloc, mi_zalloc};
 use mimalloc::MiMalloc;
 
 #[global_allocator]
@@ -34,7 +34,10 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { MiMalloc.alloc_zeroed(layout) })
+        checked(match layout.align() {
+            ..=WORD => unsafe { mi_zalloc(layout.size()) }.cast(),
+            _ => unsafe { MiMalloc.alloc_zeroed(layout) },
+        })
     }
 
     #[inline]

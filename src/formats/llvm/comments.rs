@@ -3,6 +3,9 @@
 use crate::formats::scan;
 use crate::source::{Span, starts_line};
 
+/// How the comment starts that LLVM's printer puts behind a label.
+pub(super) const PREDECESSORS: &[u8] = b"; preds = ";
+
 /// The comments of `text`, but for those by which LLVM's printer describes the code. A rewrite would
 /// make these false.
 pub(super) fn find(text: &[u8]) -> Vec<Span> {
@@ -25,9 +28,10 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
     comments
 }
 
-fn is_generated(text: &[u8], span: Span) -> bool {
+#[inline]
+pub(super) fn is_generated(text: &[u8], span: Span) -> bool {
     let comment = &text[span.range()];
-    let is_on_edges = comment.starts_with(b"; preds = ") || comment == b"; No predecessors!";
+    let is_on_edges = comment.starts_with(PREDECESSORS) || comment == b"; No predecessors!";
     // Old releases wrote the type and the number of uses behind each definition.
     let is_on_uses = comment.starts_with(b"; <")
         && comment.ends_with(b"]")

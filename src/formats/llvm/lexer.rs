@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use super::comments::{PREDECESSORS, is_generated};
 use crate::formats::scan;
 use crate::formats::text::BYTE_ORDER_MARK;
 use crate::source::Span;
@@ -70,8 +71,8 @@ pub(super) const IS_NAME_BYTE: [bool; 256] = {
 #[inline]
 pub(super) fn name_end(text: &[u8], start: usize) -> usize {
     scan::find(text, start, |bytes| {
-        let letters = bytes.between(b'a', b'z').or(bytes.between(b'A', b'Z'));
-        letters.or(bytes.digits()).or(bytes.any_of(b"-$._")).others()
+        let dash_to_nine = bytes.between(b'-', b'9').without(bytes.any_of(b"/"));
+        bytes.letters().or(dash_to_nine).or(bytes.any_of(b"$_")).others()
     })
 }
 
@@ -79,12 +80,21 @@ pub(super) fn name_end(text: &[u8], start: usize) -> usize {
 pub(super) struct Lexer<'a> {
     bytes: &'a [u8],
     position: usize,
+    /// Whether it has skipped one of the comments that a printed unit [keeps](super::comments::find).
+    pub(super) has_passed_comment: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(bytes: &'a [u8], position: usize) -> Self {
         let has_mark = position == 0 && bytes.starts_with(BYTE_ORDER_MARK);
-        Self { bytes, position: if has_mark { BYTE_ORDER_MARK.len() } else { position } }
+        let position = if has_mark { BYTE_ORDER_MARK.len() } else { position };
+        Self { bytes, position, has_passed_comment: false }
+    }
+
+    /// Goes on from `position`.
+    #[inline]
+    pub(super) fn move_to(&mut self, position: usize) {
+        self.position = Self::new(self.bytes, position).position;
     }
 
     #[inline]
@@ -129,17 +139,18 @@ impl<'a> Lexer<'a> {
         Token { kind, starts_line: true, has_odd_gap: true, start, end }
     }
 
-    /// Skips the comment that follows a label, if only spaces come before it.
+    /// Skips the list of predecessors that may follow a label. Gives the new position.
     #[inline]
-    pub(super) fn skip_label_comment(&mut self) {
+    pub(super) fn skip_predecessors(&mut self) -> usize {
         let start = scan::find(self.bytes, self.position, |bytes| bytes.other_than(b' '));
-        if self.byte(start) == b';' {
+        if self.bytes[start..].starts_with(PREDECESSORS) {
             self.position = scan::line_break(self.bytes, start);
         }
+        self.position
     }
 
     /// Skips blanks and comments. Also tells whether a line ended among them.
-    fn skip_gap(&self, mut position: usize) -> (usize, bool) {
+    fn skip_gap(&mut self, mut position: usize) -> (usize, bool) {
         // This is what precedes most instructions.
         if let Some([b'\n', b' ', b' ', b'%' | b'a'..=b'z']) =
             self.bytes.get(position..position + 4)
@@ -155,8 +166,14 @@ impl<'a> Lexer<'a> {
                 }
                 b' ' | b'\t' | b'\r' => position += 1,
                 b'\n' => (position, has_line_end) = (position + 1, true),
-                b';' => position = scan::line_break(self.bytes, position),
+                b';' => {
+                    let comment = Span::new(position, scan::line_break(self.bytes, position));
+                    self.has_passed_comment =
+                        self.has_passed_comment || !is_generated(self.bytes, comment);
+                    position = comment.end as usize;
+                }
                 b'/' if self.byte(position + 1) == b'*' => {
+                    self.has_passed_comment = true;
                     match memchr::memmem::find(&self.bytes[position + 2..], b"*/") {
                         Some(length) => position += length + 4,
                         None => return (position, has_line_end),
@@ -307,7 +324,7 @@ impl<'a> Lexer<'a> {
 
     /// Whether the line that starts at `position` starts a top-level entity.
     pub(super) fn line_starts_entity(&self, position: usize) -> bool {
-        let mut line = Self { bytes: &self.bytes[..self.line_end(position)], position };
+        let mut line = Self { bytes: &self.bytes[..self.line_end(position)], position, ..*self };
         let first = line.next();
         line.starts_entity(first)
     }

@@ -216,12 +216,13 @@ impl Cutter<'_> {
                 _ => false,
             }
         };
-        let end = unusual_line_ends(self.text, first.end).find(|&end| is_border(end))?;
+        let is_comment = |at: usize| self.text[at] == b'*';
+        let end =
+            unusual_places(self.text, first.end).find(|&at| is_comment(at) || is_border(at))?;
         let is_closing =
             self.text[end + 1..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'}');
-        // Such a comment could hide the line that was found.
-        (is_closing && memchr::memmem::find(&self.text[first.end..end], b"/*").is_none())
-            .then_some(end)
+        // Such a comment could hide the line that would be found.
+        (is_closing && !is_comment(end)).then_some(end)
     }
 
     /// Where to cut between a token that ends at `last_end` and the entity `next`.
@@ -236,14 +237,15 @@ impl Cutter<'_> {
     }
 }
 
-/// The line feeds from `start` on, leaving out many that an ordinary instruction follows.
-fn unusual_line_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
-    let is_ordinary = move |end: usize| match text[end + 1..] {
-        [b' ', b' ', first, ..] => matches!(first, b'%' | b'a'..=b'c' | b'e'..=b'z'),
-        [first, ..] => matches!(first, b'\n' | b';' | b'0'..=b'9'),
-        [] => false,
+/// The star of each `/*` from `start` on, and the line feeds, but for many that an ordinary instruction follows.
+fn unusual_places(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    let is_ordinary = move |at: usize| match text[at..] {
+        [b'\n', b' ', b' ', first, ..] => matches!(first, b'%' | b'a'..=b'c' | b'e'..=b'z'),
+        [b'\n', first, ..] => matches!(first, b'\n' | b';' | b'0'..=b'9'),
+        [b'*', ..] => !text[..at].ends_with(b"/"),
+        _ => false,
     };
-    scan::Scan::new(text, start, |bytes| bytes.any_of(b"\n")).filter(move |&end| !is_ordinary(end))
+    scan::Scan::new(text, start, |bytes| bytes.any_of(b"\n*")).filter(move |&at| !is_ordinary(at))
 }
 
 fn function_name(mut lexer: Lexer<'_>) -> Option<Token> {

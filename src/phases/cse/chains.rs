@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::keys::{Context, Generation, Keys};
+use super::keys::{Context, Generation, Keys, may_have_key};
 use crate::analysis::Taken;
 use crate::dialect::{can_fold, fold_with};
 use crate::graph::{Graph, reverse_post_order};
@@ -220,9 +220,12 @@ impl Walk<'_, '_> {
     fn stored(&self, load: Op, write: Op) -> Option<&Const> {
         let body = self.body();
         let Role::Store { value, .. } = body.role(write) else { return None };
-        let context = Context { memory: Generation::Any, horizon: body.root() };
+        let context = Context { memory: Generation::ANY, horizon: body.root() };
         let mut keys = Keys::default();
-        let mut key = |op| keys.of(body, op, self.rewriter.effects(op), context);
+        let mut key = |op| {
+            let effects = self.rewriter.effects(op);
+            may_have_key(body.shape(op), effects).then(|| keys.of(body, op, effects, context))?
+        };
         let constant = self.constant(body.operand(write, value.into()))?;
         (key(load)? == key(write)?).then_some(constant)
     }

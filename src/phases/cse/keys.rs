@@ -1,6 +1,7 @@
 //! What makes two ops compute the same.
 
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU32;
 
 use rustc_hash::FxHashMap;
 
@@ -10,13 +11,23 @@ use crate::ir::{
 
 /// A state of memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Generation {
+pub(super) struct Generation(NonZeroU32);
+
+impl Generation {
     /// For results that do not depend on memory.
-    Any,
-    /// As this op left it.
-    After(Op),
-    /// As it is on entering this block, where several states meet.
-    Entering(Block),
+    pub(super) const ANY: Self = Self(NonZeroU32::MIN);
+
+    /// As `op` left it.
+    #[inline(always)]
+    pub(super) fn after(op: Op) -> Self {
+        Self(Self::ANY.0 | op.as_u32() << 3 | 2)
+    }
+
+    /// As it is on entering `block`, where several states meet.
+    #[inline(always)]
+    pub(super) fn entering(block: Block) -> Self {
+        Self(Self::ANY.0 | block.as_u32() << 3 | 4)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,11 +61,7 @@ pub(super) struct Key {
 impl Hash for Key {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let memory = match self.context.memory {
-            Generation::Any => self.context.horizon.as_u32(),
-            Generation::After(op) => op.as_u32(),
-            Generation::Entering(block) => !block.as_u32(),
-        };
+        let memory = self.context.memory.0.get() ^ self.context.horizon.as_u32().rotate_left(16);
         let [first, second, third] = self.operands.map(u64::from);
         state.write_u64(first << 32 | second);
         state.write_u64(third << 32 | u64::from(memory));
@@ -67,6 +74,13 @@ impl Hash for Key {
     }
 }
 
+/// Whether an op is a store, or has results that may be reused.
+#[inline(always)]
+pub(super) fn may_have_key(shape: Shape, effects: Effects) -> bool {
+    shape.results().len() > 0 && effects.is_repeatable() && !shape.has(Traits::TERMINATOR)
+        || matches!(shape.role(), Role::Store { .. })
+}
+
 /// Makes keys that can be compared with each other.
 #[derive(Default)]
 pub(super) struct Keys {
@@ -75,7 +89,7 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    /// The key of `op`, if it may be reused. That of a store is the key of the load that it answers.
+    /// The key of an `op` that [may have one](may_have_key). That of a store is the key of the load that it answers.
     #[inline(always)]
     pub(super) fn of(
         &mut self,
@@ -92,13 +106,7 @@ impl Keys {
             let operands = self.pack(address.map(|(_, value)| value), body.operands(op).len() - 1);
             return Some(Key { operation, operands, context });
         }
-        let ty = shape.results().next()?;
-        if !effects.is_repeatable()
-            || shape.has(Traits::TERMINATOR)
-            || matches!(ty.kind(), TypeKind::Token)
-        {
-            return None;
-        }
+        let ty = shape.results().next().filter(|ty| !matches!(ty.kind(), TypeKind::Token))?;
         let count = body.operands(op).len();
         let mut operands = self.pack(body.operands(op), count);
         let is_reversed = count == 2 && operands[0] > operands[1];
@@ -118,19 +126,22 @@ impl Keys {
         if is_reversed && commutes {
             operands.swap(0, 1);
         }
-        let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::Any };
+        let memory = if effects.contains(Effects::READ) { context.memory } else { Generation::ANY };
         Some(Key { operation, operands, context: Context { memory, ..context } })
     }
 
     #[inline(always)]
-    fn pack(&mut self, values: impl Iterator<Item = Value>, count: usize) -> Operands {
-        let mut packed = [u32::MAX; 3];
-        if count <= packed.len() {
-            packed.iter_mut().zip(values).for_each(|(place, value)| *place = value.as_u32());
-        } else {
-            let next = self.lists.len() as u32;
-            packed[1] = *self.lists.entry(values.collect()).or_insert(next);
+    fn pack(&mut self, mut values: impl Iterator<Item = Value>, count: usize) -> Operands {
+        if count > 3 {
+            return [u32::MAX, self.number_of(values.collect()), u32::MAX];
         }
-        packed
+        let mut next = || values.next().map_or(u32::MAX, Value::as_u32);
+        [next(), next(), next()]
+    }
+
+    #[inline(never)]
+    fn number_of(&mut self, list: Vec<Value>) -> u32 {
+        let next = self.lists.len() as u32;
+        *self.lists.entry(list).or_insert(next)
     }
 }

@@ -9,7 +9,7 @@ mod keys;
 use rustc_hash::FxHashSet;
 
 use self::available::Available;
-use self::keys::{Context, Generation, Keys};
+use self::keys::{Context, Generation, Keys, may_have_key};
 use crate::dialect::Conventions;
 use crate::graph::{Graph, reverse_post_order};
 use crate::ir::{Block, Body, Effects, Op, Region, Role, Table};
@@ -30,10 +30,13 @@ impl Phase for Cse {
         true
     }
 
+    fn tolerates_garbage(&self) -> bool {
+        true
+    }
+
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
         let mut walk = Walk {
-            body,
             available: Available::new(body.all_ops().len()),
             keys: Keys::default(),
             is_open: Table::new(body.all_blocks().len(), false),
@@ -42,11 +45,9 @@ impl Phase for Cse {
             may_have_decided: false,
         };
         for op in body.ops(body.top()) {
-            walk.enter_regions(rewriter, op, None, body.root());
+            walk.enter_regions(rewriter, body, op, None, body.root());
         }
-        while let Some(step) = walk.steps.pop() {
-            walk.take(rewriter, step);
-        }
+        walk.take_steps(rewriter, body);
         if walk.may_have_decided {
             chains::follow(rewriter);
         }
@@ -57,7 +58,7 @@ impl Phase for Cse {
 /// Equal constants in sibling blocks do not dominate each other, so all go to one place.
 fn hoist_constants(rewriter: &mut Rewriter<'_>) {
     let body = rewriter.input();
-    if !body.all_ops().any(|op| body.role(op) == Role::Constant) {
+    if !body.has_constant_op() {
         return;
     }
     for region in rewriter.regions() {
@@ -67,17 +68,23 @@ fn hoist_constants(rewriter: &mut Rewriter<'_>) {
     }
 }
 
+/// Whether the ops of a block run one after the other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    Sequence,
+    Graph,
+}
+
 enum Step {
-    /// Visit a block, whose dominators are open.
-    Open(Block, Region),
+    /// Visit a block, whose dominators are open, with this horizon.
+    Open(Block, Region, Order),
     /// Go on within a block from this op.
-    Resume(Op, Context),
+    Resume(Op, Context, Order),
     /// The walk has left all that the block dominates.
     Close(Block),
 }
 
-struct Walk<'a> {
-    body: &'a Body,
+struct Walk {
     /// The op that last computed each key. It dominates the current op if its block is open.
     available: Available,
     keys: Keys,
@@ -88,68 +95,82 @@ struct Walk<'a> {
     may_have_decided: bool,
 }
 
-impl Walk<'_> {
-    fn take(&mut self, rewriter: &mut Rewriter<'_>, step: Step) {
-        match step {
-            Step::Open(block, horizon) => {
-                self.is_open[block] = true;
-                let memory = self.starts[block].unwrap_or(Generation::Entering(block));
-                self.visit_from(rewriter, self.body.first_op(block), Context { memory, horizon });
-            }
-            Step::Resume(op, context) => self.visit_from(rewriter, Some(op), context),
-            Step::Close(block) => self.is_open[block] = false,
+impl Walk {
+    #[inline(never)]
+    fn take_steps(&mut self, rewriter: &mut Rewriter<'_>, body: &Body) {
+        while let Some(step) = self.steps.pop() {
+            let (first, context, order) = match step {
+                Step::Open(block, horizon, order) => {
+                    self.is_open[block] = true;
+                    let memory = self.starts[block].unwrap_or(Generation::entering(block));
+                    (body.first_op(block), Context { memory, horizon }, order)
+                }
+                Step::Resume(op, context, order) => (Some(op), context, order),
+                Step::Close(block) => {
+                    self.is_open[block] = false;
+                    continue;
+                }
+            };
+            self.visit_from(rewriter, body, first, context, order);
         }
     }
 
+    #[inline(always)]
     fn visit_from(
         &mut self,
         rewriter: &mut Rewriter<'_>,
+        body: &Body,
         mut next: Option<Op>,
         mut context: Context,
+        order: Order,
     ) {
-        let body = self.body;
-        let region = next.and_then(|op| body.region_of(body.block_of(op)?));
-        let is_ordered = region.is_some_and(|region| !body.is_graph_region(region));
+        let is_ordered = order == Order::Sequence;
         while let Some(op) = next {
             next = body.next_op(op);
-            let (effects, before) = (rewriter.effects(op), context.memory);
+            let (shape, has_regions) = (body.shape(op), body.has_regions(op));
+            let (effects, before) = (rewriter.effects_with_shape(op, shape), context.memory);
             if effects.contains(Effects::WRITE) || !is_ordered {
-                context.memory = Generation::After(op);
+                context.memory = Generation::after(op);
             }
-            if !body.has_regions(op) {
-                self.visit(rewriter, op, effects, context);
-            } else {
-                self.steps.extend(next.map(|next| Step::Resume(next, context)));
-                let runs_once = is_ordered && matches!(body.role(op), Role::If | Role::Choice);
+            if has_regions {
+                self.steps.extend(next.map(|next| Step::Resume(next, context, order)));
+                let runs_once = is_ordered && matches!(shape.role(), Role::If | Role::Choice);
                 let memory = match runs_once {
                     true => Some(before),
                     false => Some(context.memory).filter(|_| !effects.contains(Effects::WRITE)),
                 };
-                return self.enter_regions(rewriter, op, memory, context.horizon);
+                return self.enter_regions(rewriter, body, op, memory, context.horizon);
+            }
+            if may_have_key(shape, effects) {
+                self.visit(rewriter, body, op, effects, context);
             }
         }
     }
 
     /// Queues the blocks of the regions of `op`, which find memory in the state `memory` if they run
     /// in its place.
+    #[inline(never)]
     fn enter_regions(
         &mut self,
         rewriter: &Rewriter<'_>,
+        body: &Body,
         op: Op,
         memory: Option<Generation>,
         horizon: Region,
     ) {
-        let is_transparent = self.body.is_transparent(op) && horizon != self.body.root();
-        for &region in self.body.regions(op).iter().filter(|&&region| rewriter.can_change(region)) {
-            let Some(entry) = self.body.entry(region) else { continue };
+        let is_transparent = body.is_transparent(op) && horizon != body.root();
+        for &region in body.regions(op).iter().filter(|&&region| rewriter.can_change(region)) {
+            let Some(entry) = body.entry(region) else { continue };
             self.starts[entry] = memory.filter(|_| is_transparent);
             let horizon = if is_transparent { horizon } else { region };
             let first = self.steps.len();
-            if self.body.has_many_blocks(region) {
-                self.find_starts(rewriter, region);
+            if body.has_many_blocks(region) {
+                self.find_starts(rewriter, body, region);
                 self.queue_dominator_tree(rewriter, region, horizon);
             } else {
-                self.steps.extend([Step::Open(entry, horizon), Step::Close(entry)]);
+                let order =
+                    if body.is_graph_region(region) { Order::Graph } else { Order::Sequence };
+                self.steps.extend([Step::Open(entry, horizon, order), Step::Close(entry)]);
             }
             self.steps[first..].reverse();
         }
@@ -158,26 +179,27 @@ impl Walk<'_> {
     fn queue_dominator_tree(&mut self, rewriter: &Rewriter<'_>, region: Region, horizon: Region) {
         let Some(cfg) = rewriter.control_flow(region) else { return };
         let tree = cfg.dominators();
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(tree.pre_order().len());
         for &node in tree.pre_order() {
-            while let Some(done) = path.pop_if(|&mut above| Some(above) != tree.parent(node)) {
+            let parent = tree.parent(node);
+            while let Some(done) = path.pop_if(|&mut above| Some(above) != parent) {
                 self.steps.push(Step::Close(cfg.block(done)));
             }
-            self.steps.push(Step::Open(cfg.block(node), horizon));
+            self.steps.push(Step::Open(cfg.block(node), horizon, Order::Sequence));
             path.push(node);
         }
         self.steps.extend(path.into_iter().map(|done| Step::Close(cfg.block(done))));
     }
 
     /// Finds the generation at the start of each block: that of its predecessors if they agree.
-    fn find_starts(&mut self, rewriter: &Rewriter<'_>, region: Region) {
+    fn find_starts(&mut self, rewriter: &Rewriter<'_>, body: &Body, region: Region) {
         let Some(cfg) = rewriter.control_flow(region) else { return };
         let graph = cfg.graph();
         let order = reverse_post_order(graph, 0);
         let mut ends = vec![None; graph.node_count()];
         // A closure runs at some later time, with whatever memory there is then.
-        let ops = self.body.region_ops(region).take_while(|_| self.body.has_labels());
-        let closures = ops.filter_map(|op| self.body.closure_block(op));
+        let ops = body.region_ops(region).take_while(|_| body.has_labels());
+        let closures = ops.filter_map(|op| body.closure_block(op));
         let closures: FxHashSet<Block> = closures.collect();
         for node in order {
             let block = cfg.block(node);
@@ -186,20 +208,28 @@ impl Walk<'_> {
                 self.starts[block] = first.filter(|_| incoming.all(|other| other == first));
             }
             let mut backwards =
-                std::iter::successors(self.body.last_op(block), |&op| self.body.previous_op(op));
-            let last_write = backwards.find(|&op| rewriter.effects(op).contains(Effects::WRITE));
-            let start = self.starts[block].unwrap_or(Generation::Entering(block));
-            ends[node as usize] = Some(last_write.map_or(start, Generation::After));
+                std::iter::successors(body.last_op(block), |&op| body.previous_op(op));
+            let effects = |op| rewriter.effects_with_shape(op, body.shape(op));
+            let last_write = backwards.find(|&op| effects(op).contains(Effects::WRITE));
+            let start = self.starts[block].unwrap_or(Generation::entering(block));
+            ends[node as usize] = Some(last_write.map_or(start, Generation::after));
         }
     }
 
-    #[inline]
-    fn visit(&mut self, rewriter: &mut Rewriter<'_>, op: Op, effects: Effects, context: Context) {
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        body: &Body,
+        op: Op,
+        effects: Effects,
+        context: Context,
+    ) {
         let Some(key) = self.keys.of(rewriter.body(), op, effects, context) else { return };
         let Some(earlier) = self.available.find_or_add(key, op) else { return };
-        let dominates = self.body.block_of(*earlier).is_some_and(|block| self.is_open[block]);
+        let dominates = body.block_of(*earlier).is_some_and(|block| self.is_open[block]);
         if dominates && reuse(rewriter, op, *earlier) {
-            self.may_have_decided |= may_decide(self.body, rewriter.body(), op);
+            self.may_have_decided |= may_decide(body, rewriter.body(), op);
         } else {
             *earlier = op;
         }
@@ -219,6 +249,7 @@ fn may_decide(input: &Body, edited: &Body, op: Op) -> bool {
 }
 
 /// Replaces `op` by what `earlier` computed or stored. Fails if a user refuses that.
+#[inline(never)]
 fn reuse(rewriter: &mut Rewriter<'_>, op: Op, earlier: Op) -> bool {
     let input = rewriter.input();
     if let Role::Store { value, .. } = input.role(earlier) {
@@ -232,7 +263,9 @@ fn reuse(rewriter: &mut Rewriter<'_>, op: Op, earlier: Op) -> bool {
         if replaced > 0 {
             // The earlier op now answers for both, so it may promise only what both did.
             let body = rewriter.edit();
-            body.set_shape(earlier, body.shape(earlier).with_common_hints(body.shape(op)));
+            if body.shape(earlier) != body.shape(op) {
+                body.set_shape(earlier, body.shape(earlier).with_common_hints(body.shape(op)));
+            }
         }
         if replaced < input.results(op).len() {
             return false;

@@ -31,12 +31,13 @@ impl Phase for Dce {
 
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
-        let live = Needed::new(rewriter, &blocks_with_fixed_arguments(body));
+        let live = Needed::new(rewriter, body, &blocks_with_fixed_arguments(body));
         for block in body.all_blocks().filter(|&block| live.blocks[block]) {
             match live.narrowable_holder(block) {
                 Some(op) if body.entry(body.regions(op)[0]) == Some(block) => {
                     carried::narrow(rewriter, op, |result| live.values[result]);
                 }
+                _ if !body.has_arguments(block) => {}
                 _ => retain_arguments(rewriter, block, live.incoming.of(block), |_, value| {
                     live.values[value]
                 }),
@@ -53,7 +54,8 @@ impl Phase for Dce {
 
 /// Whether anything with an effect needs each value of the input.
 pub(crate) fn needed_values(rewriter: &Rewriter<'_>) -> Table<Value, bool> {
-    Needed::new(rewriter, &Table::new(rewriter.input().all_blocks().len(), false)).values
+    let body = rewriter.input();
+    Needed::new(rewriter, body, &Table::new(body.all_blocks().len(), false)).values
 }
 
 fn forget_dead_operands(rewriter: &mut Rewriter<'_>, op: Op, live: &Needed<'_>) {
@@ -81,8 +83,8 @@ struct Needed<'a> {
 
 impl<'a> Needed<'a> {
     /// The arguments of the `anchored` blocks are needed whether they are read or not.
-    fn new(rewriter: &Rewriter<'a>, anchored: &Table<Block, bool>) -> Self {
-        let body = rewriter.input();
+    #[inline(never)]
+    fn new(rewriter: &Rewriter<'a>, body: &'a Body, anchored: &Table<Block, bool>) -> Self {
         let mut live = Self {
             body,
             incoming: Incoming::with_arguments(body, body.all_blocks()),
@@ -101,7 +103,7 @@ impl<'a> Needed<'a> {
             if let Some(value) = live.late_values.pop() {
                 live.mark_definition(value);
             } else if let Some(block) = live.unswept_blocks.pop() {
-                live.sweep(rewriter, block, anchored[block]);
+                live.sweep(rewriter, body, block, anchored[block]);
             } else {
                 return live;
             }
@@ -109,8 +111,8 @@ impl<'a> Needed<'a> {
     }
 
     /// Goes through `block` backwards, and so meets most uses before their definitions.
-    fn sweep(&mut self, rewriter: &Rewriter<'_>, block: Block, is_anchored: bool) {
-        let body = self.body;
+    #[inline(always)]
+    fn sweep(&mut self, rewriter: &Rewriter<'_>, body: &Body, block: Block, is_anchored: bool) {
         self.blocks[block] = true;
         let keeps_all =
             block == body.top() || !body.region_of(block).is_some_and(|r| rewriter.can_change(r));
@@ -121,14 +123,18 @@ impl<'a> Needed<'a> {
             body.arguments(block).iter().for_each(|&argument| self.mark_value(argument));
         }
         for op in std::iter::successors(body.last_op(block), |&op| body.previous_op(op)) {
-            let is_structural = body.shape(op).has(Traits::TERMINATOR | Traits::LEADS_BLOCK);
-            if keeps_all || is_structural || !rewriter.effects(op).is_removable() {
-                self.mark_op(op);
-            }
+            let shape = body.shape(op);
+            let mut is_needed = keeps_all
+                || shape.has(Traits::TERMINATOR | Traits::LEADS_BLOCK)
+                || !rewriter.effects_with_shape(op, shape).is_removable();
             for result in body.results(op) {
                 if self.pass(result) {
-                    self.mark_result(op, result);
+                    is_needed = true;
+                    self.mark_column_of(op, result);
                 }
+            }
+            if is_needed {
+                self.mark_op(body, op);
             }
         }
         for &argument in body.arguments(block) {
@@ -146,8 +152,7 @@ impl<'a> Needed<'a> {
     }
 
     #[inline(always)]
-    fn mark_op(&mut self, op: Op) {
-        let body = self.body;
+    fn mark_op(&mut self, body: &Body, op: Op) {
         if std::mem::replace(&mut self.ops[op], true) {
             return;
         }
@@ -185,7 +190,10 @@ impl<'a> Needed<'a> {
     fn mark_definition(&mut self, value: Value) {
         let body = self.body;
         match body.def(value) {
-            ValueDef::Result(op) => self.mark_result(op, value),
+            ValueDef::Result(op) => {
+                self.mark_op(body, op);
+                self.mark_column_of(op, value);
+            }
             ValueDef::Argument(block) => {
                 // In a compact body, a block's arguments are consecutive.
                 let position = value.index() - body.arguments(block)[0].index();
@@ -202,8 +210,7 @@ impl<'a> Needed<'a> {
     }
 
     #[inline(always)]
-    fn mark_result(&mut self, op: Op, result: Value) {
-        self.mark_op(op);
+    fn mark_column_of(&mut self, op: Op, result: Value) {
         if self.can_narrow[op] {
             let first = self.body.results(op).next().unwrap_or(result);
             self.mark_column(op, result.index() - first.index());

@@ -53,13 +53,14 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// It looks at every op, so it waits until the other steps are done.
+    /// It looks at every op, so it waits for a pass that changes nothing.
     pub(super) fn drop_dead_arguments(&mut self) -> bool {
         let blocks = self.blocks_with_arguments();
         if blocks.is_empty() {
             return false;
         }
-        let mut counts = self.body().use_counts();
+        let mut counts = self.use_counts.take().unwrap_or_else(|| self.body().use_counts());
+        debug_assert_eq!(counts, self.body().use_counts());
         if blocks
             .iter()
             .flat_map(|&block| self.body().arguments(block))
@@ -92,9 +93,9 @@ impl Simplifier<'_, '_> {
     }
 
     fn blocks_with_arguments(&self) -> Vec<Block> {
-        let has_arguments = |&block: &Block| {
-            !self.has_fixed_arguments[block] && !self.body().arguments(block).is_empty()
-        };
+        let body = self.body();
+        let has_arguments =
+            |&block: &Block| body.has_arguments(block) && !self.has_fixed_arguments[block];
         self.order.iter().copied().filter(has_arguments).collect()
     }
 

@@ -2,40 +2,35 @@
 
 use super::Simplifier;
 use super::bypass::may_only_jump;
-use crate::ir::{Edge, Op, Role, Shape, TypeKind};
+use crate::ir::{Body, Edge, Op, Role, Shape, TypeKind};
 use crate::phases::edges::{Values, can_enter, keep_only_edge, replace_by_jump};
 
 /// More selects than this cost more than the branch that they replace.
 const MAX_SELECTS: usize = 2;
 
+/// Rules out, at a glance, jumps and the many branches that choose between two blocks that do something.
+#[inline(always)]
+fn may_fold(body: &Body, op: Op) -> bool {
+    if matches!(body.role(op), Role::Jump) {
+        return false;
+    }
+    let mut targets = body.targets(op);
+    let (Some(yes), Some(no), None) = (targets.next(), targets.next(), targets.next()) else {
+        return true;
+    };
+    yes == no
+        || may_only_jump(body, yes)
+        || may_only_jump(body, no)
+        || body.operands(op).next().is_some_and(|selector| body.as_const(selector).is_some())
+}
+
 impl Simplifier<'_, '_> {
     pub(super) fn fold_branches(&mut self) -> bool {
-        let mut has_changed = false;
-        for index in (0..self.order.len()).rev() {
-            let Some(op) = self.plain_branch(self.order[index]) else { continue };
-            if self.may_fold(op) {
-                has_changed |=
-                    self.fold_decided(op).or_else(|| self.fold_into_selects(op)).is_some();
-            }
+        let (mut has_changed, mut end) = (false, self.order.len());
+        while let Some(op) = self.previous_branch(&mut end, may_fold) {
+            has_changed |= self.fold_decided(op).or_else(|| self.fold_into_selects(op)).is_some();
         }
         has_changed
-    }
-
-    /// Rules out, at a glance, jumps and the many branches that choose between two blocks that do something.
-    #[inline(always)]
-    fn may_fold(&self, op: Op) -> bool {
-        let body = self.body();
-        if matches!(body.role(op), Role::Jump) {
-            return false;
-        }
-        let mut targets = body.targets(op);
-        let (Some(yes), Some(no), None) = (targets.next(), targets.next(), targets.next()) else {
-            return true;
-        };
-        yes == no
-            || may_only_jump(body, yes)
-            || may_only_jump(body, no)
-            || body.operands(op).next().is_some_and(|selector| body.as_const(selector).is_some())
     }
 
     /// The edge of a branch on a constant, or of one whose edges are all alike.

@@ -28,16 +28,14 @@ impl Simplifier<'_, '_> {
         let mut lookups = Lookups::default();
         let mut has_changed = false;
         // Successors come first, so that one hop goes past a whole chain.
-        for index in (0..self.order.len()).rev() {
-            let Some(op) = self.plain_branch(self.order[index]) else { continue };
-            let body = self.body();
-            if !body.targets(op).fold(false, |any, target| any | may_only_jump(body, target)) {
-                continue;
-            }
-            for edge in body.edges(op) {
+        let mut end = self.order.len();
+        let may_bypass = |body: &Body, op| body.targets(op).any(|to| may_only_jump(body, to));
+        while let Some(op) = self.previous_branch(&mut end, may_bypass) {
+            for edge in self.body().edges(op) {
                 has_changed |= self.bypass(edge, &mut lookups).is_some();
             }
         }
+        self.use_counts = lookups.use_counts;
         has_changed
     }
 
@@ -54,6 +52,7 @@ impl Simplifier<'_, '_> {
             .then_some(jump)
     }
 
+    #[inline(never)]
     fn bypass(&mut self, edge: Edge, lookups: &mut Lookups) -> Option<()> {
         let block = self.body().target(edge);
         let jump = self.only_jump(block)?;
@@ -108,13 +107,16 @@ impl Simplifier<'_, '_> {
         if self.rewriter.conventions().parallel_edges() == ParallelEdges::AnyArguments {
             return true;
         }
+        let passes_the_same = |other| body.edge_arguments(other).eq(passed.iter().copied());
+        if body.edges(edge.op).len() <= 2 {
+            let mut parallel = body.edges(edge.op).filter(|&other| body.target(other) == target);
+            return parallel.all(passes_the_same);
+        }
         if lookups.indexed.replace(edge.op) != Some(edge.op) {
             lookups.edge_to = body.edges(edge.op).map(|edge| (body.target(edge), edge)).collect();
         }
         let other = *lookups.edge_to.entry(target).or_insert(edge);
         // If the other edge has moved on, a third may still be there. The next pass will know.
-        other == edge
-            || (body.target(other) == target
-                && body.edge_arguments(other).eq(passed.iter().copied()))
+        other == edge || (body.target(other) == target && passes_the_same(other))
     }
 }

@@ -5,7 +5,7 @@ use crate::ir::{Block, Edge, Op, Table};
 
 /// The headers of loops, found from the edges that go back in reverse post-order.
 pub(super) struct Headers {
-    positions: Table<Block, usize>,
+    positions: Table<Block, u32>,
     is_header: Table<Block, bool>,
     /// Whether a branch back to the block describes its loop.
     is_described: Table<Block, bool>,
@@ -33,11 +33,11 @@ impl Simplifier<'_, '_> {
         self.order.iter().find(|&&block| describes(block))?;
         let count = body.all_blocks().len();
         let mut headers = Headers {
-            positions: Table::new(count, usize::MAX),
+            positions: Table::new(count, u32::MAX),
             is_header: Table::new(count, false),
             is_described: Table::new(count, false),
         };
-        for (position, &block) in self.order.iter().enumerate() {
+        for (position, &block) in (0..).zip(&self.order) {
             headers.positions[block] = position;
             for target in body.successors(block) {
                 if headers.goes_back(block, target) {

@@ -1,26 +1,34 @@
 //! Merging a block into its only predecessor.
 
 use super::Simplifier;
-use crate::ir::{Block, Edge, Table};
+use crate::ir::{Block, Body, Edge, Region, Table};
 use crate::phases::edges::makes_token;
+
+#[inline(never)]
+fn entering_edge_counts(body: &Body, regions: &[Region]) -> Table<Block, u32> {
+    let mut counts = Table::new(body.all_blocks().len(), 0);
+    for block in regions.iter().flat_map(|&region| body.blocks(region)) {
+        body.successors(block).for_each(|target| counts[target] += 1);
+    }
+    counts
+}
 
 impl Simplifier<'_, '_> {
     pub(super) fn merge_blocks(&mut self) -> bool {
-        let body = self.body();
-        let mut entering: Table<Block, u32> = Table::new(body.all_blocks().len(), 0);
-        self.attached_blocks()
-            .flat_map(|block| body.successors(block))
-            .for_each(|target| entering[target] += 1);
-        let mut has_changed = false;
+        let entering = entering_edge_counts(self.body(), &self.regions);
+        let (mut has_changed, mut index) = (false, 0);
         // Chains are met at their heads, so no op moves twice.
-        for index in 0..self.order.len() {
-            let block = self.order[index];
+        while let Some(skipped) = self.order[index..].iter().position(|&block| {
+            self.jump(block).is_some_and(|it| entering[self.body().target(it)] == 1)
+        }) {
+            let block = self.order[index + skipped];
             while let Some(jump) =
                 self.jump(block).filter(|&jump| self.can_merge(block, jump, &entering))
             {
                 self.merge(block, jump);
                 has_changed = true;
             }
+            index += skipped + 1;
         }
         let body = self.rewriter.body();
         self.order.retain(|&block| body.region_of(block).is_some());

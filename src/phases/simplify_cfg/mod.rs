@@ -10,11 +10,11 @@ mod trivial;
 
 use std::cell::OnceCell;
 
-use super::cfg_cleanup::remove_unreachable;
+use super::cfg_cleanup::remove_all_but;
 use super::edges::{anchored_blocks, blocks_with_fixed_arguments};
 use crate::dialect::Conventions;
 use crate::graph::{DepthFirst, Graph, Visit};
-use crate::ir::{Block, Body, Edge, Op, Region, Role, Table};
+use crate::ir::{Block, Body, Edge, Op, Region, Role, Table, Traits, Value};
 use crate::phase::{Phase, Rewriter};
 
 pub(super) struct SimplifyCfg;
@@ -54,6 +54,8 @@ impl Phase for SimplifyCfg {
                 regions,
                 order: Vec::new(),
                 headers: OnceCell::new(),
+                is_tidy: false,
+                use_counts: None,
             };
             simplifier.refresh();
             while simplifier.pass() || simplifier.drop_dead_arguments() {}
@@ -72,6 +74,10 @@ struct Simplifier<'a, 'db> {
     order: Vec<Block>,
     /// They are found once in each pass, if it needs them.
     headers: OnceCell<Option<loops::Headers>>,
+    /// Whether no argument is trivial and no block can be merged, as is so until an edge moves.
+    is_tidy: bool,
+    /// What bypassing has counted in the last pass. It is exact if that has changed nothing.
+    use_counts: Option<Table<Value, u32>>,
 }
 
 impl Simplifier<'_, '_> {
@@ -84,15 +90,24 @@ impl Simplifier<'_, '_> {
         };
         if is_rerouted {
             self.refresh();
+        } else if self.is_tidy {
+            debug_assert!(!self.tidy_up(), "no edge has moved");
+            return false;
         }
-        is_rerouted | self.drop_trivial_arguments() | self.merge_blocks()
+        is_rerouted | self.tidy_up()
+    }
+
+    fn tidy_up(&mut self) -> bool {
+        // A picky op may refuse one value, and take what replaces that.
+        self.is_tidy = !self.is_structured && !self.body().has_op_with(Traits::PICKY);
+        self.drop_trivial_arguments() | self.merge_blocks()
     }
 
     /// Removes the blocks that edges no longer reach, and orders the rest.
     fn refresh(&mut self) {
         self.order = reverse_post_order(self.rewriter.body(), &self.regions);
         if self.order.len() < self.attached_blocks().count() {
-            remove_unreachable(self.rewriter, &self.regions);
+            remove_all_but(self.rewriter, &self.regions, &self.order);
         }
     }
 
@@ -104,6 +119,19 @@ impl Simplifier<'_, '_> {
     /// Every block of the regions, whether or not it can run.
     fn attached_blocks(&self) -> impl Iterator<Item = Block> {
         self.regions.iter().flat_map(|&region| self.body().blocks(region))
+    }
+
+    /// The last [plain branch](Self::plain_branch) before the position `end` of the order that passes
+    /// `test`. `end` becomes its position.
+    #[inline(always)]
+    fn previous_branch(&self, end: &mut usize, test: impl Fn(&Body, Op) -> bool) -> Option<Op> {
+        let body = self.body();
+        let (index, op) =
+            self.order[..*end].iter().enumerate().rev().find_map(|(index, &block)| {
+                Some((index, self.plain_branch(block).filter(|&op| test(body, op))?))
+            })?;
+        *end = index;
+        Some(op)
     }
 
     /// The terminator of `block`, if all that it does is choose an edge.
@@ -122,6 +150,7 @@ impl Simplifier<'_, '_> {
 }
 
 /// Walks the edited body itself, for which no query has a graph.
+#[inline(never)]
 fn reverse_post_order(body: &Body, regions: &[Region]) -> Vec<Block> {
     struct Blocks<'a>(&'a Body);
 

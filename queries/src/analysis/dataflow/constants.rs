@@ -30,12 +30,17 @@ impl Constants {
 
     /// Those that `solution` has for `body`, or for a form of it with more entities.
     pub(crate) fn of_solution(body: &Body, solution: &Solution<Level>) -> Self {
-        let known = body.all_values().filter_map(|value| {
-            let constant = constant_of(solution, value)?;
-            body.defining_block(value).map(|_| (value, constant.clone()))
-        });
-        let executable = body.all_blocks().map(|block| solution.is_executable(block)).collect();
-        Self { known: known.collect(), executable, identities: Vec::new() }
+        let (mut known, levels) = (Vec::new(), solution.facts.entries());
+        for (value, level) in body.all_values().zip(levels) {
+            if let Some(Level::Known(constant)) = level
+                && body.defining_block(value).is_some()
+            {
+                known.push((value, constant.clone()));
+            }
+        }
+        let executable = &solution.executable.entries()[..body.all_blocks().len()];
+        let executable = executable.iter().copied().collect();
+        Self { known, executable, identities: Vec::new() }
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(&Const) -> bool) {
@@ -182,7 +187,7 @@ impl<B: Border> Analysis for Propagation<B> {
 
     const FOLLOWS_HANDOVERS: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn initial(&self, body: &Body, value: Value) -> Level {
         match body.def(value) {
             ValueDef::Const(constant) => Self::level(constant.clone()),

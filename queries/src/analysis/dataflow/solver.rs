@@ -111,8 +111,8 @@ impl<F> Solution<F> {
 /// Solves `analysis` for a compact body.
 pub fn solve<A: Analysis>(analysis: &A, body: &Body) -> Solution<A::Fact> {
     let mut solver = Solver::new(analysis, body);
-    solver.reach(body.top());
-    solver.drain();
+    solver.reach(body, body.top());
+    solver.drain(body);
     if super::exhaustive::is_dense() {
         solver.revisit_all();
     }
@@ -189,14 +189,16 @@ impl<'a, A: Analysis> Solver<'a, A> {
         }
     }
 
-    fn drain(&mut self) {
+    /// `body` is the solver's own.
+    #[inline(never)]
+    fn drain(&mut self, body: &Body) {
         loop {
             if let Some((passed, receiver)) = self.risen.pop_front() {
                 self.raise_to(receiver, passed);
             } else if let Some(op) = self.stale.pop_front() {
                 self.visit(op);
             } else if let Some(op) = self.reached.pop_front() {
-                self.visit_from(op);
+                self.visit_from(body, op);
             } else {
                 return;
             }
@@ -214,45 +216,43 @@ impl<'a, A: Analysis> Solver<'a, A> {
                     self.taken[op] = Taken::None;
                     self.visit(op);
                 }
-                self.drain();
+                self.drain(self.body);
             }
         }
     }
 
     #[inline(always)]
-    fn reach(&mut self, block: Block) {
+    fn reach(&mut self, body: &Body, block: Block) {
         if !std::mem::replace(&mut self.solution.executable[block], true) {
-            self.body.first_op(block).into_iter().for_each(|op| self.reached.push_back(op));
+            body.first_op(block).into_iter().for_each(|op| self.reached.push_back(op));
         }
     }
 
     /// Visits ops up to the end of the block, or to a structured op, whose results come later.
-    fn visit_from(&mut self, first: Op) {
-        let body = self.body;
-        for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
-            let hands_over = self.follows_any && self.hands_over(op);
-            match body.role(op) {
-                Role::Jump | Role::Branch | Role::Switch if self.settle_branch(op) => {}
-                role if hands_over
-                    || matches!(role, Role::Closure)
-                    || body.has_edges_or_regions(op) =>
-                {
-                    self.note_reads(op);
-                    self.visit(op);
-                }
-                _ => self.compute(op),
+    #[inline(always)]
+    fn visit_from(&mut self, body: &Body, mut op: Op) {
+        loop {
+            let (role, next) = (body.role(op), body.next_op(op));
+            if self.follows_any && self.hands_over(op) {
+                self.note_reads(op);
+                return self.visit(op);
             }
-            if hands_over {
-                return;
+            if !body.has_edges_or_regions(op) && !matches!(role, Role::Closure) {
+                self.compute(body, op);
+            } else if !(role.is_plain_branch() && self.settle_branch(body, op)) {
+                self.note_reads(op);
+                self.visit(op);
             }
+            let Some(next) = next else { return };
+            op = next;
         }
     }
 
     /// Visits an op that only computes for the first time. Most reach the top, and need no other visit.
     #[inline(always)]
-    fn compute(&mut self, op: Op) {
-        for result in self.body.results(op) {
-            let fact = self.analysis.transfer(self.body, op, result, &self.solution);
+    fn compute(&mut self, body: &Body, op: Op) {
+        for result in body.results(op) {
+            let fact = self.analysis.transfer(body, op, result, &self.solution);
             if !self.analysis.is_top(&fact) && !std::mem::replace(&mut self.is_fresh[op], true) {
                 self.note_reads(op);
             }
@@ -263,15 +263,14 @@ impl<'a, A: Analysis> Solver<'a, A> {
     /// Follows all edges of an op that only chooses among them, if it may take all. Then it never needs
     /// another visit.
     #[inline(always)]
-    fn settle_branch(&mut self, op: Op) -> bool {
-        let body = self.body;
+    fn settle_branch(&mut self, body: &Body, op: Op) -> bool {
         let only_chooses = body.results(op).len() == 0
             && !body.has_regions(op)
             && !body.shape(op).has(Traits::SEALED);
         let is_settled =
             only_chooses && self.analysis.taken(body, op, &self.solution) == Taken::All;
         if is_settled {
-            self.follow_all(op);
+            self.follow_all(body, op);
         }
         is_settled
     }
@@ -334,7 +333,7 @@ impl<'a, A: Analysis> Solver<'a, A> {
             for &argument in &body.arguments(entry)[..handover.own_arguments] {
                 self.raise(argument, self.analysis.initial(body, argument));
             }
-            self.reach(entry);
+            self.reach(body, entry);
         } else if !std::mem::replace(&mut self.is_left[body.regions(handover.holder)[0]], true) {
             self.reached.extend(body.next_op(handover.holder));
         }
@@ -374,8 +373,10 @@ impl<'a, A: Analysis> Solver<'a, A> {
             return body.edges(op).for_each(|edge| self.enter_from_outside(body.target(edge)));
         }
         match self.newly_taken(op) {
-            Taken::All => self.follow_all(op),
-            Taken::Only(index) => self.follow(Edge { op, index }, body.target(Edge { op, index })),
+            Taken::All => self.follow_all(body, op),
+            Taken::Only(index) => {
+                self.follow(body, Edge { op, index }, body.target(Edge { op, index }))
+            }
             Taken::None => {}
         }
     }
@@ -384,38 +385,40 @@ impl<'a, A: Analysis> Solver<'a, A> {
         for &argument in self.body.arguments(block) {
             self.raise(argument, self.analysis.initial(self.body, argument));
         }
-        self.reach(block);
+        self.reach(self.body, block);
     }
 
     #[inline(always)]
-    fn follow_all(&mut self, op: Op) {
-        for (index, target) in (0..).zip(self.body.targets(op)) {
-            self.follow(Edge { op, index }, target);
+    fn follow_all(&mut self, body: &Body, op: Op) {
+        for (index, target) in (0..).zip(body.targets(op)) {
+            self.follow(body, Edge { op, index }, target);
         }
     }
 
     #[inline(always)]
-    fn follow(&mut self, edge: Edge, target: Block) {
-        if !self.body.arguments(target).is_empty() {
-            self.pass_along(edge, target);
+    fn follow(&mut self, body: &Body, edge: Edge, target: Block) {
+        if body.has_arguments(target) {
+            self.pass_along(body, edge, target);
         }
-        self.reach(target);
+        self.reach(body, target);
     }
 
-    fn pass_along(&mut self, edge: Edge, target: Block) {
-        let body = self.body;
+    #[inline(never)]
+    fn pass_along(&mut self, body: &Body, edge: Edge, target: Block) {
         self.pass(body.edge_arguments(edge), body.arguments(target).iter().copied());
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass(
         &mut self,
         passed: impl Iterator<Item = Value>,
         receivers: impl Iterator<Item = Value>,
     ) {
         for (passed, receiver) in passed.zip(receivers) {
-            self.note_read(passed, Reader::Receiver(receiver));
-            self.raise_to(receiver, passed);
+            if !self.solution.fact(receiver).is_some_and(|fact| self.analysis.is_top(fact)) {
+                self.note_read(passed, Reader::Receiver(receiver));
+                self.raise_to(receiver, passed);
+            }
         }
     }
 

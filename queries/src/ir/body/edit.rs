@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use super::storage::{
     BlockData, Def, EdgeData, Links, List, OpData, PackedDef, RegionData, ValueData,
 };
-use crate::ir::{Block, Body, Edge, Op, Origin, Region, Shape, Type, Value};
+use crate::ir::{Block, Body, Edge, Op, Origin, Region, Role, Shape, Type, Value};
 
 /// Regions and blocks.
 impl Body {
@@ -21,11 +21,13 @@ impl Body {
     }
 
     /// Moves `block` to the end of `region`.
+    #[inline]
     pub fn append_block(&mut self, region: Region, block: Block) {
         self.insert_block(region, None, block);
     }
 
     /// Moves `block` into `region`, in front of `before` or else to the end.
+    #[inline]
     pub fn insert_block(&mut self, region: Region, before: Option<Block>, block: Block) {
         if before == Some(block) {
             return;
@@ -44,7 +46,9 @@ impl Body {
     }
 
     /// Takes `block`, with its ops, out of its region.
+    #[inline]
     pub fn remove_block(&mut self, block: Block) {
+        self.is_rearranged = true;
         let data = &mut self.blocks[block];
         let Some(region) = data.region.take() else {
             return;
@@ -122,6 +126,7 @@ impl Body {
             Some(previous) => self.ops[previous].next = op.into(),
             None => data.first = op.into(),
         }
+        (self.placed_op_count, self.is_rearranged) = (self.placed_op_count + 1, true);
         self.push_op(shape, operands, block.into(), previous)
     }
 
@@ -146,7 +151,7 @@ impl Body {
             next: None.into(),
             origin: None.into(),
         });
-        self.traits |= shape.parts().traits;
+        self.features.add(shape);
         for &ty in &shape.parts().results {
             self.create_value(ty, Def::Result(op));
         }
@@ -176,6 +181,14 @@ impl Body {
         }
         let data = &mut self.ops[op];
         (data.block, data.previous, data.next) = (block.into(), previous, before.into());
+        self.placed_op_count += 1;
+        self.is_rearranged |= !matches!(data.shape.role(), Role::Constant);
+        self.defined_aliases += usize::from(self.has_replaced_result(op));
+    }
+
+    #[inline]
+    fn has_replaced_result(&self, op: Op) -> bool {
+        self.has_aliases && self.result(op).is_some_and(|it| self.values[it].def.is_alias())
     }
 
     /// Takes `op`, with its regions, out of its block. Uses of its results are the caller's to end.
@@ -185,6 +198,7 @@ impl Body {
         let Some(block) = data.block.take() else {
             return;
         };
+        self.placed_op_count -= 1;
         let (previous, next) = (data.previous.take(), data.next.take());
         match previous {
             Some(previous) => self.ops[previous].next = next.into(),
@@ -194,6 +208,7 @@ impl Body {
             Some(next) => self.ops[next].previous = previous.into(),
             None => self.blocks[block].last = previous.into(),
         }
+        self.defined_aliases -= usize::from(self.has_replaced_result(op));
     }
 
     /// Gives `op` another shape.
@@ -202,8 +217,10 @@ impl Body {
     /// If the new shape has other result types.
     pub fn set_shape(&mut self, op: Op, shape: Shape) {
         assert_eq!(self.shape(op).parts().results, shape.parts().results);
+        // A constant may have moved.
+        self.is_rearranged |= self.role(op) == Role::Constant && shape.role() != Role::Constant;
         self.ops[op].shape = shape;
-        self.traits |= shape.parts().traits;
+        self.features.add(shape);
     }
 
     /// Replaces the operand at `index`.
@@ -303,7 +320,9 @@ impl Body {
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
-            self.values[old].def = PackedDef::new(Def::Alias(new));
+            let def = std::mem::replace(&mut self.values[old].def, PackedDef::new(Def::Alias(new)));
+            self.defined_aliases +=
+                usize::from(matches!(def.get(), Def::Result(_) | Def::Argument(_)));
             self.has_aliases = true;
         }
     }

@@ -146,6 +146,10 @@ impl<K: Entity, V> Table<K, V> {
         self.values.get(key.index())
     }
 
+    pub(crate) fn entries(&self) -> &[V] {
+        &self.values
+    }
+
     /// Every entity with its entry.
     pub fn iter(&self) -> impl Iterator<Item = (K, &V)> {
         self.values.iter().enumerate().map(|(index, value)| (K::new(index), value))

@@ -24,6 +24,7 @@ use cranelift_entity::PrimaryMap;
 
 use self::constants::ConstantIndex;
 use self::storage::{BlockData, Def, EdgeData, Links, List, OpData, RegionData, ValueData};
+use super::op::shape::Features;
 use super::{Block, Const, Edge, Op, Origin, Region, Role, Shape, Traits, Type, Value};
 
 /// Where a value comes from.
@@ -49,6 +50,8 @@ pub enum ValueDef<'a> {
 /// a region and the ops of a block are consecutive and in order, and outer ones precede inner ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {
+    /// It comes first because it is the quickest way to tell two versions of a body apart.
+    value_pool: Vec<Value>,
     ops: PrimaryMap<Op, OpData>,
     blocks: PrimaryMap<Block, BlockData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -56,14 +59,19 @@ pub struct Body {
     constants: Vec<Const>,
     links: Vec<Links>,
     edges: Vec<EdgeData>,
-    value_pool: Vec<Value>,
     region_pool: Vec<Region>,
     argument_shapes: BTreeMap<Value, Shape>,
     constant_index: ConstantIndex,
     has_aliases: bool,
+    /// At least the number of replaced values that a block, or an op in one, still defines.
+    defined_aliases: usize,
     has_labels: bool,
-    /// Every trait that some op has had.
-    traits: Traits,
+    /// How many ops some block holds.
+    placed_op_count: usize,
+    /// Whether a block has come or gone since the body was compact, or an op that is no constant has come.
+    is_rearranged: bool,
+    /// Those of every shape that some op has had.
+    features: Features,
     imports: Option<std::sync::Arc<super::Imports>>,
 }
 
@@ -99,8 +107,11 @@ impl Body {
             argument_shapes: BTreeMap::new(),
             constant_index: ConstantIndex::default(),
             has_aliases: false,
+            defined_aliases: 0,
             has_labels: false,
-            traits: Traits::empty(),
+            placed_op_count: 0,
+            is_rearranged: false,
+            features: Features::default(),
             imports: None,
         }
     }
@@ -117,7 +128,17 @@ impl Body {
 
     /// Whether some op may have one of `traits`; in a compact body, whether one has.
     pub fn has_op_with(&self, traits: Traits) -> bool {
-        self.traits.intersects(traits)
+        self.features.intersects(traits.into())
+    }
+
+    /// The same for ops with the role [`Role::Constant`].
+    pub fn has_constant_op(&self) -> bool {
+        self.features.intersects(Features::CONSTANT)
+    }
+
+    /// The same for ops whose shape has an empty syntax.
+    pub(crate) fn has_op_without_syntax(&self) -> bool {
+        self.features.intersects(Features::NO_SYNTAX)
     }
 
     /// Whether some value may be a [label](ValueDef::Label); in a compact body, whether one is. Without
@@ -205,6 +226,12 @@ impl Body {
     #[inline]
     pub fn arguments(&self, block: Block) -> &[Value] {
         &self.value_pool[self.blocks[block].arguments.range()]
+    }
+
+    /// Whether the block has any argument.
+    #[inline]
+    pub fn has_arguments(&self, block: Block) -> bool {
+        self.blocks[block].arguments.len > 0
     }
 
     /// The ops, in order.
@@ -440,10 +467,12 @@ impl Body {
         }
     }
 
-    /// The values of a compact body that no op or block defines, such as its constants.
+    /// The values that no op or block defines and that have not been replaced, such as constants.
+    #[inline]
     pub(crate) fn free_values(&self) -> impl Iterator<Item = Value> {
-        let is_free =
-            |data: &ValueData| !matches!(data.def.get(), Def::Result(_) | Def::Argument(_));
+        let is_free = |data: &ValueData| {
+            matches!(data.def.get(), Def::Const(_) | Def::Label(_) | Def::Missing)
+        };
         self.values.iter().filter(move |(_, data)| is_free(data)).map(|(value, _)| value)
     }
 

@@ -27,14 +27,8 @@ impl Body {
     /// How often the ops of blocks that are in a region use each value.
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = Table::new(self.values.len(), 0);
-        let pool = &self.value_pool;
-        let mut count = |list: List| match pool[list.start as usize..].first_chunk::<3>() {
-            // Lengths are short and hard to predict, so it pays to add zero for what lies beyond.
-            Some(few) if list.len <= 3 => {
-                (0..).zip(few).for_each(|(index, &it)| counts[it] += u32::from(index < list.len))
-            }
-            _ => pool[list.range()].iter().for_each(|&it| counts[it] += 1),
-        };
+        let mut count =
+            |list: List| self.value_pool[list.range()].iter().for_each(|&it| counts[it] += 1);
         let is_placed = |block: Block| self.blocks[block].region.is_some();
         for op in self.ops.values().filter(|op| op.block.expand().is_some_and(is_placed)) {
             count(op.operands);
@@ -45,8 +39,8 @@ impl Body {
             }
         }
         // Few values have been replaced, so that is seen to once for each and not at each use.
-        for (value, data) in self.values.iter().take_while(|_| self.has_aliases) {
-            if data.def.is_alias() {
+        if self.has_aliases {
+            for (value, _) in self.values.iter().filter(|(_, data)| data.def.is_alias()) {
                 counts[self.resolve(value)] += std::mem::take(&mut counts[value]);
             }
         }
@@ -66,7 +60,7 @@ impl Incoming {
 
     /// Like [`Incoming::new`], but faster for leaving out the edges to blocks without arguments.
     pub fn with_arguments(body: &Body, blocks: impl Iterator<Item = Block>) -> Self {
-        Self::entering(body, blocks, |target| body.blocks[target].arguments.len > 0)
+        Self::entering(body, blocks, |target| body.has_arguments(target))
     }
 
     fn entering(

@@ -74,16 +74,80 @@ impl ShapeBuilder {
     /// Interns the shape.
     pub fn finish(self) -> Shape {
         Shape(SHAPES.intern(ShapeData {
+            features: Features::of(&self),
+            can_fold: self.can_fold(),
+            certain_effects: self.certain_effects(),
             parts: self,
             bare: OnceLock::new(),
             pieces: OnceLock::new(),
             slots: OnceLock::new(),
         }))
     }
+
+    fn certain_effects(&self) -> Option<Effects> {
+        let may_differ = self.traits.intersects(Traits::RECURSIVE_EFFECTS | Traits::SEALED);
+        (!may_differ && self.role != Role::Call).then_some(self.effects)
+    }
+
+    fn can_fold(&self) -> bool {
+        let has_rule = matches!(
+            self.role,
+            Role::Constant
+                | Role::Int(_)
+                | Role::Float(_)
+                | Role::IntCompare(_)
+                | Role::FloatCompare(_)
+                | Role::Cast(_)
+                | Role::Select
+                | Role::Freeze
+                | Role::Offset
+        );
+        (has_rule || self.kind.folder().is_some())
+            && self.results.len() == 1
+            && !self.traits.contains(Traits::SEALED)
+    }
+}
+
+/// The traits of some shapes, and more that a body notes of them so that a search need not start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Features(u32);
+
+impl Features {
+    pub(crate) const CONSTANT: Self = Self(1 << u16::BITS);
+    pub(crate) const NO_SYNTAX: Self = Self(2 << u16::BITS);
+
+    fn of(parts: &ShapeBuilder) -> Self {
+        let bit = |feature: Self, is_there: bool| if is_there { feature.0 } else { 0 };
+        Self(
+            Self::from(parts.traits).0
+                | bit(Self::CONSTANT, parts.role == Role::Constant)
+                | bit(Self::NO_SYNTAX, parts.syntax.as_str().is_empty()),
+        )
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, shape: Shape) {
+        self.0 |= shape.0.features.0;
+    }
+
+    #[inline]
+    pub(crate) fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl From<Traits> for Features {
+    #[inline]
+    fn from(traits: Traits) -> Self {
+        Self(traits.bits().into())
+    }
 }
 
 struct ShapeData {
     parts: ShapeBuilder,
+    features: Features,
+    can_fold: bool,
+    certain_effects: Option<Effects>,
     /// Remembers [`Shape::without_hints`].
     bare: OnceLock<Shape>,
     /// Remembers [`Shape::pieces`].
@@ -195,6 +259,12 @@ impl Shape {
         self.parts().effects
     }
 
+    /// The [effects](Self::effects), unless they depend on more than the shape.
+    #[inline]
+    pub(crate) fn certain_effects(self) -> Option<Effects> {
+        self.0.certain_effects
+    }
+
     /// The part that the op plays.
     #[inline]
     pub fn role(self) -> Role {
@@ -205,6 +275,11 @@ impl Shape {
     #[inline]
     pub fn has(self, traits: Traits) -> bool {
         self.parts().traits.intersects(traits)
+    }
+
+    #[inline]
+    pub(crate) fn can_fold(self) -> bool {
+        self.0.can_fold
     }
 
     /// The value of the attribute `name`.

@@ -31,6 +31,8 @@ pub struct Parsed {
     pub(crate) map: Arc<SourceMap>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) is_renumberable: bool,
+    /// Whether the body is [thinned](Body::is_thinned), and not compact.
+    pub(crate) is_thinned: bool,
     /// If a later edit may be read as a [patch](super::patch) of this, what the format needs for that.
     pub(crate) resumption: Option<Extra>,
     pub(crate) memo: Extra,
@@ -83,11 +85,20 @@ impl UnitBuilder {
         self.map.lacks_local_mentions = !env.wants_local_mentions;
     }
 
-    /// Promises that no rule of the format depends on how blocks and values are numbered. If the body is
-    /// read through `env` only to be verified, it then need not be compacted.
+    /// Promises that no rule of the format depends on how values are numbered, and that only placeholders
+    /// are replaced. If the one who asks through `env` tolerates garbage, the body then need not be compacted.
     #[doc(hidden)]
     pub fn allow_any_numbering(&mut self, env: &Env<'_>) {
-        self.may_stay_as_read = env.is_only_verified;
+        self.may_stay_as_read = env.tolerates_garbage;
+    }
+
+    /// Promises that `span` starts between two tokens, and holds none of the format's
+    /// [comments](crate::source::Format::comments).
+    #[doc(hidden)]
+    pub fn rule_out_comments(&mut self, span: Span) {
+        if self.map.lacks_local_mentions {
+            self.map.uncommented = span;
+        }
     }
 
     /// A builder with the body and the slots of `earlier`, and no names or positions.
@@ -299,7 +310,8 @@ impl UnitBuilder {
         self.number_other_names();
         self.map.content = content;
         self.spelling.extra = extra;
-        if !(self.may_stay_as_read && self.body.is_verifiable_as_read()) {
+        let is_thinned = self.may_stay_as_read && self.body.thin();
+        if !is_thinned {
             self.trim();
             self.body = self.body.into_compacted();
         }
@@ -320,6 +332,7 @@ impl UnitBuilder {
             memo: if self.diagnostics.is_empty() { self.memo } else { Extra::default() },
             diagnostics: self.diagnostics,
             is_renumberable,
+            is_thinned,
         }
     }
 

@@ -8,37 +8,39 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::printed::LineSource;
 use crate::ir::{Body, Origin, Region, Role};
-use crate::source::{Format, Parsed, Printed, SourceMap, Span, Spelling};
+use crate::source::{Format, Parsed, Printed, SourceMap, Span, Spelling, UnitEnv};
 
 impl Printed {
-    /// What is written of a unit that is printed only once: this text, with the comments of `text` if
-    /// its `reading` is given.
-    pub(crate) fn finished(
-        self,
+    /// What is written of a `body` that is printed only once. It has the comments of the unit's `text`, if
+    /// the `reading` of that is given.
+    pub(crate) fn once(
         format: &dyn Format,
+        body: &Body,
+        env: UnitEnv<'_>,
         text: &[u8],
         reading: Option<&Parsed>,
     ) -> Self {
+        let comments = reading.map_or_else(Vec::new, |it| inner_comments(format, text, &it.map));
+        let printed = format.print(body, &env.wanting_lines(!comments.is_empty()));
         let commented = reading
-            .and_then(|it| self.with_comments(format, text, &it.body, &it.map, &it.spelling));
-        commented.unwrap_or(self).without_positions()
+            .and_then(|it| printed.with_comments(&comments, text, &it.body, &it.map, &it.spelling));
+        commented.unwrap_or(printed).without_positions()
     }
 
-    /// This text with the comments that stand within the unit's source, if there are any. The source
-    /// is `text`, which was read as `body`.
+    /// This text with the [`inner_comments`] of the unit's source, if there are any. The source is
+    /// `text`, which was read as `body`.
     pub(crate) fn with_comments(
         &self,
-        format: &dyn Format,
+        comments: &[Span],
         text: &[u8],
         body: &Body,
         map: &SourceMap,
         spelling: &Spelling,
     ) -> Option<Self> {
-        let comments = inner_comments(format, text, map);
         if comments.is_empty() {
             return None;
         }
-        let source = Source::new(text, map, body, &comments);
+        let source = Source::new(text, map, body, comments);
         let lines = self.lines.iter().map(|line| Line {
             at: line.at as usize,
             source: line.source.and_then(|it| source.span(it)).unwrap_or_default(),
@@ -51,16 +53,22 @@ impl Printed {
             copied: 0,
             out: Self { extra: self.extra.clone(), ..Self::default() },
         };
-        weaver.weave(&comments);
+        weaver.weave(comments);
         Some(weaver.out)
     }
 }
 
 /// The comments of a unit's `text` that printing it has to put back.
 pub(crate) fn inner_comments(format: &dyn Format, text: &[u8], map: &SourceMap) -> Vec<Span> {
-    let mut comments = format.comments(text);
-    comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
-    comments
+    let search = |text| {
+        let mut comments = format.comments(text);
+        comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
+        comments
+    };
+    let is_end_known = map.uncommented.end == map.content().end;
+    let found = search(if is_end_known { &text[..map.uncommented.start as usize] } else { text });
+    debug_assert_eq!(found, search(text));
+    found
 }
 
 /// A printed line.

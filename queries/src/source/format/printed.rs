@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::ir::{Block, Body, Name, Op, Origin, Region, Role, Slot, Value};
-use crate::source::{Extra, Span, Spelling};
+use crate::source::{Extra, Span, Spelling, UnitEnv};
 
 /// A unit printed from its body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Printed {
 
     /// Printed text with its `lines`, between which the unit's comments will go.
     pub fn with_lines(text: &[u8], lines: &PrintedLines) -> Self {
-        Self { lines: lines.0.clone(), ..Self::new(text.to_vec()) }
+        Self { lines: lines.lines.clone(), ..Self::new(text.to_vec()) }
     }
 
     /// Promises that the names in the slots and the text of locations stand just at these `references`,
@@ -99,7 +99,10 @@ impl Printed {
 ///
 /// Each method takes the offset `at` which the text before the line ends, without its line break.
 #[derive(Debug, Default)]
-pub struct PrintedLines(Vec<Line>);
+pub struct PrintedLines {
+    lines: Vec<Line>,
+    is_unwanted: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Line {
@@ -133,12 +136,25 @@ impl LineSource {
 impl PrintedLines {
     /// Room for the lines of `body`.
     pub fn new(body: &Body) -> Self {
-        Self(Vec::with_capacity(2 * body.all_ops().len()))
+        Self { lines: Vec::with_capacity(2 * body.all_ops().len()), is_unwanted: false }
+    }
+
+    /// The same, but nothing is noted unless the one who asks through `env` has a use for it.
+    #[doc(hidden)]
+    pub fn serving(body: &Body, env: &UnitEnv<'_>) -> Self {
+        if env.wants_lines {
+            Self::new(body)
+        } else {
+            Self { is_unwanted: true, ..Self::default() }
+        }
     }
 
     /// Notes the line on which `op` starts.
     #[inline]
     pub fn op(&mut self, body: &Body, op: Op, at: usize) {
+        if self.is_unwanted {
+            return;
+        }
         let source = body.op_origin(op).map(|origin| match body.role(op) {
             Role::Constant => LineSource::Constant(origin),
             _ if !body.has_regions(op) => LineSource::Op(origin),
@@ -166,11 +182,13 @@ impl PrintedLines {
 
     /// For a printer that learns its offsets last: replaces each `at` that it gave by `offset(at)`.
     pub fn relocate(&mut self, offset: impl Fn(usize) -> usize) {
-        self.0.iter_mut().for_each(|line| line.at = offset(line.at as usize) as u32);
+        self.lines.iter_mut().for_each(|line| line.at = offset(line.at as usize) as u32);
     }
 
     #[inline]
     fn add(&mut self, at: usize, source: Option<LineSource>) {
-        self.0.push(Line { at: at as u32, source });
+        if !self.is_unwanted {
+            self.lines.push(Line { at: at as u32, source });
+        }
     }
 }

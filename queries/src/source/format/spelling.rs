@@ -30,6 +30,13 @@ impl Spelling {
         &self.pool[span_of(&self.values, origin).range()]
     }
 
+    /// The first byte of a value's name.
+    #[inline]
+    #[doc(hidden)]
+    pub fn value_initial(&self, origin: Option<Origin>) -> Option<u8> {
+        self.pool.as_bytes()[span_of(&self.values, origin).range()].first().copied()
+    }
+
     /// A block's name, without its sigil.
     #[inline]
     pub fn block(&self, origin: Option<Origin>) -> &str {

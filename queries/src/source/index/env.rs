@@ -29,8 +29,10 @@ pub struct Env<'db> {
     is_transient: bool,
     /// Whether a reader must note where values and blocks are used.
     pub(crate) wants_local_mentions: bool,
-    /// Whether nothing but the verifier will see the body that is read.
-    pub(crate) is_only_verified: bool,
+    /// Whether the body that is read may be a [thinned](crate::ir::Body::is_thinned) one.
+    pub(crate) tolerates_garbage: bool,
+    /// Whether a printer must note where its lines came from.
+    pub(crate) wants_lines: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,7 +75,8 @@ impl<'db> Env<'db> {
             redeclared: None,
             is_transient: false,
             wants_local_mentions: true,
-            is_only_verified: false,
+            tolerates_garbage: false,
+            wants_lines: true,
         }
     }
 
@@ -86,8 +89,8 @@ impl<'db> Env<'db> {
         Self { wants_local_mentions: false, ..self }
     }
 
-    pub(crate) fn only_to_verify(self) -> Self {
-        Self { is_only_verified: true, ..self }
+    pub(crate) fn tolerating_garbage(self, tolerates_garbage: bool) -> Self {
+        Self { tolerates_garbage, ..self }
     }
 
     pub(crate) fn recording(db: &'db dyn Db, reader: Unit) -> Self {
@@ -133,11 +136,12 @@ impl<'db> Env<'db> {
                 recent.bucket
             }
             _ => {
+                let index = &self.shared.index;
                 let binding = match self.is_transient {
-                    true => self.shared.index.binding(self.db, name),
-                    false => self.shared.index.read(self.db, key, self.subscriber(), declarations),
+                    true => index.known_binding(key),
+                    false => Some(index.read(self.db, key, self.subscriber(), declarations)),
                 };
-                let bucket: &[Definer] = binding.definers(self.db);
+                let bucket = binding.map_or(&[][..], |binding| binding.definers(self.db));
                 place.set(Some(Recent { key, declarations, bucket }));
                 bucket
             }
@@ -268,6 +272,11 @@ impl<'db> UnitEnv<'db> {
     /// The same environment for a body that has these names in all its slots.
     pub(crate) fn with_slots(self, slots: &'db [Name]) -> Self {
         Self { slots: slots.into(), ..self }
+    }
+
+    pub(crate) fn wanting_lines(mut self, wants_lines: bool) -> Self {
+        self.env.wants_lines = wants_lines;
+        self
     }
 
     /// The same environment in a World where phases have `redeclared` some names.

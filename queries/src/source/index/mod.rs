@@ -192,9 +192,13 @@ impl Index {
     /// The bucket of `name`, for a reader that no edit need reach.
     pub(super) fn binding(&self, db: &dyn Db, name: Name) -> Binding {
         let key = bucket_of(name);
-        let known = self.buckets.get(&key).map(|bucket| bucket.binding);
-        known
-            .unwrap_or_else(|| self.buckets.entry(key).or_insert_with(|| Bucket::empty(db)).binding)
+        let new = || self.buckets.entry(key).or_insert_with(|| Bucket::empty(db)).binding;
+        self.known_binding(key).unwrap_or_else(new)
+    }
+
+    /// The bucket `key` if there is one, which is enough outside any query.
+    pub(super) fn known_binding(&self, key: Name) -> Option<Binding> {
+        self.buckets.get(&key).map(|bucket| bucket.binding)
     }
 
     pub(super) fn has_declaration_readers(&self, names: &[Name]) -> bool {

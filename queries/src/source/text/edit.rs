@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 use smallvec::SmallVec;
 
-use super::entry::Entry;
+use super::entry::{Entry, Lines};
 use super::layout::Layout;
 use super::split::{Piece, STRETCH, split};
 use crate::ir::{Atom, Name};
@@ -125,7 +125,7 @@ pub(crate) fn commit_built(
         head,
         defines: built.defines().to_vec(),
         looked_far: false,
-        line_feeds: 0,
+        lines: Lines::default(),
     };
     let unit = match old.map(|unit| built_entry(db, unit)) {
         Some(entry) => {
@@ -178,8 +178,7 @@ fn built_entry(db: &dyn Db, unit: Unit) -> Entry {
         text: Bytes::from_static(FRAME),
         defines,
         looked_far: false,
-        line_feeds: 0,
-        line_index: Default::default(),
+        lines: Lines::default(),
     }
 }
 

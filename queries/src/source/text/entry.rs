@@ -1,7 +1,5 @@
 //! One unit of a file's layout, and the lines within it.
 
-use std::sync::OnceLock;
-
 use bytes::Bytes;
 
 use crate::ir::Name;
@@ -15,43 +13,55 @@ pub(crate) struct Entry {
     pub(crate) text: Bytes,
     pub(crate) defines: Vec<Name>,
     pub(crate) looked_far: bool,
-    pub(crate) line_feeds: usize,
-    /// How many line feeds precede each multiple of [`STRIDE`]. It is made when first needed.
-    pub(crate) line_index: OnceLock<Box<[u32]>>,
+    pub(crate) lines: Lines,
 }
 
 /// The most bytes that are searched to find a line.
 const STRIDE: usize = 2048;
 
-impl Entry {
-    fn line_index(&self) -> &[u32] {
-        if self.text.len() < STRIDE {
-            return &[0];
-        }
-        self.line_index.get_or_init(|| {
-            let totals = self.text.chunks_exact(STRIDE).scan(0, |total, stride| {
-                *total += line_feeds(stride).count() as u32;
-                Some(*total)
-            });
-            std::iter::once(0).chain(totals).collect()
-        })
+/// The line feeds of a unit.
+#[derive(Default)]
+pub(crate) struct Lines {
+    pub(crate) feed_count: usize,
+    /// How many precede each multiple of [`STRIDE`] but zero.
+    index: Box<[u32]>,
+}
+
+impl Lines {
+    pub(super) fn of(text: &[u8]) -> Self {
+        let (strides, rest) = text.as_chunks::<STRIDE>();
+        let mut total = 0;
+        let add = |stride: &[u8; STRIDE]| {
+            total += line_feeds(stride).count();
+            total as u32
+        };
+        let index = strides.iter().map(add).collect();
+        Self { feed_count: total + line_feeds(rest).count(), index }
     }
 
+    fn before_stride(&self, stride: usize) -> usize {
+        stride.checked_sub(1).map_or(0, |previous| self.index[previous] as usize)
+    }
+}
+
+impl Entry {
     /// How many line feeds precede `offset`.
     pub(super) fn feeds_before(&self, offset: usize) -> usize {
         let (stride, rest) = (offset / STRIDE, offset % STRIDE);
-        self.line_index()[stride] as usize + line_feeds(&self.text[offset - rest..offset]).count()
+        self.lines.before_stride(stride) + line_feeds(&self.text[offset - rest..offset]).count()
     }
 
     /// Where the line feed stands that `count` others precede.
     pub(super) fn nth_feed(&self, count: usize) -> Option<usize> {
-        let index = self.line_index();
-        let stride = index.partition_point(|&before| before as usize <= count) - 1;
+        let stride = self.lines.index.partition_point(|&before| before as usize <= count);
         let start = stride * STRIDE;
-        Some(start + line_feeds(&self.text[start..]).nth(count - index[stride] as usize)?)
+        Some(
+            start
+                + line_feeds(&self.text[start..]).nth(count - self.lines.before_stride(stride))?,
+        )
     }
 }
 
-pub(super) fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
+fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
     memchr::memchr_iter(b'\n', text)
 }

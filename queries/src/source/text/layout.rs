@@ -52,7 +52,7 @@ impl Chunk {
         let extent = |entry: &Entry| Extent {
             entries: 1,
             bytes: entry.text.len(),
-            line_feeds: entry.line_feeds,
+            line_feeds: entry.lines.feed_count,
         };
         Self { id, starts: running_totals(entries.iter().map(extent)), entries }
     }
@@ -261,7 +261,8 @@ impl Layout {
             return Some(0);
         }
         let (entry, before) = self.search(|before| before.line_feeds < line)?;
-        let wanted = Some(line - before.line_feeds - 1).filter(|&it| it < entry.line_feeds)?;
+        let wanted =
+            Some(line - before.line_feeds - 1).filter(|&it| it < entry.lines.feed_count)?;
         Some(before.bytes + entry.nth_feed(wanted)? + 1)
     }
 }

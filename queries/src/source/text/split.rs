@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use rayon::prelude::*;
 
-use super::entry::{Entry, line_feeds};
+use super::entry::{Entry, Lines};
 use crate::ir::{Atom, Name};
 use crate::source::unit::Head;
 use crate::source::{Format, Unit};
@@ -23,13 +23,13 @@ pub(crate) struct Piece {
     pub(crate) defines: Vec<Name>,
     pub(crate) looked_far: bool,
     /// Counted here, where the text is in the cache and threads share the work.
-    pub(crate) line_feeds: usize,
+    pub(crate) lines: Lines,
 }
 
 impl Piece {
     pub(crate) fn into_entry(self, unit: Unit, text: Bytes) -> Entry {
-        let Self { head, defines, looked_far, line_feeds, .. } = self;
-        Entry { unit, head, text, defines, looked_far, line_feeds, line_index: Default::default() }
+        let Self { head, defines, looked_far, lines, .. } = self;
+        Entry { unit, head, text, defines, looked_far, lines }
     }
 }
 
@@ -53,7 +53,7 @@ impl Run {
             let head = Head::new(&split, self.state);
             (self.end, self.state) = (range.end, split.next_state);
             self.pieces.push(Piece {
-                line_feeds: line_feeds(&text[range.clone()]).count(),
+                lines: Lines::of(&text[range.clone()]),
                 range,
                 head,
                 defines: split.defines,

@@ -84,6 +84,7 @@ impl<'a> Parser<'a, '_> {
 
     fn body(&mut self, region: Region) -> Fallible {
         let opening = self.token.span();
+        self.lexer.has_passed_comment = false;
         self.eat(b'{');
         let parameters = std::mem::take(&mut self.parameters);
         let mut arguments = Vec::with_capacity(parameters.len());
@@ -108,6 +109,9 @@ impl<'a> Parser<'a, '_> {
         let entry = self.unit.body.entry(region);
         entry.into_iter().for_each(|entry| self.unit.body.set_arguments(entry, &arguments));
         self.end_block(open);
+        if !self.lexer.has_passed_comment {
+            self.unit.rule_out_comments(Span::new(opening.end as usize, self.token.end));
+        }
         match self.eat(b'}') {
             true if entry.is_none() => self.refuse(
                 opening,
@@ -131,16 +135,10 @@ impl<'a> Parser<'a, '_> {
     ) -> Option<Block> {
         let first = self.token;
         if first.kind == Kind::Label {
-            self.env.inspect(|env| env.check_cancelled());
             self.end_block(open);
-            self.lexer.skip_label_comment();
-            (self.last_end, self.token) = (first.end, self.lexer.next_in_body());
-            let name = self.key(first.start, first.end - 1);
-            return Some(self.start_block(
-                region,
-                Some(name),
-                Span::new(first.start, first.end - 1),
-            ));
+            self.lexer.skip_predecessors();
+            self.token = self.lexer.next_in_body();
+            return Some(self.start_labelled_block(region, Span::new(first.start, first.end - 1)));
         }
         if open.is_none() && self.word() == "uselistorder" {
             // The order of uses has no meaning, and would be wrong after any change.
@@ -150,7 +148,7 @@ impl<'a> Parser<'a, '_> {
         }
         let block = open.unwrap_or_else(|| self.start_block(region, None, first.span()));
         match shortcuts::are_on() {
-            true => self.statements_by_recipe(recipes, block),
+            true => self.statements_by_recipe(recipes, region, block),
             false => self.open_statement(block),
         }
     }
@@ -168,6 +166,15 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// Starts the block whose `label` has been passed, with its colon.
+    #[inline(never)]
+    pub(super) fn start_labelled_block(&mut self, region: Region, label: Span) -> Block {
+        self.env.inspect(|env| env.check_cancelled());
+        self.last_end = label.end as usize + 1;
+        self.start_block(region, Some(self.key(label.start as usize, label.end as usize)), label)
+    }
+
+    #[inline(always)]
     fn start_block(&mut self, region: Region, name: Option<Key<'a>>, span: Span) -> Block {
         let block = self.define_block(name, span);
         self.unit.body.append_block(region, block);

@@ -139,17 +139,22 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn use_value(&mut self, span: Span, ty: Type) -> Value {
-        self.use_value_as(&self.key_at(span), span, ty)
+        self.use_value_as(&self.key_at(span), span, || ty)
     }
 
     #[inline(always)]
-    pub(super) fn use_value_as(&mut self, key: &Key<'a>, span: Span, ty: Type) -> Value {
+    pub(super) fn use_value_as(
+        &mut self,
+        key: &Key<'a>,
+        span: Span,
+        ty: impl FnOnce() -> Type,
+    ) -> Value {
         let local = self.locals.at(key);
         let value = match *local {
             Local::Value(value) => value,
             Local::ComingValue(value) => self.used_early(span, Local::ComingValue(value), value),
             other => {
-                let value = self.unit.body.placeholder(ty);
+                let value = self.unit.body.placeholder(ty());
                 if other == Local::Unused {
                     *local = Local::ComingValue(value);
                 }
@@ -212,6 +217,24 @@ impl<'a> Parser<'a, '_> {
     #[inline(always)]
     pub(super) fn define_value(&mut self, value: Value, written: Option<Key<'a>>, span: Span) {
         let place = if written.is_some() { span } else { Span::default() };
+        match &self.bind_value(value, written, span) {
+            Key::Number(number) => {
+                self.unit.name_value(value, itoa::Buffer::new().format(*number), place)
+            }
+            Key::Text(text) => self.unit.name_value(value, text, place),
+        }
+    }
+
+    /// The same for a name at `span` that spells `number` as a printer would.
+    #[inline(always)]
+    pub(super) fn define_numbered_value(&mut self, value: Value, number: u32, span: Span) {
+        self.bind_value(value, Some(Key::Number(number)), span);
+        self.unit.name_value(value, &self.text[span.start as usize + 1..span.end as usize], span);
+    }
+
+    /// Lets the name of a definition stand for `value`, and gives that name.
+    #[inline(always)]
+    fn bind_value(&mut self, value: Value, written: Option<Key<'a>>, span: Span) -> Key<'a> {
         let key = self.defined_key(written, span);
         let local = self.locals.at(&key);
         match std::mem::replace(local, Local::Value(value)) {
@@ -222,12 +245,7 @@ impl<'a> Parser<'a, '_> {
             first @ (Local::Value(_) | Local::Block(_)) => self.report_repeated(&key, first, span),
             Local::Unused | Local::ComingBlock(_) => {}
         }
-        match &key {
-            Key::Number(number) => {
-                self.unit.name_value(value, itoa::Buffer::new().format(*number), place)
-            }
-            Key::Text(text) => self.unit.name_value(value, text, place),
-        }
+        key
     }
 
     /// Defines a value that follows a patch. `None` if the patch has defined its name too.
@@ -244,6 +262,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Defines a block, as [`Parser::define_value`] does a value.
+    #[inline(always)]
     pub(super) fn define_block(&mut self, written: Option<Key<'a>>, span: Span) -> Block {
         let place = if written.is_some() { span } else { Span::default() };
         let key = self.defined_key(written, span);
@@ -258,6 +277,9 @@ impl<'a> Parser<'a, '_> {
             Local::Unused | Local::ComingValue(_) => {}
         }
         match &key {
+            Key::Number(_) if matches!(self.bytes[place.range()], [b'1'..=b'9', ..]) => {
+                self.unit.name_block(block, &self.text[place.range()], place)
+            }
             Key::Number(number) => {
                 self.unit.name_block(block, itoa::Buffer::new().format(*number), place)
             }

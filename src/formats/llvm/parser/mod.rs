@@ -39,7 +39,7 @@ pub(super) use phis::PhiOrders;
 
 use self::locals::Locals;
 use self::phis::Phis;
-use self::recipes::RecentInts;
+use self::recipes::Recent;
 use self::shapes::Draft;
 use super::declaration::Declaration;
 use super::lexer::{Lexer, Token};
@@ -84,7 +84,7 @@ struct Parser<'a, 'db> {
     draft: Draft,
     locals: Locals<'a>,
     phis: Phis,
-    recent_ints: RecentInts,
+    recent: Recent,
     /// The type and name of each parameter that has been read.
     parameters: Vec<(Type, Option<Token>)>,
     /// That of the function, unless its header is broken.
@@ -111,6 +111,7 @@ pub(super) fn parse(bytes: &[u8], env: &Env<'_>) -> Parsed {
     let text = as_text(bytes);
     let mut parser = Parser::new(bytes, &text, Some(env));
     parser.unit.serve(env);
+    parser.unit.allow_any_numbering(env);
     let start = parser.token.start;
     parser.entities();
     if !parser.has_numbers_in_body {
@@ -163,7 +164,7 @@ impl<'a, 'db> Parser<'a, 'db> {
             draft: Draft::default(),
             locals: Locals::default(),
             phis: Phis::default(),
-            recent_ints: RecentInts::default(),
+            recent: Recent::default(),
             parameters: Vec::new(),
             signature: None,
             exception_type: None,

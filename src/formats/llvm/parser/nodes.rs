@@ -49,7 +49,7 @@ impl Parser<'_, '_> {
                 .line
                 .scan(self.bytes, start)
                 .map(|()| &patterns.line)
-                .filter(|line| has_only_nodes(line));
+                .filter(|line| has_only_nodes(line, self.bytes));
             if let Some(line) = line.filter(|line| patterns.is_valid(line)) {
                 self.note_names(line);
                 run.extend([&self.text[start..line.end], "\n"]);
@@ -101,14 +101,15 @@ impl Parser<'_, '_> {
 
     /// Those of the node that has just been read from `line`.
     fn limits_of(&self, line: &Line) -> Limits {
-        let position = |span| line.fields.iter().position(|field| field.span == span);
+        let position = |span| line.fields().iter().position(|field| field.span == span);
         let limits = self.draft.limits.iter();
         limits.filter_map(|&(span, most)| Some((position(span)? as u32, most))).collect()
     }
 
     #[inline]
     fn note_names(&mut self, line: &Line) {
-        let names = line.fields.iter().filter(|field| field.kind == Kind::Metadata);
+        let text = self.bytes;
+        let names = line.fields().iter().filter(|field| field.kind(text) == Kind::Metadata);
         let mut names = names.filter_map(|field| Some((metadata_name(field.number?), field.span)));
         names.next().into_iter().for_each(|(name, span)| self.unit.define(name, span));
         names.for_each(|(name, span)| self.unit.refer(name, span));
@@ -128,19 +129,19 @@ impl Parser<'_, '_> {
 }
 
 /// Whether the line refers to nothing but numbered nodes.
-fn has_only_nodes(line: &Line) -> bool {
-    let is_plain = |field: &Field| match field.kind {
+fn has_only_nodes(line: &Line, text: &[u8]) -> bool {
+    let is_plain = |field: &Field| match field.kind(text) {
         Kind::Metadata => field.number.is_some(),
         kind => matches!(kind, Kind::Int | Kind::String),
     };
-    line.fields.iter().all(is_plain)
+    line.fields().iter().all(is_plain)
 }
 
 impl NodePatterns {
     #[inline]
     fn is_valid(&self, line: &Line) -> bool {
         let is_within = |&(position, most): &(u32, u32)| {
-            line.fields[position as usize].number.is_some_and(|number| number <= most)
+            line.fields()[position as usize].number.is_some_and(|number| number <= most)
         };
         self.valid.get(line.pattern()).is_some_and(|limits| limits.iter().all(is_within))
     }

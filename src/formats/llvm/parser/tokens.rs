@@ -1,6 +1,6 @@
 //! Taking tokens, and copying them into the template. Any gap between two becomes one space.
 
-use super::super::lexer::{Kind, Lexer, Token, escape};
+use super::super::lexer::{Kind, Token, escape};
 use super::super::names::module_name;
 use super::{Fallible, Parser};
 use crate::ir::{Hole, Slot, Template};
@@ -25,7 +25,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Goes on from `position`, as after an error.
     pub(super) fn jump_to(&mut self, position: usize) {
-        self.lexer = Lexer::new(self.bytes, position);
+        self.lexer.move_to(position);
         self.token = self.lexer.next();
         self.start_template();
     }

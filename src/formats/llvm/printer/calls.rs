@@ -35,7 +35,7 @@ impl Printer<'_, '_> {
         self.out.push_str(" = freeze ");
         self.text(self.body.ty(value).spelling());
         self.out.push_str(" ");
-        self.value(value);
+        self.value(self.body, value);
         self.stand_ins.push((value, name));
     }
 

@@ -3,21 +3,22 @@
 mod calls;
 mod constants;
 mod numbering;
+mod phis;
 mod stencils;
 mod text;
 
 use std::cell::RefCell;
 
-use smallvec::SmallVec;
-
 use self::numbering::Numbering;
-use self::stencils::{Stencil, Stencils, flags, is_attachment};
+use self::phis::incoming_edges;
+use self::stencils::{Stencil, Stencils, is_attachment};
 use self::text::Text;
 use super::holes::{CASES, OWN_NAME};
 use super::linkage::{InlinedLocations, subprogram};
 use super::parser::Layout;
 use crate::ir::{
-    Block, Body, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Slot, Template, Value, ValueDef,
+    Block, Body, Const, Edge, Hole, Name, Op, Piece, Region, Role, Shape, Slot, Template, Value,
+    ValueDef,
 };
 use crate::source::{Printed, PrintedLines, Reference, Span, Spelling, UnitEnv};
 
@@ -38,12 +39,16 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         layout: spelling.extra().get().unwrap_or(&no_layout),
         numbering: Numbering::new(body, spelling),
         inlined: InlinedLocations::new(body.imports(), spelling),
-        lines: PrintedLines::new(body),
+        lines: PrintedLines::serving(body, env),
         own_name: None,
         subprogram: subprogram(body),
         stand_ins: Vec::new(),
         references: Vec::with_capacity(body.all_ops().len()),
         is_renamable: body.imports().calls().is_empty(),
+        line_start: match spelling.newline() {
+            "\n" => (*b"\n       ", 3),
+            _ => (*b"\r\n      ", 4),
+        },
         out: Text::with_capacity(body.all_ops().len() * BYTES_PER_OP),
     };
     STENCILS.with_borrow_mut(|stencils| printer.entities(stencils));
@@ -71,18 +76,16 @@ struct Printer<'a, 'db> {
     references: Vec<(Span, Reference)>,
     /// Whether names have only been copied so far, and no other unit has been asked.
     is_renamable: bool,
+    /// A line break and blanks, of which this many bytes precede an instruction.
+    line_start: ([u8; 8], u8),
     out: Text,
 }
 
-/// One item for each entry of a phi.
-type Few<T> = SmallVec<[T; 8]>;
-
-/// An edge that enters a block with arguments, and the block that it leaves.
-#[derive(Clone, Copy)]
-struct Incoming {
-    target: Block,
-    from: Block,
-    edge: Edge,
+/// The integer that `value` is, if it is printed as a few digits. Most constants are such.
+#[inline(always)]
+fn natural_number(body: &Body, value: Value) -> Option<u32> {
+    let ValueDef::Const(Const::Int(int)) = body.def(value) else { return None };
+    int.to_i64().filter(|_| int.width() > 1)?.try_into().ok()
 }
 
 impl<'a, 'db> Printer<'a, 'db> {
@@ -109,43 +112,38 @@ impl<'a, 'db> Printer<'a, 'db> {
                 self.new_line("");
             }
             self.own_name = self.layout.names.get(index).copied().flatten();
-            self.fill(op, stencils.of(body.shape(op)));
-            body.regions(op).iter().for_each(|&region| self.function_body(region, stencils));
+            self.fill(body, op, stencils.of(body.shape(op)));
+            body.regions(op).iter().for_each(|&region| self.function_body(body, region, stencils));
         }
     }
 
-    fn function_body(&mut self, region: Region, stencils: &mut Stencils) {
-        let body = self.body;
-        let mut incoming = Vec::with_capacity(body.all_blocks().len());
-        for from in body.blocks(region) {
-            let edges = body.out_edges(from).zip(body.successors(from));
-            let passing = edges.filter(|&(_, target)| !body.arguments(target).is_empty());
-            passing.for_each(|(edge, target)| incoming.push(Incoming { target, from, edge }));
-        }
-        incoming.sort_unstable_by_key(|incoming| {
-            (incoming.target, body.block_origin(incoming.from), incoming.edge)
-        });
+    /// `body` is the printer's own.
+    #[inline(never)]
+    fn function_body(&mut self, body: &Body, region: Region, stencils: &mut Stencils) {
+        let incoming = incoming_edges(body, region);
         let mut rest = &incoming[..];
 
         self.out.push_str(" {");
         for block in body.blocks(region) {
             let is_entry = body.previous_block(block).is_none();
             self.label(block, is_entry);
-            if !is_entry && !body.arguments(block).is_empty() {
+            if !is_entry && body.has_arguments(block) {
                 let own = rest
                     .split_off(..rest.partition_point(|edge| edge.target == block))
                     .unwrap_or_default();
                 (0..body.arguments(block).len())
                     .for_each(|position| self.phi(block, position, own));
             }
-            body.ops(block).for_each(|op| self.instruction(op, stencils.of(body.shape(op))));
+            for op in body.ops(block) {
+                self.instruction(body, op, stencils.of(body.shape(op)));
+            }
         }
         self.lines.region_end(body, region, self.out.len());
         self.new_line("}");
     }
 
     fn label(&mut self, block: Block, is_entry: bool) {
-        if is_entry && self.numbering.is_numbered(block) {
+        if is_entry && self.numbering.number_of_block(block).is_some() {
             return;
         }
         if !is_entry {
@@ -157,27 +155,22 @@ impl<'a, 'db> Printer<'a, 'db> {
         self.out.push_str(":");
     }
 
-    #[inline]
-    fn instruction(&mut self, op: Op, stencil: &Stencil) {
-        let shape = self.body.shape(op);
-        let is_record =
-            shape.role() == Role::Debug && shape.parts().syntax.as_str().starts_with('#');
-        let is_call = shape.role() == Role::Call;
-        self.lines.op(self.body, op, self.out.len());
+    #[inline(always)]
+    fn instruction(&mut self, body: &Body, op: Op, stencil: &Stencil) {
+        let (shape, origin, result) = (body.shape(op), body.op_origin(op), body.result(op));
+        let (is_record, is_call) = (stencil.is_record, matches!(shape.role(), Role::Call));
+        self.lines.op(body, op, self.out.len());
         if is_call {
             self.stand_in_for_constants(op);
         }
-        self.new_line("  ");
-        if is_record {
-            self.out.push_str("  ");
+        self.out.push_padded(&self.line_start.0, self.line_start.1 + 2 * u8::from(is_record));
+        if let Some(result) = result {
+            self.value(body, result);
         }
-        if let Some(result) = self.body.result(op) {
-            self.value(result);
-            self.out.push_str(" = ");
+        self.fill(body, op, stencil);
+        if is_call {
+            self.stand_ins.clear();
         }
-        self.fill(op, stencil);
-        self.stand_ins.clear();
-        let origin = self.body.op_origin(op);
         let location = if is_record { "" } else { self.spelling.op_location(origin) };
         if self.inlined.covers(origin) {
             self.inlined_location(op, is_record);
@@ -207,77 +200,30 @@ impl<'a, 'db> Printer<'a, 'db> {
         self.out.push_str(&location);
     }
 
-    /// Prints the argument of `block` at `position`. `incoming` is ordered by its blocks' origins.
-    fn phi(&mut self, block: Block, position: usize, incoming: &[Incoming]) {
-        let body = self.body;
-        let argument = body.arguments(block)[position];
-        let shape = body.argument_shape(argument);
-        self.lines.argument(body, argument, self.out.len());
-        self.new_line("  ");
-        self.value(argument);
-        self.out.push_str(" = phi");
-        shape.into_iter().flat_map(flags).for_each(|flag| self.out.push_str(flag));
-        self.out.push_str(" ");
-        self.text(body.ty(argument).spelling());
-        for (index, entry) in self.in_written_order(argument, incoming).into_iter().enumerate() {
-            self.out.push_str(if index == 0 { " [ " } else { ", [ " });
-            body.edge_argument(entry.edge, position)
-                .into_iter()
-                .for_each(|value| self.value(value));
-            self.out.push_str(", ");
-            self.block(entry.from);
-            self.out.push_str(" ]");
-        }
-        let origin = body.value_origin(argument);
-        self.location(self.spelling.value_location(origin), origin.map(Reference::ValueLocation));
-        shape.into_iter().for_each(|shape| self.attachments(shape));
-    }
-
-    /// The edges in the order in which the phi listed their blocks, and then any new ones.
-    fn in_written_order(&self, argument: Value, incoming: &[Incoming]) -> Few<Incoming> {
-        let written = self.layout.phi_orders.of(self.body.value_origin(argument));
-        let mut listed: Few<_> =
-            written.iter().enumerate().map(|(rank, &origin)| (Some(origin), rank)).collect();
-        listed.sort_unstable();
-        let mut listed = listed.into_iter().peekable();
-        let ranked = incoming.iter().map(|&entry| {
-            let origin = self.body.block_origin(entry.from);
-            while listed.next_if(|&(other, _)| other < origin).is_some() {}
-            (
-                listed.next_if(|&(other, _)| other == origin).map_or(usize::MAX, |(_, rank)| rank),
-                entry,
-            )
-        });
-        let mut ranked: Few<_> = ranked.collect();
-        ranked.sort_unstable_by_key(|&(rank, entry)| (rank, entry.edge));
-        ranked.into_iter().map(|(_, entry)| entry).collect()
-    }
-
     #[inline(always)]
-    fn fill(&mut self, op: Op, stencil: &Stencil) {
-        let body = self.body;
+    fn fill(&mut self, body: &Body, op: Op, stencil: &Stencil) {
         for part in &stencil.parts {
             self.out.push_padded(&part.padded, part.length);
             match part.hole {
-                Some(Hole::Operand(index)) => self.value(body.operand(op, index as usize)),
+                Some(Hole::Operand(index)) => self.value(body, body.operand(op, index as usize)),
+                Some(Hole::Successor(index)) => self.block(body.target(Edge { op, index })),
+                Some(Hole::Slot(slot)) => self.slot(slot),
                 Some(hole) => self.fill_hole(op, hole),
                 None => {}
             }
         }
     }
 
-    /// Fills a hole that is no operand.
+    /// Fills one of the rarer holes.
     #[inline(never)]
     fn fill_hole(&mut self, op: Op, hole: Hole) {
         let body = self.body;
         match hole {
-            Hole::Successor(index) => self.block(body.target(Edge { op, index })),
-            Hole::Slot(slot) => self.slot(slot),
             Hole::Argument(index) => {
                 let entry = body.regions(op).first().and_then(|&region| body.entry(region));
                 entry
                     .into_iter()
-                    .for_each(|entry| self.value(body.arguments(entry)[index as usize]));
+                    .for_each(|entry| self.value(body, body.arguments(entry)[index as usize]));
             }
             OWN_NAME => self.own_name.into_iter().for_each(|name| self.name(name)),
             CASES => self.cases(op),
@@ -303,7 +249,7 @@ impl<'a, 'db> Printer<'a, 'db> {
             self.new_line("    ");
             self.text(body.ty(case).spelling());
             self.out.push_str(" ");
-            self.value(case);
+            self.value(body, case);
             self.out.push_str(", label ");
             self.block(body.target(edge));
         }
@@ -327,7 +273,7 @@ impl<'a, 'db> Printer<'a, 'db> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn slot(&mut self, slot: Slot) {
         let start = self.out.len();
         self.name(self.slots[slot.index()]);
@@ -342,17 +288,28 @@ impl<'a, 'db> Printer<'a, 'db> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&mut self, block: Block) {
+        match self.numbering.number_of_block(block) {
+            Some(number) => self.out.push_local(number),
+            None => self.unnumbered_block(block),
+        }
+    }
+
+    #[inline(never)]
+    fn unnumbered_block(&mut self, block: Block) {
         self.out.push_str("%");
         self.numbering.write_block(block, &mut self.out);
     }
 
     #[inline(always)]
-    fn value(&mut self, value: Value) {
-        match self.numbering.number_of(value) {
-            Some(number) => self.out.push_local(number),
-            None => self.unnumbered_value(value),
+    fn value(&mut self, body: &Body, value: Value) {
+        if let Some(number) = self.numbering.number_of(value) {
+            self.out.push_local(number);
+        } else if let Some(number) = natural_number(body, value) {
+            self.out.push_number(number);
+        } else {
+            self.unnumbered_value(value);
         }
     }
 

@@ -17,6 +17,16 @@ enum Local {
     MadeUp(u32),
 }
 
+impl Local {
+    #[inline(always)]
+    fn number(self) -> Option<u32> {
+        match self {
+            Self::Number(number) => Some(number),
+            Self::Named | Self::MadeUp(_) => None,
+        }
+    }
+}
+
 pub(super) struct Numbering<'a> {
     body: &'a Body,
     spelling: &'a Spelling,
@@ -30,6 +40,7 @@ pub(super) struct Numbering<'a> {
 }
 
 impl<'a> Numbering<'a> {
+    #[inline(never)]
     pub(super) fn new(body: &'a Body, spelling: &'a Spelling) -> Self {
         let pinned = body.all_blocks().rev().filter(|&block| body.is_pinned(block));
         let mut numbering = Self {
@@ -44,41 +55,41 @@ impl<'a> Numbering<'a> {
             made_up: 0,
             prefix: String::new(),
         };
-        body.all_blocks().skip(1).for_each(|block| numbering.number_block(block));
+        body.all_blocks().skip(1).for_each(|block| numbering.number_block(body, block));
         if numbering.made_up > 0 {
             numbering.prefix = numbering.unused_prefix();
         }
         numbering
     }
 
-    fn number_block(&mut self, block: Block) {
-        let body = self.body;
+    #[inline(always)]
+    fn number_block(&mut self, body: &Body, block: Block) {
         let is_entry = body.previous_block(block).is_none();
         if is_entry {
-            body.arguments(block).iter().for_each(|&argument| self.number_value(argument));
+            body.arguments(block).iter().for_each(|&argument| self.number_value(body, argument));
         }
         let name = self.spelling.block(body.block_origin(block));
         if body.is_pinned(block) && number(name.as_bytes()).is_some() {
             self.next = self.reserved.pop().unwrap_or(self.next);
         }
-        self.blocks[block] = self.local(name);
+        self.blocks[block] = self.local(name.bytes().next());
         if !is_entry {
-            body.arguments(block).iter().for_each(|&argument| self.number_value(argument));
+            body.arguments(block).iter().for_each(|&argument| self.number_value(body, argument));
         }
         for op in body.ops(block) {
-            body.result(op).into_iter().for_each(|result| self.number_value(result));
+            body.result(op).into_iter().for_each(|result| self.number_value(body, result));
         }
     }
 
     #[inline(always)]
-    fn number_value(&mut self, value: Value) {
-        self.values[value] = self.local(self.spelling.value(self.body.value_origin(value)));
+    fn number_value(&mut self, body: &Body, value: Value) {
+        self.values[value] = self.local(self.spelling.value_initial(body.value_origin(value)));
     }
 
     #[inline(always)]
-    fn local(&mut self, name: &str) -> Local {
+    fn local(&mut self, initial: Option<u8>) -> Local {
         // A name that starts with a digit is quoted.
-        if name.as_bytes().first().is_some_and(|first| !first.is_ascii_digit()) {
+        if initial.is_some_and(|it| !it.is_ascii_digit()) {
             Local::Named
         } else if self.reserved.last().is_none_or(|&reserved| self.next < reserved) {
             self.next += 1;
@@ -108,17 +119,15 @@ impl<'a> Numbering<'a> {
         format!("%{}{}", self.prefix, self.made_up)
     }
 
-    pub(super) fn is_numbered(&self, block: Block) -> bool {
-        matches!(self.blocks[block], Local::Number(_))
+    #[inline(always)]
+    pub(super) fn number_of_block(&self, block: Block) -> Option<u32> {
+        self.blocks[block].number()
     }
 
     /// The number of a result or argument that is printed as one.
     #[inline(always)]
     pub(super) fn number_of(&self, value: Value) -> Option<u32> {
-        match self.values[value] {
-            Local::Number(number) => Some(number),
-            Local::Named | Local::MadeUp(_) => None,
-        }
+        self.values[value].number()
     }
 
     #[inline]

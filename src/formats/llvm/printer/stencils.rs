@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::super::holes::FLAGS;
-use crate::ir::{Attribute, Hole, Piece, Shape};
+use crate::ir::{Attribute, Hole, Piece, Role, Shape};
 
 /// All stencils are forgotten when there are this many.
 const MAX_STENCILS: usize = 20_000;
@@ -16,10 +16,12 @@ pub(super) struct Part {
     pub(super) hole: Option<Hole>,
 }
 
-/// A shape's syntax with its flags filled in.
+/// A shape's syntax with its flags filled in, after the ` = ` that follows any result.
 pub(super) struct Stencil {
     pub(super) parts: Vec<Part>,
     pub(super) has_attachments: bool,
+    /// Whether it is a debug record, such as `#dbg_value`.
+    pub(super) is_record: bool,
 }
 
 /// Whether `hint` is metadata, and no flag such as `nsw`.
@@ -35,7 +37,10 @@ pub(super) fn flags(shape: Shape) -> impl Iterator<Item = &'static str> {
 impl Stencil {
     fn new(shape: Shape) -> Self {
         let has_attachments = shape.hints().any(is_attachment);
-        let (mut stencil, mut text) = (Self { parts: Vec::new(), has_attachments }, String::new());
+        let is_record =
+            shape.role() == Role::Debug && shape.parts().syntax.as_str().starts_with('#');
+        let mut stencil = Self { parts: Vec::new(), has_attachments, is_record };
+        let mut text = String::from(if shape.results().len() == 1 { " = " } else { "" });
         for piece in shape.parts().syntax.pieces() {
             match piece {
                 Piece::Text(more) => text.push_str(more),
@@ -67,14 +72,25 @@ impl Stencil {
 
 /// Those that one thread has made.
 #[derive(Default)]
-pub(super) struct Stencils(FxHashMap<Shape, Stencil>);
+pub(super) struct Stencils {
+    all: Vec<Stencil>,
+    positions: FxHashMap<Shape, usize>,
+}
 
 impl Stencils {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(&mut self, shape: Shape) -> &Stencil {
-        if self.0.len() == MAX_STENCILS {
-            self.0.clear();
+        let position = self.positions.get(&shape).copied().unwrap_or_else(|| self.add(shape));
+        &self.all[position]
+    }
+
+    #[cold]
+    fn add(&mut self, shape: Shape) -> usize {
+        if self.all.len() == MAX_STENCILS {
+            *self = Self::default();
         }
-        self.0.entry(shape).or_insert_with(|| Stencil::new(shape))
+        self.positions.insert(shape, self.all.len());
+        self.all.push(Stencil::new(shape));
+        self.all.len() - 1
     }
 }

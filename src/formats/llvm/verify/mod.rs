@@ -103,7 +103,7 @@ impl<'db> Checker<'_, 'db> {
             }
             _ => {}
         }
-        for hint in &parts.hints {
+        for hint in parts.hints.iter().filter(|hint| hint.name.as_str().starts_with('!')) {
             self.check_attachment(op, hint);
         }
     }

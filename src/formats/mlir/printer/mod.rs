@@ -52,7 +52,7 @@ pub(super) fn print(body: &Body, env: &UnitEnv<'_>) -> Printed {
         .concat(),
         outermost: spelling.newline().len() + margin.len(),
         call_sites: CallSites::new(body.imports(), spelling),
-        lines: PrintedLines::new(body),
+        lines: PrintedLines::serving(body, env),
         depth: 0,
         out: String::with_capacity(body.all_ops().len() * BYTES_PER_OP),
         is_quoting: false,

@@ -7,10 +7,11 @@
 mod splice;
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Block, Body, Name, Op, Value};
+use crate::ir::{Block, Body, Name, Op, Region, Value};
 use crate::source::{Parsed, Severity, Span, Spelling, Target, UnitBuilder};
 
 /// A smaller unit is read whole in under a millisecond.
@@ -248,12 +249,29 @@ impl<'a> Patch<'a> {
 fn first_op_at(base: &Parsed, text: &[u8], offset: u32) -> Option<Op> {
     let line = memchr::memrchr(b'\n', &text[..offset as usize]).map_or(0, |end| end + 1);
     let reach = offset.max((text.len() - text[line..].trim_ascii_start().len()) as u32);
-    let mut last = (0, None);
-    for op in base.body.all_ops() {
-        let start = base.map.op(base.body.op_origin(op)).start;
-        if (last.0..=reach).contains(&start) {
-            last = (start, Some(op));
-        }
+    let (body, mut last) = (&*base.body, None);
+    let span = |op: Op| base.map.op(body.op_origin(op));
+    // The ops of a compact body are ordered by region, and then as in the text. One without text ends its region.
+    let last_of = |&region: &Region| {
+        let is_before = |op| match body.region_of_op(op).cmp(&Some(region)) {
+            Ordering::Equal => !span(op).is_empty() && span(op).start <= reach,
+            other => other.is_lt(),
+        };
+        last_op_where(body, is_before).filter(|&op| body.region_of_op(op) == Some(region))
+    };
+    let mut regions = &[body.root()][..];
+    while let Some(op) = regions.iter().filter_map(last_of).max_by_key(|&op| span(op).start) {
+        (last, regions) = (Some(op), body.regions(op));
     }
-    last.1.filter(|_| last.0 == reach || last.0 <= offset)
+    last.filter(|&op| span(op).start == reach || span(op).start <= offset)
+}
+
+/// The last op that `is_before` some place, as are all ops before it.
+fn last_op_where(body: &Body, is_before: impl Fn(Op) -> bool) -> Option<Op> {
+    let mut open = 0..body.all_ops().len();
+    while !open.is_empty() {
+        let middle = open.start.midpoint(open.end);
+        open = if is_before(Op::new(middle)) { middle + 1..open.end } else { open.start..middle };
+    }
+    open.start.checked_sub(1).map(Op::new)
 }

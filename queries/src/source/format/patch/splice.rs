@@ -91,6 +91,7 @@ impl Patch<'_> {
             map: Arc::new(map),
             diagnostics: read.diagnostics.into_iter().chain(notes).collect(),
             is_renumberable: false,
+            is_thinned: false,
             resumption,
             memo: Default::default(),
         })
@@ -118,6 +119,7 @@ impl Splice<'_> {
         };
         SourceMap {
             lacks_local_mentions: false,
+            uncommented: Span::default(),
             content: patch.moved(map.content),
             ops: all(&map.ops, &self.op_spans),
             blocks: all(&map.blocks, &[]),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Line, Parser, Product, Recipe, Recipes, Slots, Step};
+use super::{Field, Parser, Product, Recipe, Recipes, Slots, Step};
 use crate::formats::llvm::lexer::{Kind, Token};
 use crate::formats::llvm::ops::Grammar;
 use crate::ir::{Block, Const, Shape};
@@ -57,15 +57,20 @@ impl Parser<'_, '_> {
             known.clear();
         }
         if !known.contains_key(line.pattern()) {
-            let steps = self.steps(line, first);
-            let recipe = steps
-                .and_then(|steps| Some(Recipe { product: self.product(&steps, shape)?, steps }));
+            let names_result = line.fields().first().is_some_and(|field| {
+                field.kind(self.bytes) == Kind::Local && field.span.start as usize == first.start
+            });
+            let steps = self.steps(&line.fields()[usize::from(names_result)..]);
+            let recipe = steps.and_then(|steps| {
+                Some(Recipe { names_result, product: self.product(&steps, shape)?, steps })
+            });
             known.insert(line.pattern().into(), recipe);
         }
-        if let Some(Some(Recipe { steps, product: Product::Variants(shapes) })) =
-            known.get_mut(line.pattern())
+        if let Some(Some(recipe)) = known.get_mut(line.pattern())
+            && let Some(variant) = self.variant(recipe, line, &mut Slots::new())
+            && let Product::Variants(shapes) = &mut recipe.product
         {
-            shapes.extend(self.variant(steps, line, &mut Slots::new()).zip(shape));
+            shapes.extend(shape.map(|shape| (variant, shape)));
         }
     }
 
@@ -79,11 +84,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn steps(&self, line: &Line, first: Token) -> Option<Vec<Step>> {
+    fn steps(&self, fields: &[Field]) -> Option<Vec<Step>> {
         let draft = &self.draft;
         let mut operands = draft.operands.iter().zip(&draft.operand_starts).peekable();
         let mut steps = Vec::new();
-        for field in line.fields.iter().map(Some).chain([None]) {
+        for field in fields.iter().map(Some).chain([None]) {
             let start = field.map_or(usize::MAX, |field| field.span.start as usize);
             while let Some((&value, _)) = operands.next_if(|&(_, &at)| at < start) {
                 let constant = self
@@ -91,18 +96,19 @@ impl Parser<'_, '_> {
                     .body
                     .as_const(value)
                     .filter(|constant| !matches!(constant, Const::Text(_) | Const::Slot(_)));
-                steps.push(Step::Spelled(constant?.clone()));
+                steps.push(Step::Spelled(Box::new(constant?.clone())));
             }
             let Some(field) = field else { break };
-            steps.push(match (field.kind, operands.next_if(|&(_, &at)| at == start)) {
+            steps.push(match (field.kind(self.bytes), operands.next_if(|&(_, &at)| at == start)) {
                 (Kind::String, _) => return None,
                 (_, Some((&value, _)))
                     if matches!(self.unit.body.as_const(value), Some(Const::Text(_))) =>
                 {
                     return None;
                 }
-                (_, Some(_)) => Step::Operand,
-                (Kind::Local, _) if start == first.start => Step::Result,
+                (Kind::Local, Some(_)) => Step::Local,
+                (Kind::Int, Some(_)) => Step::Int,
+                (_, Some(_)) => Step::Symbol,
                 (Kind::Local, _)
                     if draft.successors.iter().any(|&(_, label)| label == field.span) =>
                 {

@@ -5,30 +5,32 @@
 //! down to the order in which values are created.
 
 mod learning;
-mod recent_ints;
+mod recent;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(super) use self::learning::stands_alone;
-pub(super) use self::recent_ints::RecentInts;
-use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer};
+pub(super) use self::recent::Recent;
+use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer, name_end};
 use super::super::names::{metadata_name, module_name};
-use super::super::types::Common;
 use super::Parser;
 use super::constants::integer;
 use super::lines::{Field, Line};
 use super::locals::Key;
-use crate::ir::{Block, Const, Int, Name, Role, Shape, Slot, Traits, Type, Value};
+use crate::ir::{Block, Const, Int, Name, Region, Role, Shape, Slot, Traits, Type, Value};
 use crate::source::Span;
 
-/// What a field is, or an operand that the pattern spells.
+/// What a field after the result is, or an operand that the pattern spells.
 enum Step {
-    Result,
-    /// The next operand.
-    Operand,
+    /// The next operand, a value of the function.
+    Local,
+    /// The next operand, an integer.
+    Int,
+    /// The next operand, a module-level name.
+    Symbol,
     /// The next operand, which has no field.
-    Spelled(Const),
+    Spelled(Box<Const>),
     Successor,
     /// A module-level name within the shape.
     Slot,
@@ -41,8 +43,21 @@ enum Step {
 type Variant = SmallVec<[u32; 6]>;
 
 struct Recipe {
+    /// Whether the first field names the result.
+    names_result: bool,
     steps: Vec<Step>,
     product: Product,
+}
+
+impl Recipe {
+    /// The field of `line` that names the result, and those for the steps.
+    #[inline(always)]
+    fn fields<'l>(&self, line: &'l Line) -> (Option<&'l Field>, &'l [Field]) {
+        match line.fields() {
+            [name, rest @ ..] if self.names_result => (Some(name), rest),
+            all => (None, all),
+        }
+    }
 }
 
 /// What the lines of a pattern become.
@@ -78,26 +93,44 @@ fn next_instruction(text: &[u8], end: usize) -> Option<usize> {
     starts_one.then_some(end + 3)
 }
 
+/// The label after the empty line that follows `end`, and where the instruction after it starts, if all
+/// that shows at a glance.
+#[inline(always)]
+fn next_label(text: &[u8], end: usize) -> Option<(Span, usize)> {
+    let start = text[end..].starts_with(b"\n\n").then_some(end + 2)?;
+    let colon = name_end(text, start);
+    (colon > start && *text.get(colon)? == b':').then_some(())?;
+    let mut lexer = Lexer::new(text, colon + 1);
+    Some((Span::new(start, colon), next_instruction(text, lexer.skip_predecessors())?))
+}
+
 impl Parser<'_, '_> {
-    /// Reads instructions into `block` by their recipes, or else parses one and learns from it. Returns
-    /// the block, unless it now has its terminator.
+    /// Reads instructions into `block`, and into the blocks of `region` that follow, by their recipes;
+    /// or else parses one and learns from it. Returns the last block, unless it has its terminator.
     #[inline]
     pub(super) fn statements_by_recipe(
         &mut self,
         recipes: &mut Recipes,
-        block: Block,
+        region: Region,
+        mut block: Block,
     ) -> Option<Block> {
-        let mut start = self.token.start;
+        let (text, mut start) = (self.bytes, self.token.start);
         // The next token lags behind while one line plainly follows another.
-        while recipes.line.scan(self.bytes, start).is_some() {
-            let next = next_instruction(self.bytes, recipes.line.end);
-            let is_whole = next.is_some() || self.is_statement_after(recipes.line.end);
+        while recipes.line.scan(text, start).is_some() {
+            let end = recipes.line.end;
+            let next = next_instruction(text, end);
+            let label = next.is_none().then(|| next_label(text, end)).flatten();
+            let is_plain = next.is_some() || label.is_some();
+            let is_whole = is_plain || self.is_statement_after(end);
             let followed = if is_whole { self.follow_recipe(recipes, block, start) } else { None };
-            match (followed, next) {
-                (None, _) => return self.parse_and_learn(recipes, block),
-                (Some(false), Some(next)) => start = next,
-                (Some(is_terminator), _) => {
-                    if next.is_some() {
+            match (followed, next, label) {
+                (None, ..) => return self.parse_and_learn(recipes, block),
+                (Some(false), Some(next), _) => start = next,
+                (Some(true), _, Some((label, next))) => {
+                    (block, start) = (self.start_labelled_block(region, label), next);
+                }
+                (Some(is_terminator), ..) => {
+                    if is_plain {
                         self.go_on_after(self.last_end);
                     }
                     return (!is_terminator).then_some(block);
@@ -111,7 +144,7 @@ impl Parser<'_, '_> {
     /// Makes the token that follows `end` the next.
     #[inline]
     fn go_on_after(&mut self, end: usize) {
-        self.lexer = Lexer::new(self.bytes, end);
+        self.lexer.move_to(end);
         self.token = self.lexer.next_in_body();
     }
 
@@ -127,24 +160,27 @@ impl Parser<'_, '_> {
     #[inline(always)]
     fn follow_recipe(&mut self, recipes: &Recipes, block: Block, start: usize) -> Option<bool> {
         let line = &recipes.line;
-        let Recipe { steps, product } = recipes.known.get(line.pattern())?.as_ref()?;
-        let mut slots = Slots::new();
-        let shape = match product {
+        let recipe = recipes.known.get(line.pattern())?.as_ref()?;
+        let (mut slots, (name, fields)) = (Slots::new(), recipe.fields(line));
+        let shape = match &recipe.product {
             Product::Op(shape) => *shape,
-            Product::Variants(shapes) => *shapes.get(&self.variant(steps, line, &mut slots)?)?,
-            Product::Phi(ty) => return self.follow_phi(steps, line, *ty, block, start),
+            Product::Variants(shapes) => *shapes.get(&self.variant(recipe, line, &mut slots)?)?,
+            Product::Phi(ty) => return self.follow_phi(recipe, line, *ty, block, start),
         };
         let stated = &shape.parts().operands;
         if matches!(shape.role(), Role::Return) && !self.returns(stated.first().copied()) {
             return None;
         }
         // Only a callee has no stated type.
-        let Common { pointer, unknown, .. } = *self.types;
-        let type_at = |index: usize| stated.get(index).copied().filter(|&ty| ty != unknown);
-        self.take_steps(steps, line, &slots, |index| type_at(index).unwrap_or(pointer));
+        let common = self.types;
+        let type_at = |index: usize| {
+            stated.get(index).copied().filter(|&ty| ty != common.unknown).unwrap_or(common.pointer)
+        };
+        self.last_end = line.end;
+        self.take_steps(&recipe.steps, fields, &slots, type_at);
         let op = self.create_op(shape, block, start);
         if let Some(result) = self.unit.body.result(op) {
-            self.define_result(result, steps, line, start);
+            self.define_result(result, name, start);
         }
         Some(shape.has(Traits::TERMINATOR))
     }
@@ -157,7 +193,7 @@ impl Parser<'_, '_> {
     #[inline(never)]
     fn follow_phi(
         &mut self,
-        steps: &[Step],
+        recipe: &Recipe,
         line: &Line,
         ty: Type,
         block: Block,
@@ -166,19 +202,21 @@ impl Parser<'_, '_> {
         if self.misplaced_phi(block).is_some() {
             return None;
         }
+        let (name, fields) = recipe.fields(line);
         self.draft.clear();
-        self.take_steps(steps, line, &[], |_| ty);
+        self.last_end = line.end;
+        self.take_steps(&recipe.steps, fields, &[], |_| ty);
         self.draft.result = Some(ty);
         let argument = self.add_phi(block, start);
-        self.define_result(argument, steps, line, start);
+        self.define_result(argument, name, start);
         Some(false)
     }
 
     #[inline(always)]
-    fn define_result(&mut self, result: Value, steps: &[Step], line: &Line, start: usize) {
-        match line.fields.first().filter(|_| matches!(steps.first(), Some(Step::Result))) {
+    fn define_result(&mut self, result: Value, name: Option<&Field>, start: usize) {
+        match name {
             Some(&Field { number: Some(number), span, .. }) => {
-                self.define_value(result, Some(Key::Number(number)), span)
+                self.define_numbered_value(result, number, span)
             }
             name => self.define_unnumbered(result, name.map(|name| name.span), start),
         }
@@ -193,18 +231,17 @@ impl Parser<'_, '_> {
 
     /// Also gives the line's module-level names their `slots`, as the parser would.
     #[inline]
-    fn variant(&mut self, steps: &[Step], line: &Line, slots: &mut Slots) -> Option<Variant> {
-        let mut variant = Variant::new();
-        let with_fields = steps.iter().filter(|step| !matches!(step, Step::Spelled(_)));
-        for (step, field) in with_fields.zip(&line.fields) {
-            match (step, field.kind) {
-                (Step::Fixed, _) => variant.push(field.number?),
-                (Step::Slot, _) | (Step::Operand, Kind::Global | Kind::Metadata) => {
-                    let slot = self.unit.reserve_slot(self.name_of_field(*field));
+    fn variant(&mut self, recipe: &Recipe, line: &Line, slots: &mut Slots) -> Option<Variant> {
+        let (mut variant, mut fields) = (Variant::new(), recipe.fields(line).1.iter());
+        for step in recipe.steps.iter().filter(|step| !matches!(step, Step::Spelled(_))) {
+            let field = fields.next()?;
+            match step {
+                Step::Fixed => variant.push(field.number?),
+                Step::Symbol => slots.push(self.slot_of_field(field)),
+                Step::Slot => {
+                    let slot = self.slot_of_field(field);
                     slots.push(slot);
-                    if matches!(step, Step::Slot) {
-                        variant.push(slot.as_u32());
-                    }
+                    variant.push(slot.as_u32());
                 }
                 _ => {}
             }
@@ -218,85 +255,110 @@ impl Parser<'_, '_> {
     fn take_steps(
         &mut self,
         steps: &[Step],
-        line: &Line,
+        fields: &[Field],
         slots: &[Slot],
         type_at: impl Fn(usize) -> Type,
-    ) {
-        self.last_end = line.end;
+    ) -> Option<()> {
         self.draft.operands.clear();
         self.draft.successors.clear();
         self.draft.location = None;
-        let (mut fields, mut slots) = (line.fields.iter(), slots.iter().copied());
+        let (mut fields, mut slots) = (fields.iter(), slots.iter().copied());
         for step in steps {
-            let ty = |parser: &Self| type_at(parser.draft.operands.len());
-            if let Step::Spelled(constant) = step {
-                let value = self.unit.body.constant(ty(self), constant.clone());
-                self.draft.operands.push(value);
-                continue;
+            let position = self.draft.operands.len();
+            let ty = || type_at(position);
+            let operand = match step {
+                Step::Local => match *fields.next()? {
+                    Field { number: Some(number), span, .. } => {
+                        self.use_value_as(&Key::Number(number), span, ty)
+                    }
+                    Field { span, .. } => self.use_value(span, ty()),
+                },
+                Step::Int => self.int_of_field(fields.next()?, ty()),
+                Step::Symbol => self.symbol_of_field(fields.next()?, ty(), slots.next()),
+                Step::Spelled(constant) => self.spelled_constant(constant, ty()),
+                _ => {
+                    self.take_other_step(step, fields.next()?, &mut slots);
+                    continue;
+                }
+            };
+            self.draft.operands.push(operand);
+        }
+        Some(())
+    }
+
+    /// Takes a step that gives no operand.
+    #[inline(always)]
+    fn take_other_step(
+        &mut self,
+        step: &Step,
+        field: &Field,
+        slots: &mut impl Iterator<Item = Slot>,
+    ) {
+        match step {
+            Step::Successor => {
+                let block = match field.number {
+                    Some(number) => self.use_block_as(&Key::Number(number), field.span),
+                    None => self.use_block(field.span),
+                };
+                self.draft.successors.push((block, field.span));
             }
-            let Some(&field) = fields.next() else { return };
-            match step {
-                Step::Operand => {
-                    let value = match (field.kind, field.number) {
-                        (Kind::Local, Some(number)) => {
-                            self.use_value_as(&Key::Number(number), field.span, ty(self))
-                        }
-                        (Kind::Local, None) => self.use_value(field.span, ty(self)),
-                        (Kind::Int, _) => self.int_of_field(field, ty(self)),
-                        _ => self.symbol_of_field(field, ty(self), slots.next()),
-                    };
-                    self.draft.operands.push(value);
-                }
-                Step::Successor => {
-                    let block = match field.number {
-                        Some(number) => self.use_block_as(&Key::Number(number), field.span),
-                        None => self.use_block(field.span),
-                    };
-                    self.draft.successors.push((block, field.span));
-                }
-                Step::Slot => slots
-                    .next()
-                    .into_iter()
-                    .for_each(|slot| self.unit.mention_slot(slot, field.span)),
-                Step::Location => {
-                    self.unit.refer(self.name_of_field(field), field.span);
-                    self.draft.location = Some(field.span);
-                }
-                Step::Result | Step::Fixed | Step::Spelled(_) => {}
+            Step::Slot => {
+                slots.next().into_iter().for_each(|slot| self.unit.mention_slot(slot, field.span))
             }
+            Step::Location => {
+                self.unit.refer(self.name_of_field(field), field.span);
+                self.draft.location = Some(field.span);
+            }
+            _ => {}
         }
     }
 
-    /// A function uses few numbers many times.
+    #[inline(never)]
+    fn spelled_constant(&mut self, constant: &Const, ty: Type) -> Value {
+        self.unit.body.constant(ty, constant.clone())
+    }
+
     #[inline(always)]
-    fn int_of_field(&mut self, field: Field, ty: Type) -> Value {
-        let known = field.number.and_then(|number| self.recent_ints.get(number, ty));
+    fn int_of_field(&mut self, field: &Field, ty: Type) -> Value {
+        let known = field.number.and_then(|number| self.recent.int(number, ty));
         known.unwrap_or_else(|| self.new_int_of_field(field, ty))
     }
 
     #[inline(never)]
-    fn new_int_of_field(&mut self, field: Field, ty: Type) -> Value {
+    fn new_int_of_field(&mut self, field: &Field, ty: Type) -> Value {
         let width = ty.int_width().unwrap_or_default();
         let constant = match field.number.filter(|_| width <= Int::WIDEST) {
             Some(small) => Some(Const::Int(Int::new(width, small.into()))),
             None => integer(&self.text[field.span.range()], width),
         };
         let value = self.unit.body.constant(ty, constant.unwrap_or(Const::Poison));
-        field.number.into_iter().for_each(|number| self.recent_ints.set(number, ty, value));
+        field.number.into_iter().for_each(|number| self.recent.add_int(number, ty, value));
         value
     }
 
     #[inline(never)]
-    fn symbol_of_field(&mut self, field: Field, ty: Type, slot: Option<Slot>) -> Value {
-        let slot = slot.unwrap_or_else(|| self.unit.reserve_slot(self.name_of_field(field)));
+    fn symbol_of_field(&mut self, field: &Field, ty: Type, slot: Option<Slot>) -> Value {
+        let slot = slot.unwrap_or_else(|| self.slot_of_field(field));
         self.unit.mention_slot(slot, field.span);
         self.unit.body.constant(ty, Const::Slot(slot))
     }
 
+    #[inline(always)]
+    fn slot_of_field(&mut self, field: &Field) -> Slot {
+        self.recent.slot(self.bytes, field.span).unwrap_or_else(|| self.new_slot_of_field(field))
+    }
+
+    #[inline(never)]
+    fn new_slot_of_field(&mut self, field: &Field) -> Slot {
+        let slot = self.unit.reserve_slot(self.name_of_field(field));
+        self.recent.add_slot(self.bytes, field.span, slot);
+        slot
+    }
+
     #[inline]
-    fn name_of_field(&self, field: Field) -> Name {
+    fn name_of_field(&self, field: &Field) -> Name {
         let text = &self.text[field.span.range()];
-        match (field.kind, field.number) {
+        match (field.kind(self.bytes), field.number) {
             (Kind::Metadata, Some(number)) => metadata_name(number),
             _ if matches!(text.as_bytes()[1], b'"' | b'0'..=b'9') => module_name(text.as_bytes()),
             _ => Name::new(text),
