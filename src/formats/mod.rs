@@ -4,6 +4,7 @@ mod function_attributes;
 pub(crate) mod lexer;
 mod llvm;
 pub(crate) mod mlir;
+mod name_set;
 mod scan;
 pub(crate) mod shortcuts;
 pub mod spirv;

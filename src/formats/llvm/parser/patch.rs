@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::super::lexer::{Kind, Lexer, Token, number};
 use super::Parser;
 use super::locals::{Key, Locals, edits_to_suggest};
+use crate::formats::name_set::NameSet;
 use crate::formats::text::as_text;
 use crate::ir::{Body, Op, Origin, Traits, Value};
 use crate::source::{Diagnostic, Env, Outsider, Patch, UnitBuilder, near_miss};
@@ -84,7 +85,7 @@ impl<'a> Parser<'a, '_> {
     /// Makes known the values and blocks that the patch may name, or that a misspelt name may be
     /// meant as. Returns the values that are defined after it.
     fn recall_names(&mut self, patch: &Patch<'a>, names: &Names) -> Vec<Outsider<'a, Value>> {
-        let wanted: FxHashSet<&str> = names.written.iter().map(String::as_str).collect();
+        let wanted: NameSet<'_> = names.written.iter().map(String::as_str).collect();
         let mut values: Vec<_> = patch.other_values(|name| wanted.contains(name)).collect();
         let mut blocks: Vec<_> = patch.blocks(|name| wanted.contains(name)).collect();
 
@@ -92,7 +93,7 @@ impl<'a> Parser<'a, '_> {
         let known: FxHashSet<&str> =
             known.chain(names.assigned.iter().map(String::as_str)).collect();
         let is_text = |name: &str| !name.starts_with(|first: char| first.is_ascii_digit());
-        for &name in wanted.difference(&known).filter(|name| is_text(name)) {
+        for name in wanted.iter().filter(|name| !known.contains(name) && is_text(name)) {
             let edits = edits_to_suggest(name);
             values.extend(near_miss(name, patch.other_values(is_text), edits));
             blocks.extend(near_miss(name, patch.blocks(is_text), edits));

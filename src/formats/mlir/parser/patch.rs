@@ -11,6 +11,7 @@ use crate::formats::mlir::note;
 use crate::formats::mlir::split::outline::starts_region;
 use crate::formats::mlir::state::State;
 use crate::formats::mlir::types::cursor::Cursor;
+use crate::formats::name_set::NameSet;
 use crate::formats::text::as_text;
 use crate::ir::{Body, Name, Op, Origin, Region, Traits, Value};
 use crate::source::{Env, Patch, Span, UnitBuilder, UnitText};
@@ -81,14 +82,6 @@ fn names_in(text: &str, span: Span, sigil: u8) -> impl Iterator<Item = &str> {
     sigils.map(|at| &text[at + 1..lex::name_end(text.as_bytes(), at)])
 }
 
-const ENDINGS: usize = 1 << 12;
-
-/// A number below [`ENDINGS`] for the last three bytes of `name`.
-#[inline]
-fn ending(name: &str) -> usize {
-    name.bytes().rev().take(3).fold(0, |sum, byte| sum << 4 | usize::from(byte & 0xf))
-}
-
 /// How deeply `region` and those around it nest.
 fn depths(body: &Body, region: Region) -> FxHashMap<Region, u32> {
     let outer = |&region: &Region| body.region_of_op(body.parent_op(region)?);
@@ -119,22 +112,16 @@ impl<'a> Reader<'a> {
     /// Makes known the values and blocks that the patch may name. `None` if one name may mean two.
     fn recall_names(&mut self, patch: &Patch<'a>, landing: usize) -> Option<()> {
         let (body, span) = (patch.body(), Span { end: landing as u32, ..patch.span() });
-        let labels: FxHashSet<&str> = names_in(self.text, span, b'^').collect();
+        let labels: NameSet<'_> = names_in(self.text, span, b'^').collect();
         for block in patch.blocks(|name| labels.contains(name)) {
             let label = Label { block: block.entity, span: block.span, is_defined: true };
             self.region.labels.get_or_insert(block.name.as_bytes(), || label);
         }
         let own: FxHashSet<&str> = patch.results().map(|(_, name, _)| group_of(name)).collect();
-        let wanted: FxHashSet<&str> = names_in(self.text, span, b'%').chain(own.clone()).collect();
+        let wanted: NameSet<'_> = names_in(self.text, span, b'%').chain(own.clone()).collect();
         let depths = depths(body, self.region.id?);
-        // Every name of the unit is tested, and its last bytes mostly settle it without hashing.
-        let mut endings = [false; ENDINGS];
-        wanted.iter().for_each(|name| endings[ending(name)] = true);
-        let is_wanted = |name: &str| {
-            // Within a group, the first stands for all.
-            let name = name.strip_suffix("#0").unwrap_or(name);
-            endings[ending(name)] && wanted.contains(name)
-        };
+        // Within a group, the first stands for all.
+        let is_wanted = |name: &str| wanted.contains(name.strip_suffix("#0").unwrap_or(name));
         for value in patch.other_values(is_wanted) {
             let name = group_of(value.name);
             let region = body.region_of(body.defining_block(value.entity)?)?;
