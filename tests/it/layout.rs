@@ -87,7 +87,7 @@ fn modules_import_only_leftwards() {
         "src/formats/llvm",
         "comments holes lexer types attribute_kinds families keywords debug_schema ops names \
          plain_nodes intrinsics bitcode glossary ide summaries use_orders declaration addresses locations \
-         memory parser linkage split verify printer",
+         memory phi_edges parser linkage split verify printer",
     );
     assert_leftwards(
         "src/formats/mlir",

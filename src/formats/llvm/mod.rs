@@ -23,6 +23,7 @@ mod memory;
 mod names;
 mod ops;
 mod parser;
+mod phi_edges;
 mod plain_nodes;
 mod printer;
 mod split;

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::super::lexer::Kind;
 use super::super::ops;
+use super::super::phi_edges::edges_to_phis;
 use super::super::types::is_storable;
 use super::{Fallible, Parser};
-use crate::ir::{Block, Body, Edge, Origin, Region, Value};
+use crate::ir::{Block, Edge, Origin, Region, Value};
 use crate::source::Span;
 
 const CODE: &str = "invalid-phi";
@@ -54,21 +55,6 @@ pub(super) struct Phis {
 
 /// An edge with the block that it enters and the block that it leaves.
 type Incoming = (Block, Block, Edge);
-
-/// The edges of `region` that enter blocks with arguments, in order.
-#[inline(never)]
-fn edges_to_phis(body: &Body, region: Region) -> Vec<Incoming> {
-    let mut incoming = Vec::with_capacity(body.all_blocks().len());
-    for (from, op) in body.blocks(region).filter_map(|it| Some((it, body.last_op(it)?))) {
-        for (index, target) in (0..).zip(body.targets(op)) {
-            if body.has_arguments(target) {
-                incoming.push((target, from, Edge { op, index }));
-            }
-        }
-    }
-    incoming.sort_unstable();
-    incoming
-}
 
 impl Parser<'_, '_> {
     pub(super) fn phi(&mut self) -> Fallible {
@@ -155,7 +141,9 @@ impl Parser<'_, '_> {
             .collect();
         orders.blocks = entries.iter().map(|entry| Origin::new(entry.from.index())).collect();
 
-        let incoming = edges_to_phis(&self.unit.body, region);
+        let mut incoming: Vec<Incoming> =
+            edges_to_phis(&self.unit.body, region, |target, from, edge| (target, from, edge));
+        incoming.sort_unstable();
         let mut passed = Vec::new();
         for phis in phis.chunk_by(|a, b| a.block == b.block) {
             let block = phis[0].block;

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::super::phi_edges::edges_to_phis;
 use super::Printer;
 use super::stencils::flags;
 use crate::ir::{Block, Body, Edge, Origin, Region};
@@ -18,15 +19,9 @@ pub(super) struct Incoming {
 
 /// Those of `region`, ordered by their targets and then by the origins of the blocks that they leave.
 pub(super) fn incoming_edges(body: &Body, region: Region) -> Vec<Incoming> {
-    let mut incoming = Vec::with_capacity(body.all_blocks().len());
-    for (from, op) in body.blocks(region).filter_map(|it| Some((it, body.last_op(it)?))) {
-        for (index, target) in (0..).zip(body.targets(op)) {
-            if body.has_arguments(target) {
-                let (origin, edge) = (body.block_origin(from), Edge { op, index });
-                incoming.push(Incoming { target, from, origin, edge });
-            }
-        }
-    }
+    let entry =
+        |target, from, edge| Incoming { target, from, origin: body.block_origin(from), edge };
+    let mut incoming = edges_to_phis(body, region, entry);
     incoming.sort_unstable_by_key(|it| (it.target, it.origin, it.edge));
     incoming
 }
