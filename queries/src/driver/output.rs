@@ -43,7 +43,8 @@ fn is_printed(db: &dyn Db, input: &Input, reprint: bool) -> bool {
 
 /// How one unit comes out. It is kept outside salsa, so that writing the file asks no query.
 struct Written {
-    text: Bytes,
+    /// The source; empty once a run has found that it has changed.
+    text: Mutex<Bytes>,
     form: Form,
     member: Option<Lease>,
     /// There is one if the result can be renamed.
@@ -75,11 +76,12 @@ enum Form {
 
 impl Written {
     fn new(text: Bytes, form: Form) -> Self {
-        Self { text, form, member: None, model: None }
+        Self { text: text.into(), form, member: None, model: None }
     }
 
     fn has_text(&self, text: &[u8]) -> bool {
-        std::ptr::eq(&*self.text, text) || self.text == text
+        let own = self.text.lock();
+        std::ptr::eq(&**own, text) || *own == text
     }
 
     /// What printing `new` gives, if that differs from this in nothing but the names of other units.
@@ -98,7 +100,7 @@ impl Written {
     }
 
     fn reads_like(&self, other: &Self) -> bool {
-        self.has_text(&other.text)
+        self.has_text(&other.text.lock())
             && match (&self.form, &other.form) {
                 (Form::Printed(_, own), Form::Printed(_, other)) => own.reads_like(other),
                 (Form::Source, Form::Source) | (Form::Removed(_), Form::Removed(_)) => true,
@@ -144,6 +146,12 @@ impl Output {
     /// Works out how a unit comes out if `state` is its last, while its text and body are in the cache.
     pub(super) fn prepare(&self, run: &RunContext<'_>, id: UnitId, state: &UnitState) {
         self.prepared.insert(id, (state.clone(), self.written(run, id, Some(state))));
+        // An edit may change most of a file. The rest of the run then takes the memory of the old
+        // texts, which is much faster than fresh pages.
+        let unit = run.units.unit(id);
+        if let Some(old) = self.written.get(&unit).filter(|old| !old.has_text(unit.text(run.db))) {
+            *old.text.lock() = Bytes::new();
+        }
     }
 
     fn written(&self, run: &RunContext<'_>, id: UnitId, state: Option<&UnitState>) -> Written {
@@ -173,7 +181,7 @@ impl Output {
             .or_else(|| Some(self.with_comments(db, unit, member.output::<Print>(db).clone()?)));
         let is_renamable = printed.as_ref().is_some_and(|printed| printed.is_renamable());
         Written {
-            text: unit.bytes(db).clone(),
+            text: unit.bytes(db).clone().into(),
             form: printed
                 .map_or(Form::Source, |it| Form::Printed(unit.source_map(db).content(), it)),
             member: Some(member),

@@ -12,21 +12,20 @@ pub fn leading_number(text: &[u8]) -> Option<(u32, usize)> {
 #[inline(always)]
 #[doc(hidden)]
 pub fn plain_number(text: &[u8]) -> Option<(u32, usize)> {
-    leading_number(text).filter(is_plain)
+    leading_number(text).filter(|&(_, count)| is_plain(text, count))
 }
 
 /// Like [`plain_number`], if it ends within `word`.
 #[inline(always)]
 #[doc(hidden)]
 pub fn short_number(word: [u8; 8]) -> Option<(u32, usize)> {
-    number_within(word).filter(is_plain)
+    number_within(word).filter(|&(_, count)| is_plain(&word, count))
 }
 
+/// It does not ask for the number, which then is not worked out for a caller that only skips it.
 #[inline(always)]
-fn is_plain(&(number, count): &(u32, usize)) -> bool {
-    const LEAST: [u32; 10] =
-        [0, 0, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    LEAST.get(count).is_some_and(|&least| number >= least)
+fn is_plain(text: &[u8], count: usize) -> bool {
+    count < 10 && (count == 1) | (text.first() != Some(&b'0'))
 }
 
 /// The digits are taken as one word, so that their count costs no branch.

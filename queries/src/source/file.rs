@@ -13,7 +13,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use salsa::Setter;
 
-use super::index::{Index, definers_of};
+use super::index::Index;
 use super::reading::Reading;
 use super::text::edit;
 use super::text::layout::Layout;
@@ -296,7 +296,7 @@ impl File {
     /// The units that define `name`, in no particular order.
     pub fn definers(self, db: &dyn Db, name: Name) -> impl Iterator<Item = Unit> {
         let binding = self.shared(db).index.binding(db, name);
-        definers_of(binding.definers(db), name).iter().map(|&(_, unit)| unit)
+        binding.definers(db).of(name).iter().map(|&(_, unit)| unit)
     }
 
     /// The first unit whose name, without sigil and quotes, is `name`. Functions come first.

@@ -32,7 +32,8 @@ impl Spare {
 }
 
 fn blank(folder: &Path, size: u64) -> io::Result<File> {
-    let (mut file, zeros) = (create_unnamed(folder)?, [0; 64 << 10]);
+    // Each write wakes the thread that watches the folder, so they are few.
+    let (mut file, zeros) = (create_unnamed(folder)?, vec![0; MIN_SIZE as usize]);
     for _ in 0..size.div_ceil(zeros.len() as u64) {
         file.write_all(&zeros)?;
     }

@@ -86,10 +86,13 @@ impl Line<'_> {
         Some(NodeName { number: self.number(label)?, span: Span::new(start, self.offset()) })
     }
 
-    /// Takes a column if there is one. `None` if it is too large.
+    /// Takes a column if there is one. `None` if it has more than four digits, and so may be too large.
     #[inline(always)]
     fn column(&mut self) -> Option<()> {
-        self.number(b", column: ").is_none_or(|column| column <= u16::MAX.into()).then_some(())
+        const LABEL: &[u8; 10] = b", column: ";
+        let start = self.offset();
+        self.number(LABEL);
+        (self.offset() - start <= LABEL.len() + 4).then_some(())
     }
 }
 

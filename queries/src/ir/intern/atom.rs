@@ -11,11 +11,22 @@ use super::identity_by_address;
 
 /// A short interned string: a name or a keyword. It is never freed.
 #[derive(Clone, Copy)]
-pub struct Atom(&'static &'static str);
+pub struct Atom(&'static Entry);
 
 identity_by_address!(Atom);
 
-static EMPTY: &str = "";
+struct Entry {
+    text: &'static str,
+    id: AtomId,
+}
+
+/// An atom in half the room, for a place that seldom needs its text.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct AtomId(pub(super) u32);
+
+static EMPTY: Entry = Entry { text: "", id: AtomId(0) };
+/// All others, in the order of their ids.
+static ENTRIES: boxcar::Vec<Entry> = boxcar::Vec::new();
 static ATOMS: LazyLock<DashMap<&'static str, Atom, FxBuildHasher>> =
     LazyLock::new(DashMap::default);
 
@@ -50,13 +61,27 @@ impl Atom {
             return *known;
         }
         let text: &'static str = String::leak(text.to_owned());
-        *ATOMS.entry(text).or_insert_with(|| Self(Box::leak(Box::new(text))))
+        let entry = |index: usize| {
+            let id = u32::try_from(index + 1).expect("so many atoms would take 200 GB");
+            Entry { text, id: AtomId(id) }
+        };
+        *ATOMS.entry(text).or_insert_with(|| Self(&ENTRIES[ENTRIES.push_with(entry)]))
+    }
+
+    #[inline]
+    pub(super) fn id(self) -> AtomId {
+        self.0.id
+    }
+
+    #[inline]
+    pub(super) fn with_id(id: AtomId) -> Self {
+        id.0.checked_sub(1).map_or_else(Self::default, |index| Self(&ENTRIES[index as usize]))
     }
 
     /// The text.
     #[inline]
     pub fn as_str(self) -> &'static str {
-        self.0
+        self.0.text
     }
 }
 

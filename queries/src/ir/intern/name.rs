@@ -1,19 +1,25 @@
 //! Module-level names.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
+use super::atom::AtomId;
 use crate::ir::Atom;
 
 /// A name that one unit defines and others refer to, with its sigil: `@main`, `!12`, `#loc3`.
 ///
 /// A trailing number is kept apart from the stem, so that the many names that differ only in their
 /// number intern one string between them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Name {
-    scope: Atom,
     stem: Atom,
-    number: Option<u32>,
+    // These two share a word, since debug information has millions of names.
+    scope: AtomId,
+    number: u32,
 }
+
+/// The number of a name that has none.
+const UNNUMBERED: u32 = u32::MAX;
 
 /// Nine digits always fit a `u32`.
 const MAX_DIGITS: usize = 9;
@@ -26,7 +32,8 @@ impl Name {
         let tail = &text[text.len() - digits..];
         let kept = tail.trim_start_matches('0').len().max(digits.min(1));
         let (stem, number) = text.split_at(text.len() - kept);
-        Self { scope: Atom::default(), stem: Atom::new(stem), number: number.parse().ok() }
+        let number = number.parse().unwrap_or(UNNUMBERED);
+        Self { stem: Atom::new(stem), scope: AtomId::default(), number }
     }
 
     /// The name `stem` followed by `number`, where `stem` does not end in a digit.
@@ -36,19 +43,19 @@ impl Name {
         if number >= 1_000_000_000 {
             return Self::new(&format!("{stem}{number}"));
         }
-        Self { scope: Atom::default(), stem, number: Some(number) }
+        Self { stem, scope: AtomId::default(), number }
     }
 
     /// The same spelling in another scope. A format names its scopes as it likes.
     #[doc(hidden)]
     pub fn in_scope(self, scope: Atom) -> Self {
-        Self { scope, ..self }
+        Self { scope: scope.id(), ..self }
     }
 
     /// The scope; empty for the outermost.
     #[doc(hidden)]
     pub fn scope(self) -> Atom {
-        self.scope
+        Atom::with_id(self.scope)
     }
 
     /// The spelling without its trailing number.
@@ -60,7 +67,7 @@ impl Name {
     /// The trailing number.
     #[doc(hidden)]
     pub fn number(self) -> Option<u32> {
-        self.number
+        (self.number != UNNUMBERED).then_some(self.number)
     }
 
     /// The spelling without sigil and quotes, as users type it on a command line.
@@ -71,23 +78,31 @@ impl Name {
         unquoted.unwrap_or(text).to_owned()
     }
 
-    /// The name with another number, unless that would run into digits of the stem.
+    /// The name with another `number` of at most nine digits, unless that would run into digits of the stem.
     #[inline]
     pub(crate) fn renumbered(self, number: u32) -> Option<Self> {
         let is_apart = !self.stem().as_bytes().last().is_some_and(u8::is_ascii_digit);
-        (is_apart || self.number == Some(number)).then_some(Self { number: Some(number), ..self })
+        (is_apart || self.number == number).then_some(Self { number, ..self })
     }
 
     /// A name shared by all that differ from this one only in the low `bits` of their number.
     pub(crate) fn rounded(self, bits: u32) -> Self {
-        Self { number: self.number.map(|number| number >> bits), ..self }
+        Self { number: self.number().map_or(UNNUMBERED, |number| number >> bits), ..self }
+    }
+}
+
+impl Hash for Name {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.stem.hash(state);
+        state.write_u64(u64::from(self.scope.0) << 32 | u64::from(self.number));
     }
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.stem())?;
-        self.number.map_or(Ok(()), |number| write!(f, "{number}"))
+        self.number().map_or(Ok(()), |number| write!(f, "{number}"))
     }
 }
 
@@ -110,5 +125,13 @@ mod tests {
         for number in [0, 120, u32::MAX] {
             assert_eq!(Name::numbered("!".into(), number), Name::new(&format!("!{number}")));
         }
+    }
+
+    #[test]
+    fn a_name_keeps_its_scope() {
+        let scopes = ["", "outer", "outer/inner"].map(Atom::new);
+        let names = scopes.map(|scope| Name::new("@f1").in_scope(scope));
+        assert_eq!(names.map(Name::scope), scopes);
+        assert_eq!(names.map(|name| name == Name::new("@f1")), [true, false, false]);
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Definer, Subscriptions, bucket_of, definers_of, is_counted_in};
+use super::{Definer, Definers, Subscriptions, bucket_of, is_counted_in};
 use crate::debug::debug_briefly;
 use crate::ir::{Hole, Name, Slot, Template};
 use crate::source::file::Shared;
@@ -58,7 +58,7 @@ struct Recent<'db> {
     key: Name,
     /// Whether the reader is recorded as one of its declarations.
     declarations: bool,
-    bucket: &'db [Definer],
+    bucket: &'db Definers,
 }
 
 impl<'db> Env<'db> {
@@ -141,12 +141,12 @@ impl<'db> Env<'db> {
                     true => index.known_binding(key),
                     false => Some(index.read(self.db, key, self.subscriber(), declarations)),
                 };
-                let bucket = binding.map_or(&[][..], |binding| binding.definers(self.db));
+                let bucket = binding.map_or(Definers::NONE, |binding| binding.definers(self.db));
                 place.set(Some(Recent { key, declarations, bucket }));
                 bucket
             }
         };
-        let definers = definers_of(bucket, name);
+        let definers = bucket.of(name);
         if let Some(questions) = &self.questions {
             questions.borrow_mut().push((Question { name, declarations }, !definers.is_empty()));
         }
@@ -179,9 +179,8 @@ impl<'db> Env<'db> {
     ) -> bool {
         let mut last: Option<Recent<'db>> = None;
         names.iter().any(|&name| {
-            let is_defined_once = |it: &Recent<'_>| {
-                is_counted_in(name, it.key) && definers_of(it.bucket, name).len() == 1
-            };
+            let is_defined_once =
+                |it: &Recent<'_>| is_counted_in(name, it.key) && it.bucket.of(name).len() == 1;
             if last.as_ref().is_some_and(is_defined_once) {
                 return false;
             }

@@ -3,6 +3,7 @@
 //! Salsa keeps no reverse edges, and asking every unit whether it is up to date costs more than an
 //! edit may. So each lookup notes its reader here, and an edit hands out just those.
 
+mod definers;
 pub(super) mod env;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use salsa::Setter;
 
+use self::definers::{Definer, Definers};
 use super::{Db, Unit, spares};
 use crate::debug::debug_briefly;
 use crate::ir::Name;
@@ -24,25 +26,22 @@ const BUCKET_BITS: u32 = 8;
 /// Results from before an edit still ask for a name that it removed, so this many such buckets stay.
 const KEPT_VACANT: usize = 16;
 
-/// A name within its bucket, and a unit that defines it.
-pub(super) type Definer = (Option<u32>, Unit);
-
-/// The definitions of one bucket of names, ordered by number. A missing name has a bucket too, so
-/// that defining it later reaches its readers.
+/// The definitions of one bucket of names. A missing name has a bucket too, so that defining it later
+/// reaches its readers.
 #[salsa::input]
 pub(crate) struct Binding {
-    cell: OnceLock<Vec<Definer>>,
+    cell: OnceLock<Definers>,
 }
 
 impl Binding {
-    fn with(db: &dyn Db, definers: Vec<Definer>) -> Self {
+    fn with(db: &dyn Db, definers: Definers) -> Self {
         let spare = spares(db).bindings.take(|spare| spare.cell(db).set(definers.clone()).is_ok());
         spare.unwrap_or_else(|| Self::new(db, definers.into()))
     }
 
     #[inline]
-    pub(super) fn definers(self, db: &dyn Db) -> &Vec<Definer> {
-        self.cell(db).get_or_init(Vec::new)
+    pub(super) fn definers(self, db: &dyn Db) -> &Definers {
+        self.cell(db).get_or_init(Definers::default)
     }
 
     /// Makes a spare of it.
@@ -65,7 +64,7 @@ impl Bucket {
     }
 
     fn empty(db: &dyn Db) -> Self {
-        Self::new(Binding::with(db, Vec::new()))
+        Self::new(Binding::with(db, Definers::default()))
     }
 
     fn all_readers(&self) -> impl Iterator<Item = &Unit> {
@@ -118,19 +117,6 @@ fn is_counted(name: Name) -> bool {
         [b'@', .., last] => *last == b'.',
         stem => stem != b"#",
     }
-}
-
-/// The entries of a bucket that define `name`.
-#[inline]
-pub(super) fn definers_of(bucket: &[Definer], name: Name) -> &[Definer] {
-    let is_before = |&(number, _): &Definer| number < name.number();
-    // Numbers are mostly dense, and then each is its own position.
-    let guess = name.number().unwrap_or(0) as usize % (1 << BUCKET_BITS);
-    let is_first = bucket.get(guess).is_some_and(|entry| !is_before(entry))
-        && (guess == 0 || is_before(&bucket[guess - 1]));
-    let first = if is_first { guess } else { bucket.partition_point(is_before) };
-    let count = bucket[first..].iter().take_while(|&&(number, _)| number == name.number()).count();
-    &bucket[first..first + count]
 }
 
 /// Definitions that an edit adds and removes, by bucket.
@@ -226,9 +212,9 @@ impl Index {
 
     /// Fills the index of a new file.
     pub(super) fn fill(&self, db: &dyn Db, rebinding: Rebinding) {
-        for (key, mut change) in rebinding.buckets {
-            change.arriving.sort_by_key(|&(number, _)| number);
-            self.buckets.insert(key, Bucket::new(Binding::with(db, change.arriving)));
+        for (key, change) in rebinding.buckets {
+            let binding = Binding::with(db, Definers::new(change.arriving));
+            self.buckets.insert(key, Bucket::new(binding));
         }
     }
 
@@ -243,15 +229,14 @@ impl Index {
             let entry = self.buckets.entry(key);
             let binding = entry.or_insert_with(|| Bucket::empty(db)).binding;
             let old = binding.definers(db);
-            let staying = old.iter().filter(|(_, unit)| !change.leaving.contains(unit));
-            let mut new: Vec<Definer> = staying.chain(&change.arriving).copied().collect();
-            new.sort_by_key(|&(number, _)| number);
+            let staying = old.all().iter().filter(|(_, unit)| !change.leaving.contains(unit));
+            let new = Definers::new(staying.chain(&change.arriving).copied().collect());
             if new != *old {
                 binding.set_cell(db).to(new.into());
                 if let Some(bucket) = self.buckets.get(&key) {
                     stale.extend(bucket.all_readers());
                 }
-                if binding.definers(db).is_empty() {
+                if binding.definers(db).all().is_empty() {
                     self.vacate(db, key, stale);
                 }
             }
@@ -263,7 +248,7 @@ impl Index {
         let mut vacated = self.vacated.lock();
         vacated.push_back(key);
         let oldest = if vacated.len() > KEPT_VACANT { vacated.pop_front() } else { None };
-        let is_vacant = |_: &Name, bucket: &Bucket| bucket.binding.definers(db).is_empty();
+        let is_vacant = |_: &Name, bucket: &Bucket| bucket.binding.definers(db).all().is_empty();
         if let Some((key, bucket)) = oldest.and_then(|key| self.buckets.remove_if(&key, is_vacant))
         {
             // Whatever still asks for the name has to look again, and so makes a new bucket.
