@@ -13,7 +13,7 @@ use super::run::Run;
 use crate::ir::Body;
 use crate::phase::{RunContext, Working};
 use crate::source::{Db, File, OutputUnit, Printed, Span, Spelling, Unit, UnitKind, Version};
-use crate::source::{Names, inner_comments, only_comments};
+use crate::source::{Names, only_comments};
 use crate::world::{
     Input, Lease, Retained, RetainedCode, Status, UnitId, UnitState, UnitStates, Work,
 };
@@ -93,7 +93,7 @@ impl Written {
         if self.has_text(text) && (&old.names, &old.spelling) == (&new.names, &new.spelling) {
             return Some(printed.clone());
         }
-        let has_comments = !inner_comments(unit.format(db), text, unit.source_map(db)).is_empty();
+        let has_comments = !unit.inner_comments(db).is_empty();
         (!has_comments && new.body.imports().names().is_empty()).then_some(())?;
         db.recorder().count("print".into(), "renamed", 1);
         printed.renamed(new.names.slots(), &new.spelling).map(Arc::new)
@@ -193,8 +193,8 @@ impl Output {
         if self.reprint {
             return printed;
         }
-        let (format, map, spelling) = (unit.format(db), unit.source_map(db), unit.spelling(db));
-        let (text, comments) = (unit.text(db), inner_comments(format, unit.text(db), map));
+        let (map, spelling) = (unit.source_map(db), unit.spelling(db));
+        let (text, comments) = (unit.text(db), unit.inner_comments(db));
         let commented = printed.with_comments(&comments, text, unit.body(db), map, spelling);
         commented.map_or(printed, Arc::new)
     }

@@ -27,7 +27,6 @@ pub use digits::{leading_number, plain_number, short_number};
 pub use file::{Changes, File, MAX_FILE_SIZE, SourceError};
 pub(crate) use format::builder::Names;
 pub use format::builder::{Parsed, UnitBuilder};
-pub(crate) use format::comments::inner_comments;
 pub use format::comments::{only_comments, starts_line};
 pub use format::external::{ExternalSymbol, ExternalType};
 pub use format::extra::Extra;

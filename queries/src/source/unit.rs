@@ -13,7 +13,7 @@ use super::format::builder::Names;
 use super::index::Subscriptions;
 use super::reading::read;
 use super::{BuiltUnit, Db, Diagnostic, Env, Extra, Format, SourceMap, Spelling, UnitText};
-use super::{Parsed, Version, spares};
+use super::{Parsed, Span, Version, spares};
 use crate::ir::{Atom, Body, Name};
 
 /// What a unit holds.
@@ -90,6 +90,9 @@ pub(crate) struct ParsedUnit<'db> {
     pub(crate) map: Arc<SourceMap>,
     #[tracked]
     pub(crate) diagnostics: Vec<Diagnostic>,
+    #[tracked]
+    #[returns(copy)]
+    pub(crate) uncommented: Span,
 }
 
 #[salsa::tracked(returns(copy))]
@@ -99,10 +102,11 @@ fn parse<'db>(db: &'db dyn Db, unit: Unit) -> ParsedUnit<'db> {
     let parsed = match unit.built(db) {
         Some(built) => built.read(db, unit),
         None if unit.is_live(db) => read(db, unit, earlier),
-        None => super::UnitBuilder::default().finish(super::Span::default(), Extra::default()),
+        None => super::UnitBuilder::default().finish(Span::default(), Extra::default()),
     };
-    let version = Version::create(db, unit, parsed.body);
-    ParsedUnit::new(db, version, parsed.names, parsed.spelling, parsed.map, parsed.diagnostics)
+    let Parsed { body, names, spelling, map, diagnostics, uncommented, .. } = parsed;
+    let version = Version::create(db, unit, body);
+    ParsedUnit::new(db, version, names, spelling, map, diagnostics, uncommented)
 }
 
 #[salsa::tracked]
@@ -244,7 +248,7 @@ impl Unit {
 
     /// Its [instructions as text](Format::listing), if its format is binary.
     #[doc(hidden)]
-    pub fn listing(self, db: &dyn Db) -> Vec<(super::Span, String)> {
+    pub fn listing(self, db: &dyn Db) -> Vec<(Span, String)> {
         self.format(db).listing(self.source(db), &Env::new(db, self))
     }
 

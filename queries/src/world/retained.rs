@@ -10,7 +10,7 @@ use super::summary::unplaced_names_in;
 use super::{Identical, Status, Summary, UnitState};
 use crate::analysis::{ControlFlows, SlotFacts, is_rewritable};
 use crate::ir::{Body, Name};
-use crate::source::{Db, Diagnostic, Env, Parsed, Span, Spelling, Unit, UnitEnv, inner_comments};
+use crate::source::{Db, Diagnostic, Env, Parsed, Span, Spelling, Unit, UnitEnv};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Retained {
@@ -52,7 +52,7 @@ impl UnitState {
             return (Self { body: None, status: Status::Fixed, retained }, found);
         }
         let (format, content) = (unit.format(db), parsed.map.content());
-        let has_comments = !inner_comments(format, unit.text(db), &parsed.map).is_empty();
+        let has_comments = !parsed.inner_comments(format, unit.text(db)).is_empty();
         let code = RetainedCode {
             defined: names.defined.clone(),
             unplaced,

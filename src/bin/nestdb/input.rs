@@ -246,7 +246,7 @@ fn read_in_parallel(path: &Path, buffer: &mut Vec<u8>) -> Option<()> {
     fallibly(|| make_room(buffer, size)).ok()?;
     buffer.truncate(size);
     buffer.par_extend(rayon::iter::repeat_n(0, size - buffer.len()));
-    let chunks = buffer.par_chunks_mut(CHUNK).enumerate();
+    let chunks = buffer.par_chunks_mut(CHUNK).with_max_len(1).enumerate();
     chunks.try_for_each(|(index, chunk)| file.read_exact_at(chunk, (index * CHUNK) as u64)).ok()?;
     (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(())
 }

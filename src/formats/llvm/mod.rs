@@ -32,6 +32,7 @@ mod types;
 mod use_orders;
 mod verify;
 
+use std::borrow::Cow;
 use std::io;
 use std::sync::LazyLock;
 
@@ -233,11 +234,12 @@ impl Format for Llvm {
         let strip = |unit: &OutputUnit<'_>| {
             summaries::without_summary(unit).or_else(|| use_orders::without_use_orders(unit))
         };
-        let stripped = |unit| has_changed.then(|| strip(unit))?;
-        let stripped: Vec<_> = units.iter().map(stripped).collect();
-        let mut units = units.to_vec();
-        for (unit, text) in units.iter_mut().zip(&stripped).filter(|(_, text)| text.is_some()) {
-            unit.printed = text.as_ref().map(|text| (Span::new(0, unit.source.bytes.len()), text));
+        let stripped = |(index, unit)| Some((index, has_changed.then(|| strip(unit))??));
+        let texts: Vec<(usize, Printed)> = units.iter().enumerate().filter_map(stripped).collect();
+        let mut units = Cow::Borrowed(units);
+        for (index, text) in &texts {
+            let unit = &mut units.to_mut()[*index];
+            unit.printed = Some((Span::new(0, unit.source.bytes.len()), text));
         }
         linkage::assemble(&units.iter().collect::<Vec<_>>(), out)
     }

@@ -1,9 +1,10 @@
-//! Locations and lexical blocks as LLVM prints them, which are five in six of a module's nodes.
+//! Locations, lexical blocks and local variables as LLVM prints them, which are nine in ten of a
+//! module's nodes.
 //!
 //! Such a line is valid by itself, so the parser, the declaration and the verifier all take what they
 //! need from here.
 
-use crate::formats::shortcuts;
+use crate::formats::{scan, shortcuts};
 use crate::source::{Span, plain_number};
 
 /// The number of a node, and where it stands with its sigil.
@@ -17,6 +18,7 @@ pub(super) struct NodeName {
 pub(super) enum PlainKind {
     Location { inlined_at: Option<NodeName> },
     Block { file: NodeName },
+    Variable { file: NodeName, ty: NodeName },
 }
 
 #[derive(Clone, Copy)]
@@ -36,25 +38,34 @@ impl PlainNode {
         let mut line = Line { rest: text.get(start..)?, size: text.len() };
         let name = line.name(b"!")?;
         let (scope, kind) = if line.number(b" = !DILocation(line: ").is_some() {
-            line.column()?;
+            line.short(b", column: ")?;
             let scope = line.name(b", scope: !")?;
             (scope, PlainKind::Location { inlined_at: line.name(b", inlinedAt: !") })
-        } else {
-            let scope = line.name(b" = distinct !DILexicalBlock(scope: !")?;
+        } else if let Some(scope) = line.name(b" = distinct !DILexicalBlock(scope: !") {
             let file = line.name(b", file: !")?;
             line.number(b", line: ")?;
-            line.column()?;
+            line.short(b", column: ")?;
             (scope, PlainKind::Block { file })
+        } else {
+            line.string(b" = !DILocalVariable(name: \"")?;
+            line.short(b", arg: ")?;
+            let (scope, file) = (line.name(b", scope: !")?, line.name(b", file: !")?);
+            line.number(b", line: ")?;
+            let ty = line.name(b", type: !")?;
+            line.number(b", align: ");
+            (scope, PlainKind::Variable { file, ty })
         };
         line.rest.starts_with(b")\n").then_some(Self { name, scope, kind, end: line.offset() + 1 })
     }
 
-    /// The node other than its scope that it refers to.
-    #[inline]
-    pub(super) fn other(self) -> Option<NodeName> {
+    /// Calls `visit` with each node that it refers to, in order.
+    #[inline(always)]
+    pub(super) fn for_each_reference(self, mut visit: impl FnMut(NodeName)) {
+        visit(self.scope);
         match self.kind {
-            PlainKind::Location { inlined_at } => inlined_at,
-            PlainKind::Block { file } => Some(file),
+            PlainKind::Location { inlined_at } => inlined_at.into_iter().for_each(visit),
+            PlainKind::Block { file } => visit(file),
+            PlainKind::Variable { file, ty } => [file, ty].into_iter().for_each(visit),
         }
     }
 }
@@ -86,13 +97,21 @@ impl Line<'_> {
         Some(NodeName { number: self.number(label)?, span: Span::new(start, self.offset()) })
     }
 
-    /// Takes a column if there is one. `None` if it has more than four digits, and so may be too large.
+    /// Takes a field of 16 bits if it is there. `None` if it has five digits, and so may be too large.
     #[inline(always)]
-    fn column(&mut self) -> Option<()> {
-        const LABEL: &[u8; 10] = b", column: ";
+    fn short<const N: usize>(&mut self, label: &[u8; N]) -> Option<()> {
         let start = self.offset();
-        self.number(LABEL);
-        (self.offset() - start <= LABEL.len() + 4).then_some(())
+        self.number(label);
+        (self.offset() - start <= N + 4).then_some(())
+    }
+
+    /// Takes a string of printable ASCII without escapes. `label` ends with its opening quote.
+    #[inline(always)]
+    fn string<const N: usize>(&mut self, label: &[u8; N]) -> Option<()> {
+        self.rest.starts_with(label).then_some(())?;
+        let end = scan::find(self.rest, N, |bytes| bytes.up_to(0x1f).or(bytes.any_of(b"\"\\\x7f")));
+        self.rest = self.rest[end..].strip_prefix(b"\"")?;
+        Some(())
     }
 }
 
@@ -114,21 +133,27 @@ mod tests {
             "distinct !DILexicalBlock(scope: !R, file: !R, line: N)",
             "distinct !DISubprogram(name: \"f\", spFlags: 0)",
             "!DIFile(filename: \"a.c\", directory: \"\")",
+            "!DILocalVariable(name: \"S\", arg: N, scope: !R, file: !R, line: N, type: !R)",
+            "!DILocalVariable(name: \"S\", scope: !R, file: !R, line: N, type: !R, align: N)",
+            "!DIBasicType(name: \"int\")",
         ];
         let odd = ["007", "65535", "65536", "999999999", "4294967295", "4294967296", "-1", ""];
+        let strings =
+            ["x", "x", "", "a: !1, (b);", "/* c", "\\22", "\\", "é", "\u{1}", "\x7f", "\"", "\n"];
         let (mut random, mut warned) = (SmallRng::seed_from_u64(1), 0);
-        for _ in 0..300 {
+        for _ in 0..600 {
             let mut text = String::from("define void @f() !dbg !4 {\n  ret void, !dbg !0\n}\n");
-            for number in 0..6 {
+            for (number, form) in forms.iter().enumerate() {
+                let form = if random.random() { form } else { forms.choose(&mut random).unwrap() };
                 let form =
-                    if random.random() { forms[number] } else { forms[random.random_range(0..6)] };
+                    form.replace("\"S", &format!("\"{}", strings.choose(&mut random).unwrap()));
                 text += &format!("!{number} = ");
                 text.extend(form.split_inclusive(['N', 'R']).map(|part| {
                     match part.strip_suffix(['N', 'R']) {
                         Some(label) if random.random_ratio(1, 40) => {
                             label.to_owned() + odd.choose(&mut random).unwrap()
                         }
-                        Some(label) => format!("{label}{}", random.random_range(0..6)),
+                        Some(label) => format!("{label}{}", random.random_range(0..forms.len())),
                         None => part.to_owned(),
                     }
                 }));

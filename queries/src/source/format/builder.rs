@@ -30,6 +30,8 @@ pub struct Parsed {
     pub(crate) spelling: Arc<Spelling>,
     pub(crate) map: Arc<SourceMap>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Where no comment has to be kept. A patch does not know, so this is no part of the map.
+    pub(crate) uncommented: Span,
     pub(crate) is_renumberable: bool,
     /// Whether the body is [thinned](Body::is_thinned), and not compact.
     pub(crate) is_thinned: bool,
@@ -50,6 +52,7 @@ pub struct UnitBuilder {
     pub(super) spelling: Spelling,
     pub(super) map: SourceMap,
     pub(super) diagnostics: Vec<Diagnostic>,
+    uncommented: Span,
     resumption: Option<Extra>,
     allows_renumbering: bool,
     has_unspelled_slots: bool,
@@ -96,9 +99,7 @@ impl UnitBuilder {
     /// [comments](crate::source::Format::comments).
     #[doc(hidden)]
     pub fn rule_out_comments(&mut self, span: Span) {
-        if self.map.lacks_local_mentions {
-            self.map.uncommented = span;
-        }
+        self.uncommented = span;
     }
 
     /// A builder with the body and the slots of `earlier`, and no names or positions.
@@ -331,6 +332,7 @@ impl UnitBuilder {
                 .filter(|_| !self.diagnostics.iter().any(Diagnostic::is_error)),
             memo: if self.diagnostics.is_empty() { self.memo } else { Extra::default() },
             diagnostics: self.diagnostics,
+            uncommented: self.uncommented,
             is_renumberable,
             is_thinned,
         }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::printed::LineSource;
 use crate::ir::{Body, Origin, Region, Role};
-use crate::source::{Format, Parsed, Printed, SourceMap, Span, Spelling, UnitEnv};
+use crate::source::{Db, Format, Parsed, Printed, SourceMap, Span, Spelling, Unit, UnitEnv};
 
 impl Printed {
     /// What is written of a `body` that is printed only once. It has the comments of the unit's `text`, if
@@ -20,14 +20,14 @@ impl Printed {
         text: &[u8],
         reading: Option<&Parsed>,
     ) -> Self {
-        let comments = reading.map_or_else(Vec::new, |it| inner_comments(format, text, &it.map));
+        let comments = reading.map_or_else(Vec::new, |it| it.inner_comments(format, text));
         let printed = format.print(body, &env.wanting_lines(!comments.is_empty()));
         let commented = reading
             .and_then(|it| printed.with_comments(&comments, text, &it.body, &it.map, &it.spelling));
         commented.unwrap_or(printed).without_positions()
     }
 
-    /// This text with the [`inner_comments`] of the unit's source, if there are any. The source is
+    /// This text with the [inner comments](inner_comments) of the unit's source, if there are any. The source is
     /// `text`, which was read as `body`.
     pub(crate) fn with_comments(
         &self,
@@ -58,15 +58,31 @@ impl Printed {
     }
 }
 
-/// The comments of a unit's `text` that printing it has to put back.
-pub(crate) fn inner_comments(format: &dyn Format, text: &[u8], map: &SourceMap) -> Vec<Span> {
+impl Parsed {
+    /// The [`inner_comments`] of the `text` that was read.
+    pub(crate) fn inner_comments(&self, format: &dyn Format, text: &[u8]) -> Vec<Span> {
+        inner_comments(format, text, self.map.content(), self.uncommented)
+    }
+}
+
+impl Unit {
+    /// Its [`inner_comments`].
+    pub(crate) fn inner_comments(self, db: &dyn Db) -> Vec<Span> {
+        let parsed = self.parsed(db);
+        let (content, uncommented) = (parsed.map(db).content(), parsed.uncommented(db));
+        inner_comments(self.format(db), self.text(db), content, uncommented)
+    }
+}
+
+/// The comments within the `content` of a unit's `text`, which printing it has to put back.
+fn inner_comments(format: &dyn Format, text: &[u8], content: Span, uncommented: Span) -> Vec<Span> {
     let search = |text| {
         let mut comments = format.comments(text);
-        comments.retain(|comment| map.content().range().contains(&(comment.start as usize)));
+        comments.retain(|comment| content.range().contains(&(comment.start as usize)));
         comments
     };
-    let is_end_known = map.uncommented.end == map.content().end;
-    let found = search(if is_end_known { &text[..map.uncommented.start as usize] } else { text });
+    let is_end_known = uncommented.end == content.end;
+    let found = search(if is_end_known { &text[..uncommented.start as usize] } else { text });
     debug_assert_eq!(found, search(text));
     found
 }

@@ -35,8 +35,6 @@ pub struct SourceMap {
     pub(crate) mentions: Vec<Mention>,
     /// Whether the uses of values and blocks were left out of them.
     pub(crate) lacks_local_mentions: bool,
-    /// Where a map that lacks them, and so follows no edit, knows that no comment has to be kept.
-    pub(crate) uncommented: Span,
     pub(crate) definitions: Vec<(Name, Span)>,
     /// The debug locations that were copied from the text, in order.
     pub(crate) locations: Vec<Span>,

@@ -41,6 +41,7 @@ impl Reading {
                 Arc::new(old.spelling.relocated(text, &map.locations)?)
             },
             map,
+            uncommented: growth.moved(old.uncommented),
             ..old.clone()
         })
     }

@@ -100,11 +100,11 @@ impl Log {
 
     /// How often each query ran.
     pub fn counts(&self) -> BTreeMap<&'static str, usize> {
-        let mut counts = BTreeMap::new();
+        let mut counts: FxHashMap<&'static str, usize> = FxHashMap::default();
         for execution in &self.executions {
             *counts.entry(execution.query).or_default() += 1;
         }
-        counts
+        counts.into_iter().collect()
     }
 
     /// How often `query` ran for the unit called `name`.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -35,7 +35,18 @@ enum Subject {
     Named(Name),
 }
 
+/// Threads that share their records spend longer on the lock than a small query takes.
+const SHARDS: usize = 16;
+
+/// The records of some threads, on a cache line of their own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Shard(Mutex<Vec<Record>>);
+
+static NEXT_SHARD: AtomicUsize = AtomicUsize::new(0);
+
 thread_local! {
+    static OWN_SHARD: usize = NEXT_SHARD.fetch_add(1, Ordering::Relaxed) % SHARDS;
     /// The record of the query that this thread is about to run.
     static STARTING: Cell<Option<usize>> = const { Cell::new(None) };
 }
@@ -45,7 +56,7 @@ struct State {
     is_connected: AtomicBool,
     is_on: AtomicBool,
     is_serial: AtomicBool,
-    records: Mutex<Vec<Record>>,
+    shards: [Shard; SHARDS],
     counters: Mutex<Counters>,
     causes: Mutex<FxHashMap<Unit, String>>,
 }
@@ -75,10 +86,18 @@ impl Recorder {
         if let EventKind::WillExecute { database_key } = event.kind
             && self.is_on()
         {
-            let mut records = self.0.records.lock();
-            STARTING.set(Some(records.len()));
-            records.push(Record { ingredient: Some(database_key.ingredient_index()), label: None });
+            self.add_record(Some(database_key.ingredient_index()));
         }
+    }
+
+    fn own_records(&self) -> &Mutex<Vec<Record>> {
+        &self.0.shards[OWN_SHARD.with(|&shard| shard)].0
+    }
+
+    fn add_record(&self, ingredient: Option<IngredientIndex>) {
+        let mut records = self.own_records().lock();
+        STARTING.set(Some(records.len()));
+        records.push(Record { ingredient, label: None });
     }
 
     #[inline]
@@ -102,7 +121,7 @@ impl Recorder {
     pub fn start(&self) {
         let is_connected = self.0.is_connected.load(Ordering::Relaxed);
         assert!(is_connected, "this database sends no events to its recorder");
-        self.0.records.lock().clear();
+        self.0.shards.iter().for_each(|shard| shard.0.lock().clear());
         self.0.counters.lock().clear();
         self.0.causes.lock().clear();
         self.0.is_on.store(true, Ordering::Relaxed);
@@ -112,8 +131,9 @@ impl Recorder {
     #[doc(hidden)]
     pub fn stop(&self, db: &dyn Db) -> Log {
         self.0.is_on.store(false, Ordering::Relaxed);
-        let records = std::mem::take(&mut *self.0.records.lock());
-        let executions = records.into_iter().filter_map(|record| record.execution(db)).collect();
+        let records = self.0.shards.each_ref().map(|shard| std::mem::take(&mut *shard.0.lock()));
+        let mut executions = Vec::with_capacity(records.iter().map(Vec::len).sum());
+        executions.extend(records.into_iter().flatten().filter_map(|record| record.execution(db)));
         let counters = std::mem::take(&mut *self.0.counters.lock());
         Log::new(executions, counters, std::mem::take(&mut *self.0.causes.lock()))
     }
@@ -159,9 +179,7 @@ impl Recorder {
     /// Like [`Recorder::enter_phase`], for one of several phases that run within one query.
     pub(crate) fn enter_inner_phase(&self, unit: Unit, phase: Atom) -> QuerySpan {
         if self.is_on() {
-            let mut records = self.0.records.lock();
-            STARTING.set(Some(records.len()));
-            records.push(Record { ingredient: None, label: None });
+            self.add_record(None);
         }
         self.enter_phase(unit, phase)
     }
@@ -189,7 +207,7 @@ impl Recorder {
     /// Changes the record of the query that has just started.
     fn amend(&self, change: impl FnOnce(&mut Record)) {
         if let Some(index) = STARTING.take()
-            && let Some(record) = self.0.records.lock().get_mut(index)
+            && let Some(record) = self.own_records().lock().get_mut(index)
         {
             change(record);
         }

@@ -22,6 +22,9 @@ use crate::source::index::{Rebinding, one_of_each_bucket};
 use crate::source::unit::Head;
 use crate::source::{BuiltUnit, Db, Extra, File, Format, Unit};
 
+/// Units differ so much in size that threads finish together only if they take few at a time.
+const PIECES_PER_TASK: usize = 32;
+
 /// Creates the units of a new file. They share `text`, where later ones get copies of their own.
 pub(crate) fn load(db: &dyn Db, shared: &Arc<Shared>, text: &Bytes) {
     let _span = tracing::info_span!("split").entered();
@@ -314,7 +317,7 @@ fn changed_texts(
         })
     };
     if text.len() > 2 * STRETCH {
-        pieces.par_iter().zip(matches).map(changed).collect()
+        pieces.par_iter().zip(matches).with_max_len(PIECES_PER_TASK).map(changed).collect()
     } else {
         pieces.iter().zip(matches).map(changed).collect()
     }

@@ -198,19 +198,19 @@ impl Layout {
         let end = chunk_at(window.end.max(window.start + 1) - 1).map_or(0, |last| last + 1);
         let skipped = self.starts[first].entries;
 
-        let mut old = self.chunks.drain(first..end);
-        let (id, mut entries) =
-            old.next().map_or((self.next_id, Vec::new()), |it| (it.id, it.entries));
-        let is_one_chunk = old.len() == 0;
-        old.for_each(|chunk| entries.extend(chunk.entries));
+        let old: Vec<Chunk> = self.chunks.drain(first..end).collect();
+        let (id, is_one_chunk) = (old.first().map_or(self.next_id, |it| it.id), old.len() <= 1);
+        let count = self.starts[end].entries - skipped - window.len() + new.len();
         self.far_count += new.iter().filter(|entry| entry.looked_far).count();
         let added: Vec<Unit> = self.homes.get().map_or(Vec::new(), |_| units_of(&new));
-        for gone in entries.splice(window.start - skipped..window.end - skipped, new) {
+        let mut old = old.into_iter().flat_map(|chunk| chunk.entries);
+        let before: Vec<Entry> = old.by_ref().take(window.start - skipped).collect();
+        for gone in old.by_ref().take(window.len()) {
             self.far_count -= usize::from(gone.looked_far);
             self.homes.get_mut().map(|homes| homes.remove(&gone.unit));
         }
 
-        let chunks = self.chunked(id, entries);
+        let chunks = self.chunked(id, count, before.into_iter().chain(new).chain(old));
         if let Some(homes) = self.homes.get_mut() {
             match chunks.len() == 1 && is_one_chunk {
                 true => homes.extend(added.into_iter().map(|unit| (unit, id))),
@@ -223,15 +223,25 @@ impl Layout {
         self.starts = running_totals(self.extents.iter().copied());
     }
 
-    fn chunked(&mut self, id: u32, entries: Vec<Entry>) -> Vec<Chunk> {
+    /// The chunks of these `count` entries. If one will do, it has this `id`.
+    fn chunked(
+        &mut self,
+        id: u32,
+        count: usize,
+        mut entries: impl Iterator<Item = Entry>,
+    ) -> Vec<Chunk> {
+        let mut chunk = |id: u32, length: usize| {
+            let mut own = Vec::with_capacity(length);
+            own.extend(entries.by_ref().take(length));
+            Chunk::new(id, own)
+        };
         self.next_id = self.next_id.max(id + 1);
-        if (1..2 * CHUNK).contains(&entries.len()) {
-            return vec![Chunk::new(id, entries)];
+        if (1..2 * CHUNK).contains(&count) {
+            return vec![chunk(id, count)];
         }
-        let (count, mut rest) = (entries.len().div_ceil(CHUNK), entries.into_iter());
-        let ids = self.next_id..self.next_id + count as u32;
+        let ids = self.next_id..self.next_id + count.div_ceil(CHUNK) as u32;
         self.next_id = ids.end;
-        ids.map(|id| Chunk::new(id, rest.by_ref().take(CHUNK).collect())).collect()
+        ids.map(|id| chunk(id, CHUNK)).collect()
     }
 
     /// Appends the bytes in `range`, or as many of them as there are, to `out`.

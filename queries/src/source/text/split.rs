@@ -83,12 +83,14 @@ pub(crate) fn split(
         });
         let borders: Vec<usize> = [run.end].into_iter().chain(guesses).chain([until]).collect();
         let guessed_state = run.state;
-        let stretches = borders.par_windows(2).map(|pair| {
+        let stretches = borders.par_windows(2).with_max_len(1).map(|pair| {
             let mut stretch = Run::at(pair[0], guessed_state);
             stretch.extend(format, text, pair[1]);
             (pair[0], stretch)
         });
-        for (start, stretch) in stretches.collect::<Vec<_>>() {
+        let stretches: Vec<(usize, Run)> = stretches.collect();
+        run.pieces.reserve(stretches.iter().map(|(_, stretch)| stretch.pieces.len()).sum());
+        for (start, stretch) in stretches {
             run.extend(format, text, start);
             if (run.end, run.state) == (start, guessed_state) {
                 run.pieces.extend(stretch.pieces);

@@ -328,13 +328,14 @@ pub(crate) fn is_thread_local(name: Name, env: &Env<'_>) -> bool {
 const MODULE_FLAGS: &str = "!llvm.module.flags";
 
 fn flags(text: &[u8]) -> Vec<Name> {
-    let has = |word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
-    if !has(MODULE_FLAGS) && !has("SemanticInterposition") {
+    let is_list =
+        tokens(text).next().is_some_and(|it| &text[it.start..it.end] == MODULE_FLAGS.as_bytes());
+    if !is_list && memchr::memmem::find(text, b"SemanticInterposition").is_none() {
         return Vec::new();
     }
     let words: Vec<&[u8]> = tokens(text).map(|token| &text[token.start..token.end]).collect();
     let is_node = |word: &[u8]| node_number(word).is_some();
-    if words.first() == Some(&MODULE_FLAGS.as_bytes()) {
+    if is_list {
         return words.into_iter().filter(|word| is_node(word)).map(module_name).collect();
     }
     let turned_on = words.windows(12).filter_map(|words| match words {

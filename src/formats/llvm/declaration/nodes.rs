@@ -40,6 +40,8 @@ bitflags::bitflags! {
 
 impl Kinds {
     pub(crate) const LOCAL_SCOPES: Self = Self::SUBPROGRAM.union(Self::BLOCK);
+    pub(crate) const TYPES: Self =
+        Self::SUBROUTINE_TYPE.union(Self::DERIVED_TYPE).union(Self::OTHER_TYPE);
 
     /// That of the node which `text` spells.
     #[inline]
@@ -101,16 +103,17 @@ struct Entry {
     number: u32,
     kind: Kinds,
     is_distinct: bool,
-    tuple: Span,
     scope: Link,
     inlined_at: Link,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Nodes {
-    tuples: Vec<u8>,
     /// Ordered by number.
     entries: Vec<Entry>,
+    /// Where `tuple_text` has each tuple, in the same order. Few nodes are tuples.
+    tuples: Vec<(u32, Span)>,
+    tuple_text: Vec<u8>,
     /// The nodes that named metadata lists.
     pub(crate) listed: Vec<u32>,
 }
@@ -180,6 +183,7 @@ impl Nodes {
             }
         }
         nodes.entries.sort_by_key(|entry| entry.number);
+        nodes.tuples.sort_by_key(|&(number, _)| number);
         nodes
     }
 
@@ -188,12 +192,12 @@ impl Nodes {
         let (kind, inlined_at) = match plain.kind {
             PlainKind::Location { inlined_at } => (Kinds::LOCATION, inlined_at),
             PlainKind::Block { .. } => (Kinds::BLOCK, None),
+            PlainKind::Variable { .. } => (Kinds::LOCAL_VARIABLE, None),
         };
         self.entries.push(Entry {
             number: plain.name.number,
             kind,
             is_distinct: kind == Kinds::BLOCK,
-            tuple: Span::new(self.tuples.len(), self.tuples.len()),
             scope: Link::to(plain.scope.number),
             inlined_at: inlined_at.map_or_else(Link::default, |call| Link::to(call.number)),
         });
@@ -206,14 +210,16 @@ impl Nodes {
         let (number, count) = leading_number(digits)?;
         let rest = digits[count..].trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start();
         let node = rest.strip_prefix(b"distinct").map_or(rest, <[u8]>::trim_ascii_start);
-        let (kind, start) = (node.starts_with(b"!").then(|| Kinds::of(node))?, self.tuples.len());
+        let kind = node.starts_with(b"!").then(|| Kinds::of(node))?;
         if node.starts_with(b"!{") {
-            self.tuples.extend(node.trim_ascii_end());
+            let start = self.tuple_text.len();
+            self.tuple_text.extend(node.trim_ascii_end());
+            self.tuples.push((number, Span::new(start, self.tuple_text.len())));
         }
         let links = kind.is_local().then(|| links(&text[length - node.len()..]));
         let [scope, inlined_at] = links.flatten().unwrap_or_default();
-        let (is_distinct, tuple) = (node.len() < rest.len(), Span::new(start, self.tuples.len()));
-        self.entries.push(Entry { number, kind, is_distinct, tuple, scope, inlined_at });
+        let is_distinct = node.len() < rest.len();
+        self.entries.push(Entry { number, kind, is_distinct, scope, inlined_at });
         Some(())
     }
 
@@ -227,10 +233,15 @@ impl Nodes {
         Some(Node {
             kind: entry.kind,
             is_distinct: entry.is_distinct,
-            tuple: self.tuples.get(entry.tuple.range()).unwrap_or_default(),
+            tuple: if entry.kind == Kinds::TUPLE { self.tuple(number) } else { b"" },
             scope: entry.scope.number(),
             inlined_at: entry.inlined_at.number(),
         })
+    }
+
+    fn tuple(&self, number: u32) -> &[u8] {
+        let position = self.tuples.binary_search_by_key(&number, |&(number, _)| number);
+        position.map_or(b"", |position| &self.tuple_text[self.tuples[position].1.range()])
     }
 }
 

@@ -73,10 +73,7 @@ impl Parser<'_, '_> {
         let mut end = None;
         while let Some(plain) = PlainNode::read(self.bytes, start) {
             self.unit.define(metadata_name(plain.name.number), plain.name.span);
-            self.unit.refer(metadata_name(plain.scope.number), plain.scope.span);
-            if let Some(other) = plain.other() {
-                self.unit.refer(metadata_name(other.number), other.span);
-            }
+            plain.for_each_reference(|it| self.unit.refer(metadata_name(it.number), it.span));
             (end, start) = (Some(plain.end), plain.end + 1);
         }
         self.go_on_after_line(end?);

@@ -13,7 +13,7 @@ use crate::formats::llvm::declaration::nodes::{Kinds, Node, NodeTable, keyword};
 use crate::formats::llvm::families::family;
 use crate::formats::llvm::lexer::{node_number, tokens};
 use crate::formats::llvm::names::Feature;
-use crate::formats::llvm::plain_nodes::{PlainKind, PlainNode};
+use crate::formats::llvm::plain_nodes::{NodeName, PlainKind, PlainNode};
 use crate::formats::text::as_text;
 use crate::source::leading_number;
 
@@ -42,7 +42,9 @@ impl Checker<'_, '_> {
         let mut kept = None;
         for &(name, span) in definitions {
             let Some(number) = name.number() else { continue };
-            if is_valid_location(number, &self.nodes) || self.is_valid_block(span.start as usize) {
+            if is_valid_location(number, &self.nodes)
+                || self.is_valid_plain_node(span.start as usize)
+            {
                 continue;
             }
             let Some(fault) = node_fault(&text[span.end as usize..], &self.nodes) else { continue };
@@ -53,11 +55,19 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Whether a plain lexical block starts at `start`, and refers to the right kinds of nodes.
-    fn is_valid_block(&self, start: usize) -> bool {
-        matches!(PlainNode::read(self.text, start), Some(PlainNode { scope, kind: PlainKind::Block { file }, .. })
-            if self.nodes.may_be(scope.number, Kinds::LOCAL_SCOPES)
-                && self.nodes.may_be(file.number, Kinds::FILE))
+    /// Whether a plain block or variable starts at `start`, and refers to the right kinds of nodes.
+    fn is_valid_plain_node(&self, start: usize) -> bool {
+        let may_be = |node: NodeName, kinds| self.nodes.may_be(node.number, kinds);
+        PlainNode::read(self.text, start).is_some_and(|node| {
+            may_be(node.scope, Kinds::LOCAL_SCOPES)
+                && match node.kind {
+                    PlainKind::Location { .. } => false,
+                    PlainKind::Block { file } => may_be(file, Kinds::FILE),
+                    PlainKind::Variable { file, ty } => {
+                        may_be(file, Kinds::FILE) && may_be(ty, Kinds::TYPES)
+                    }
+                }
+        })
     }
 
     /// The nodes that the module's own named metadata lists, or leads to through those of this unit.
@@ -120,8 +130,8 @@ fn node_fault(text: &str, nodes: &NodeTable<'_, '_>) -> Option<String> {
 /// What this `field` must refer to, in a node that is `own` and starts with `keyword`.
 #[inline]
 fn demand(own: Kinds, keyword: &[u8], field: &[u8]) -> Option<(&'static str, Kinds)> {
-    let types = Kinds::SUBROUTINE_TYPE | Kinds::DERIVED_TYPE | Kinds::OTHER_TYPE;
-    let scopes = Kinds::LOCAL_SCOPES | Kinds::FILE | Kinds::UNIT | Kinds::OTHER_SCOPE | types;
+    let scopes =
+        Kinds::LOCAL_SCOPES | Kinds::FILE | Kinds::UNIT | Kinds::OTHER_SCOPE | Kinds::TYPES;
     let bounds =
         Kinds::LOCAL_VARIABLE | Kinds::GLOBAL_VARIABLE | Kinds::EXPRESSION | Kinds::DERIVED_TYPE;
     Some(match (keyword, field) {
@@ -135,7 +145,9 @@ fn demand(own: Kinds, keyword: &[u8], field: &[u8]) -> Option<(&'static str, Kin
         (_, b"expr") => ("an expression", Kinds::EXPRESSION),
         (b"DISubprogram", b"type") => ("a subroutine type", Kinds::SUBROUTINE_TYPE),
         (b"DISubprogram", b"declaration") => ("a subprogram", Kinds::SUBPROGRAM),
-        (_, b"type" | b"baseType" | b"containingType" | b"vtableHolder") => ("a type", types),
+        (_, b"type" | b"baseType" | b"containingType" | b"vtableHolder") => {
+            ("a type", Kinds::TYPES)
+        }
         (b"DISubrange" | b"DIGenericSubrange", _) => ("a number, variable or expression", bounds),
         (_, b"elements" | b"types" | b"templateParams" | b"retainedNodes" | b"thrownTypes")
         | (_, b"enums" | b"retainedTypes" | b"globals" | b"imports" | b"macros" | b"nodes") => {

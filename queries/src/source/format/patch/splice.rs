@@ -90,6 +90,7 @@ impl Patch<'_> {
             spelling,
             map: Arc::new(map),
             diagnostics: read.diagnostics.into_iter().chain(notes).collect(),
+            uncommented: Span::default(),
             is_renumberable: false,
             is_thinned: false,
             resumption,
@@ -119,7 +120,6 @@ impl Splice<'_> {
         };
         SourceMap {
             lacks_local_mentions: false,
-            uncommented: Span::default(),
             content: patch.moved(map.content),
             ops: all(&map.ops, &self.op_spans),
             blocks: all(&map.blocks, &[]),
