@@ -250,7 +250,17 @@ fn a_saved_ods_file_redoes_only_the_users_of_its_changed_ops() {
 
 #[test]
 fn a_large_output_shrinks_and_grows_with_its_source() {
-    let folder = tempfile::tempdir().unwrap();
+    shrink_and_grow(&tempfile::tempdir().unwrap());
+}
+
+/// There it is written through a mapping.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_output_in_memory_shrinks_and_grows_with_its_source() {
+    shrink_and_grow(&tempfile::tempdir_in("/dev/shm").unwrap());
+}
+
+fn shrink_and_grow(folder: &tempfile::TempDir) {
     let [source, draft, output] = ["a.ll", "draft", "out.ll"].map(|name| folder.path().join(name));
     let module = |count: usize| -> String {
         (0..count).map(|n| format!("; {}\n@g{n} = global i64 {count}\n", "x".repeat(999))).collect()

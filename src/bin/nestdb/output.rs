@@ -6,11 +6,12 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use memmap2::MmapMut;
 use tempfile::NamedTempFile;
 
 use crate::input::{self, is_standard_stream};
 use crate::paths::{Destination, is_same_file};
-use crate::spare::{self, Spare};
+use crate::spare::{self, Blank, Filler, Spare};
 
 const BUFFER_SIZE: usize = 256 << 10;
 
@@ -100,8 +101,8 @@ fn replace(
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let spare = spare.and_then(|spare| spare.finish(path.parent()?));
-    let draft = match fs::metadata(path) {
-        Err(_) => draft_beside(path, |draft| File::create_new(draft))?,
+    let (draft, mapping) = match fs::metadata(path) {
+        Err(_) => (draft_beside(path, |draft| File::create_new(draft))?, None),
         Ok(old) => {
             refuse_read_only(&old)?;
             match twin(path, &old, spare)? {
@@ -114,11 +115,7 @@ fn replace(
             }
         }
     };
-    let mut file = draft.as_file();
-    buffered(file, content)?;
-    // A spare may be longer.
-    let size = file.stream_position()?;
-    file.set_len(size)?;
+    fill(draft.as_file(), mapping, content)?;
     match draft.persist(path) {
         Ok(_) => Ok(()),
         // The file is a mount point, as in a container.
@@ -129,6 +126,22 @@ fn replace(
     }
 }
 
+/// Writes a draft, which may be a [`Blank`] with its `mapping`.
+fn fill(
+    mut file: &File,
+    mut mapping: Option<MmapMut>,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let room = mapping.as_deref_mut().unwrap_or_default();
+    let mut out = Filler { room, file: BufWriter::with_capacity(BUFFER_SIZE, file) };
+    content(&mut out)?;
+    out.flush()?;
+    // A spare may be longer.
+    let size = file.stream_position()? - out.room.len() as u64;
+    drop(mapping);
+    file.set_len(size)
+}
+
 fn draft_beside(
     path: &Path,
     create: impl FnMut(&Path) -> io::Result<File>,
@@ -137,10 +150,20 @@ fn draft_beside(
 }
 
 /// A draft with the owner and the mode of the `old` file, if there can be one and that has no other name.
-fn twin(path: &Path, old: &Metadata, mut spare: Option<File>) -> io::Result<Option<NamedTempFile>> {
-    let create = |draft: &Path| {
-        let linked = spare.take().filter(|file| spare::link(file, draft).is_ok());
-        linked.map_or_else(|| File::create_new(draft), Ok)
+/// If it is the `spare`, that may have a mapping.
+fn twin(
+    path: &Path,
+    old: &Metadata,
+    mut spare: Option<Blank>,
+) -> io::Result<Option<(NamedTempFile, Option<MmapMut>)>> {
+    let mut mapping = None;
+    let create = |draft: &Path| match spare.take().filter(|it| spare::link(&it.file, draft).is_ok())
+    {
+        Some(blank) => {
+            mapping = blank.mapping;
+            Ok(blank.file)
+        }
+        None => File::create_new(draft),
     };
     let draft = draft_beside(path, create).and_then(|draft| {
         #[cfg(unix)]
@@ -156,7 +179,7 @@ fn twin(path: &Path, old: &Metadata, mut spare: Option<File>) -> io::Result<Opti
     });
     match draft {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
-        draft => draft,
+        draft => Ok(draft?.map(|draft| (draft, mapping))),
     }
 }
 
