@@ -117,6 +117,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let is_piped = input::is_standard_stream(&arguments.file);
     ensure!(!(arguments.watch && is_piped), "--watch needs a file, not standard input");
     arguments.check_outputs()?;
+    if arguments.watch {
+        watch::keep_freed_memory();
+    }
     arguments.input.start_threads()?;
     let mut session = Session::new(arguments)?;
     let trace = arguments.trace.as_deref().map(trace::Trace::start).transpose()?;
