@@ -65,11 +65,7 @@ impl SourceWorld {
         self.collect(db, files);
         let ids = self.units.by_priority(self.pending.iter().copied());
         let files: FxHashSet<File> = files.iter().copied().collect();
-        let batches = match self.threads {
-            Threads::Pool => batches(&ids, |&id| self.units.unit(id).text(db).len()),
-            // Whether it pays to start threads is judged by the number of units.
-            Threads::Own => ids.chunks(1).collect(),
-        };
+        let batches = batches(&ids, |&id| self.units.unit(id).text(db).len());
         let checked = self.context(db).map(&batches, |run, batch| {
             let checked = self.check_batch(run.db, batch, &files);
             let states =

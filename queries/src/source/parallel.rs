@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -22,6 +23,9 @@ const BATCHES_PER_THREAD: usize = 16;
 
 /// A unit costs about as much as this many more bytes of its text would.
 const UNIT_BYTES: usize = 256;
+
+/// A few items are shared too, once they have taken this long. Starting a thread takes less.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// Cuts `units` into runs by their `size` of text, for work in which all units of a run take each step
 /// before any takes the next. The code of all steps together overflows a core's caches and its branch
@@ -65,16 +69,14 @@ pub(crate) enum Threads {
 }
 
 impl Threads {
-    fn helper_count(self, db: &dyn Db, items: usize) -> usize {
-        // Waking a thread costs as much as a few typical units do, and starting one as much as many.
-        let is_worthwhile = match self {
-            Self::Pool => items > 4 && salsa::with_attached_database(|_| ()).is_none(),
-            Self::Own => items > 64,
-        };
-        match is_worthwhile && !db.recorder().is_serial() {
-            true => rayon::current_num_threads().min(items) - 1,
-            false => 0,
-        }
+    fn can_help(self, db: &dyn Db) -> bool {
+        let is_allowed = self == Self::Own || salsa::with_attached_database(|_| ()).is_none();
+        is_allowed && rayon::current_num_threads() > 1 && !db.recorder().is_serial()
+    }
+
+    /// Waking a thread costs as much as a few typical units do, and starting one as much as many.
+    fn is_worthwhile_for(self, items: usize) -> bool {
+        items > if self == Self::Pool { 4 } else { 64 }
     }
 
     /// Maps `items`, in order.
@@ -84,10 +86,29 @@ impl Threads {
         items: &[T],
         work: impl Fn(&dyn Db, &T) -> R + Sync,
     ) -> Vec<R> {
-        let helpers = self.helper_count(db, items.len());
-        if helpers == 0 {
+        if items.len() < 3 || !self.can_help(db) {
             return items.iter().map(|item| work(db, item)).collect();
+        } else if self.is_worthwhile_for(items.len()) {
+            return self.map_together(db, items, work);
         }
+        let (start, mut results) = (Instant::now(), Vec::with_capacity(items.len()));
+        for (index, item) in items.iter().enumerate() {
+            if index + 1 < items.len() && start.elapsed() > PATIENCE {
+                results.extend(self.map_together(db, &items[index..], work));
+                break;
+            }
+            results.push(work(db, item));
+        }
+        results
+    }
+
+    fn map_together<T: Sync, R: Send>(
+        self,
+        db: &dyn Db,
+        items: &[T],
+        work: impl Fn(&dyn Db, &T) -> R + Sync,
+    ) -> Vec<R> {
+        let helpers = rayon::current_num_threads().min(items.len()) - 1;
         let next = AtomicUsize::new(0);
         let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
         // Neighbours lie together in memory, so threads take them in batches that grow with the index.

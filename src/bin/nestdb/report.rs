@@ -5,6 +5,8 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
+use anstream::ColorChoice;
+use anstream::adapter::strip_str;
 use nestdb::demangle::annotated;
 use nestdb::source::{Db, Diagnostic, File, Note, Severity, Span};
 use rustc_hash::FxHashMap;
@@ -22,7 +24,13 @@ const STRIDE: usize = 1024;
 /// Writes to standard error, without colour unless that is a terminal. If it is closed, there is
 /// nobody to tell.
 pub fn tell(text: &str) {
-    progress::make_way(|| _ = writeln!(anstream::stderr().lock(), "{text}"));
+    let mut out = anstream::stderr();
+    // The stream would take a system call for each stretch between two colours.
+    let line = match out.current_choice() {
+        ColorChoice::Never => format!("{}\n", strip_str(text)),
+        _ => format!("{text}\n"),
+    };
+    progress::make_way(|| _ = out.write_all(line.as_bytes()));
 }
 
 /// Reports an error of usage or I/O.
