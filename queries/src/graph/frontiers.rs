@@ -1,5 +1,7 @@
 //! Dominance frontiers, in linear space.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Digraph, DominatorTree, Graph, NONE, Node};
 
 /// For each node, where its dominance ends: the nodes that it does not strictly dominate, although
@@ -55,7 +57,7 @@ impl Frontiers {
     pub fn of(&self, node: Node) -> Vec<Node> {
         let Subtree { edges, depth } = &self.subtrees[node as usize];
         let mut frontier = Vec::new();
-        let mut pending = vec![(1, 0, self.reach.len() as u32 / 2)];
+        let mut pending: SmallVec<[_; 32]> = smallvec![(1, 0, self.reach.len() as u32 / 2)];
         while let Some((cell, start, end)) = pending.pop() {
             if end <= edges.start || edges.end <= start || self.reach[cell] > *depth {
                 continue;
@@ -64,7 +66,8 @@ impl Frontiers {
                 frontier.push(self.targets[start as usize]);
             } else {
                 let middle = start.midpoint(end);
-                pending.extend([(2 * cell, start, middle), (2 * cell + 1, middle, end)]);
+                pending.push((2 * cell, start, middle));
+                pending.push((2 * cell + 1, middle, end));
             }
         }
         frontier.sort_unstable();

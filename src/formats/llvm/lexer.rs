@@ -234,7 +234,9 @@ impl<'a> Lexer<'a> {
         let end = self.name_end(start + 1);
         match self.byte(end) {
             b':' => (Kind::Label, end + 1),
-            _ if self.bytes[start..end].starts_with(b"f0x") => (Kind::Float, end),
+            _ if self.byte(start + 1) == b'0' && self.bytes[start..].starts_with(b"f0x") => {
+                (Kind::Float, end)
+            }
             _ => (Kind::Word, end),
         }
     }

@@ -32,6 +32,7 @@ impl Phase for Dce {
     fn run(&self, rewriter: &mut Rewriter<'_>) {
         let body = rewriter.input();
         let live = Needed::new(rewriter, body, &blocks_with_fixed_arguments(body));
+        let has_dead_op = live.ops.iter().fold(false, |found, (_, &is_live)| found | !is_live);
         for block in body.all_blocks().filter(|&block| live.blocks[block]) {
             match live.narrowable_holder(block) {
                 Some(op) if body.entry(body.regions(op)[0]) == Some(block) => {
@@ -42,7 +43,7 @@ impl Phase for Dce {
                     live.values[value]
                 }),
             }
-            for op in body.ops(block).filter(|&op| !live.ops[op]) {
+            for op in body.ops(block).take_while(|_| has_dead_op).filter(|&op| !live.ops[op]) {
                 match body.role(op) {
                     Role::Debug => forget_dead_operands(rewriter, op, &live),
                     _ => rewriter.edit().remove_op(op),

@@ -27,10 +27,13 @@ const MAX_DIGITS: usize = 9;
 impl Name {
     /// The name spelled `text`, in the outermost scope.
     pub fn new(text: &str) -> Self {
+        if !text.as_bytes().last().is_some_and(u8::is_ascii_digit) {
+            return Self { stem: Atom::new(text), scope: AtomId::default(), number: UNNUMBERED };
+        }
         let digits = text.bytes().rev().take(MAX_DIGITS).take_while(u8::is_ascii_digit).count();
         // Leading zeros stay in the stem, or `x01` and `x1` would be one name.
         let tail = &text[text.len() - digits..];
-        let kept = tail.trim_start_matches('0').len().max(digits.min(1));
+        let kept = tail.trim_start_matches('0').len().max(1);
         let (stem, number) = text.split_at(text.len() - kept);
         let number = number.parse().unwrap_or(UNNUMBERED);
         Self { stem: Atom::new(stem), scope: AtomId::default(), number }

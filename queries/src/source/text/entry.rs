@@ -32,11 +32,11 @@ impl Lines {
         let (strides, rest) = text.as_chunks::<STRIDE>();
         let mut total = 0;
         let add = |stride: &[u8; STRIDE]| {
-            total += line_feeds(stride).count();
+            total += feed_count(stride);
             total as u32
         };
         let index = strides.iter().map(add).collect();
-        Self { feed_count: total + line_feeds(rest).count(), index }
+        Self { feed_count: total + feed_count(rest), index }
     }
 
     fn before_stride(&self, stride: usize) -> usize {
@@ -48,7 +48,7 @@ impl Entry {
     /// How many line feeds precede `offset`.
     pub(super) fn feeds_before(&self, offset: usize) -> usize {
         let (stride, rest) = (offset / STRIDE, offset % STRIDE);
-        self.lines.before_stride(stride) + line_feeds(&self.text[offset - rest..offset]).count()
+        self.lines.before_stride(stride) + feed_count(&self.text[offset - rest..offset])
     }
 
     /// Where the line feed stands that `count` others precede.
@@ -57,11 +57,12 @@ impl Entry {
         let start = stride * STRIDE;
         Some(
             start
-                + line_feeds(&self.text[start..]).nth(count - self.lines.before_stride(stride))?,
+                + memchr::memchr_iter(b'\n', &self.text[start..])
+                    .nth(count - self.lines.before_stride(stride))?,
         )
     }
 }
 
-fn line_feeds(text: &[u8]) -> memchr::Memchr<'_> {
-    memchr::memchr_iter(b'\n', text)
+fn feed_count(text: &[u8]) -> usize {
+    bytecount::count(text, b'\n')
 }

@@ -2,13 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sharing::{add, share};
 use super::{Field, Parser, Product, Recipe, Recipes, Slots, Step};
 use crate::formats::llvm::lexer::{Kind, Token};
 use crate::formats::llvm::ops::Grammar;
 use crate::ir::{Block, Const, Shape};
-
-/// All recipes are forgotten when there are this many, as floating-point constants can bring about.
-const MAX_RECIPES: usize = 20_000;
 
 /// Whether nothing but its own line decides how an instruction is read, where it may stand.
 pub(in super::super) fn stands_alone(grammar: Grammar) -> bool {
@@ -53,9 +51,6 @@ impl Parser<'_, '_> {
     /// Learns from the scanned line, which has become an op of `shape` or else a phi.
     fn learn_recipe(&mut self, recipes: &mut Recipes, shape: Option<Shape>, first: Token) {
         let Recipes { known, line } = recipes;
-        if known.len() >= MAX_RECIPES {
-            known.clear();
-        }
         if !known.contains_key(line.pattern()) {
             let names_result = line.fields().first().is_some_and(|field| {
                 field.kind(self.bytes) == Kind::Local && field.span.start as usize == first.start
@@ -64,13 +59,14 @@ impl Parser<'_, '_> {
             let recipe = steps.and_then(|steps| {
                 Some(Recipe { names_result, product: self.product(&steps, shape)?, steps })
             });
-            known.insert(line.pattern().into(), recipe);
+            add(known, line.pattern(), recipe);
         }
         if let Some(Some(recipe)) = known.get_mut(line.pattern())
             && let Some(variant) = self.variant(recipe, line, &mut Slots::new())
-            && let Product::Variants(shapes) = &mut recipe.product
         {
-            shapes.extend(shape.map(|shape| (variant, shape)));
+            let variant = shape.map(|shape| (variant, shape));
+            share(line.pattern(), recipe, variant.clone());
+            recipe.add_variant(variant);
         }
     }
 

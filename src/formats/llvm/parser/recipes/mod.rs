@@ -6,12 +6,14 @@
 
 mod learning;
 mod recent;
+mod sharing;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(super) use self::learning::stands_alone;
 pub(super) use self::recent::Recent;
+use self::sharing::ByPattern;
 use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer, name_end};
 use super::super::names::{metadata_name, module_name};
 use super::Parser;
@@ -22,6 +24,7 @@ use crate::ir::{Block, Const, Int, Name, Region, Role, Shape, Slot, Traits, Type
 use crate::source::Span;
 
 /// What a field after the result is, or an operand that the pattern spells.
+#[derive(Clone)]
 enum Step {
     /// The next operand, a value of the function.
     Local,
@@ -75,7 +78,7 @@ type Slots = SmallVec<[Slot; 8]>;
 /// What one thread has learned. A pattern without a recipe is one that only the parser can read.
 #[derive(Default)]
 pub(super) struct Recipes {
-    known: FxHashMap<Box<[u8]>, Option<Recipe>>,
+    known: ByPattern<Option<Recipe>>,
     line: Line,
 }
 
@@ -124,6 +127,7 @@ impl Parser<'_, '_> {
             let is_whole = is_plain || self.is_statement_after(end);
             let followed = if is_whole { self.follow_recipe(recipes, block, start) } else { None };
             match (followed, next, label) {
+                (None, ..) if is_whole && self.take_over_recipe(recipes) => {}
                 (None, ..) => return self.parse_and_learn(recipes, block),
                 (Some(false), Some(next), _) => start = next,
                 (Some(true), _, Some((label, next))) => {
