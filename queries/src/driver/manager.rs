@@ -274,7 +274,7 @@ impl Report<'_> {
     }
 
     /// The units that come out otherwise than in the run before, in no particular order. After the
-    /// first run, those are all.
+    /// first run, those are all. An edit that a cancelled run has seen counts even if it was then undone.
     pub fn changed_units(&self) -> &[Unit] {
         &self.changed
     }

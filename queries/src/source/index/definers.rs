@@ -38,6 +38,9 @@ impl Definers {
     }
 
     fn search(&self, number: Option<u32>) -> &[Definer] {
+        if matches!(self.all[..], [(only, _)] if only == number) {
+            return &self.all;
+        }
         let rest = &self.all[self.all.partition_point(|it| it.0 < number)..];
         &rest[..rest.iter().take_while(|it| it.0 == number).count()]
     }

@@ -18,8 +18,7 @@ use crate::ir::Type;
 
 const NAMES: &str = include_str!("names.txt");
 
-static SIGNATURES: LazyLock<Vec<&str>> =
-    LazyLock::new(|| include_str!("signatures.txt").lines().collect());
+const SIGNATURES: &str = include_str!("signatures.txt");
 
 thread_local! {
     /// A module uses few intrinsics, each many times.
@@ -121,6 +120,15 @@ pub(super) fn meant_by(name: &str) -> Option<&'static str> {
     (!belongs_to_target(name)).then(|| misspelt(name, GENERAL.iter().copied()))?
 }
 
+/// The line of [`SIGNATURES`] with this `number`.
+fn signature(number: usize) -> Option<&'static str> {
+    static STARTS: LazyLock<Vec<usize>> = LazyLock::new(|| {
+        let ends = memchr::memchr_iter(b'\n', SIGNATURES.as_bytes());
+        std::iter::once(0).chain(ends.map(|end| end + 1)).collect()
+    });
+    SIGNATURES[*STARTS.get(number)?..].lines().next()
+}
+
 pub(super) fn belongs_to_target(name: &str) -> bool {
     is_of(TARGETS, name)
 }
@@ -153,7 +161,7 @@ impl Intrinsic {
             "experimental.vector.splice" | "vector.splice" => line_of("vector.splice.left"),
             _ => line_of(present_name(stem)),
         })?;
-        let mut parts = SIGNATURES.get(number.parse::<usize>().ok()?)?.split(';');
+        let mut parts = signature(number.parse().ok()?)?.split(';');
         let [results, parameters, attributes, placed_attributes] =
             [parts.next()?, parts.next()?, parts.next()?, parts.next()?];
         Some(Self { name: known, results, parameters, attributes, placed_attributes })

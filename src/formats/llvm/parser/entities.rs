@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use super::super::holes::OWN_NAME;
 use super::super::lexer::Kind;
-use super::super::names::module_name;
 use super::super::ops;
 use super::attributes::{self, AttributeList};
 use super::nodes::NodePatterns;
@@ -89,7 +88,7 @@ impl Parser<'_, '_> {
             return self.expected(what);
         }
         let token = self.skip_token();
-        let name = module_name(self.lexer.text(token));
+        let name = self.name_at(token.span());
         self.hole(OWN_NAME);
         self.unit.define(name, token.span());
         self.layout.names.last_mut().into_iter().for_each(|own| *own = Some(name));

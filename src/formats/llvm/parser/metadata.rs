@@ -4,7 +4,6 @@
 //! as they must in a debug record. Otherwise they are constants and holes in the template.
 
 use super::super::lexer::{Kind, node_number};
-use super::super::names::module_name;
 use super::debug_nodes::CODE;
 use super::{Fallible, Parser};
 use crate::ir::Const;
@@ -43,7 +42,7 @@ impl Parser<'_, '_> {
             self.add_operand(self.types.metadata, node);
         } else if self.is_in_run {
             let node = self.bump();
-            self.unit.refer(module_name(self.lexer.text(node)), node.span());
+            self.unit.refer(self.name_at(node.span()), node.span());
         } else {
             self.slot_in_template();
         }

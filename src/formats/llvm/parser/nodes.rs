@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::super::lexer::{Kind, node_number};
-use super::super::names::{metadata_name, module_name};
+use super::super::names::metadata_name;
 use super::super::ops;
 use super::super::plain_nodes::PlainNode;
 use super::lines::{Field, Line};
@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
         self.start_op();
         self.draft.limits.clear();
         let name = self.bump();
-        self.unit.define(module_name(self.lexer.text(name)), name.span());
+        self.unit.define(self.name_at(name.span()), name.span());
         self.expect(b'=')?;
         self.defined_node()?;
         self.mark_end();

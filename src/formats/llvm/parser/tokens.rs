@@ -3,7 +3,7 @@
 use super::super::lexer::{Kind, Token, escape};
 use super::super::names::module_name;
 use super::{Fallible, Parser};
-use crate::ir::{Hole, Slot, Template};
+use crate::ir::{Hole, Name, Slot, Template};
 use crate::source::{Diagnostic, Span};
 
 /// A place in the template.
@@ -33,6 +33,16 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     pub(super) fn text_of(&self, token: Token) -> &'a str {
         &self.text[token.start..token.end]
+    }
+
+    /// The module-level name that stands at `span` with its sigil.
+    #[inline]
+    pub(super) fn name_at(&self, span: Span) -> Name {
+        match self.bytes[span.range()] {
+            // Most are known to be text already, and need no unquoting.
+            [_, b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] => Name::new(&self.text[span.range()]),
+            ref token => module_name(token),
+        }
     }
 
     /// The next token if it is a word, or else nothing.
@@ -165,7 +175,7 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn slot_of(&mut self, token: Token) -> Slot {
-        self.unit.slot(module_name(self.lexer.text(token)), token.span())
+        self.unit.slot(self.name_at(token.span()), token.span())
     }
 
     #[cold]

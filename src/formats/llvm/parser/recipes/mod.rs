@@ -15,7 +15,7 @@ pub(super) use self::learning::stands_alone;
 pub(super) use self::recent::Recent;
 use self::sharing::ByPattern;
 use super::super::lexer::{IS_NAME_BYTE, Kind, Lexer, name_end};
-use super::super::names::{metadata_name, module_name};
+use super::super::names::metadata_name;
 use super::Parser;
 use super::constants::integer;
 use super::lines::{Field, Line};
@@ -361,11 +361,9 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn name_of_field(&self, field: &Field) -> Name {
-        let text = &self.text[field.span.range()];
         match (field.kind(self.bytes), field.number) {
             (Kind::Metadata, Some(number)) => metadata_name(number),
-            _ if matches!(text.as_bytes()[1], b'"' | b'0'..=b'9') => module_name(text.as_bytes()),
-            _ => Name::new(text),
+            _ => self.name_at(field.span),
         }
     }
 }
