@@ -93,7 +93,8 @@ cfg_select! {
         fn map_in_memory(file: &File) -> Option<MmapMut> {
             let kind = rustix::fs::fstatfs(file).ok()?.f_type;
             (kind == libc::TMPFS_MAGIC as rustix::fs::FsWord).then_some(())?;
-            // SAFETY: Nothing else changes the file, which gets its final name only after the mapping ends.
+            // SAFETY: No other process has a reason to change the file. Until the mapping ends, it has
+            // no name or a random one.
             let mapping = unsafe { MmapMut::map_mut(file) }.ok()?;
             mapping.advise(memmap2::Advice::PopulateWrite).ok()?;
             Some(mapping)

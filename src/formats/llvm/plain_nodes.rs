@@ -70,7 +70,7 @@ impl PlainNode {
     }
 }
 
-/// What is left of a text of `size` bytes. A method that finds nothing leaves it as it is.
+/// What is left of a text of `size` bytes. A method whose label is not there leaves it as it is.
 struct Line<'a> {
     rest: &'a [u8],
     size: usize,
@@ -97,7 +97,7 @@ impl Line<'_> {
         Some(NodeName { number: self.number(label)?, span: Span::new(start, self.offset()) })
     }
 
-    /// Takes a field of 16 bits if it is there. `None` if it has five digits, and so may be too large.
+    /// Takes a field of 16 bits if it is there. `None` if it has over four digits, and so may be too large.
     #[inline(always)]
     fn short<const N: usize>(&mut self, label: &[u8; N]) -> Option<()> {
         let start = self.offset();

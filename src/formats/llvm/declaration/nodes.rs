@@ -103,6 +103,7 @@ struct Entry {
     number: u32,
     kind: Kinds,
     is_distinct: bool,
+    /// A tuple has no scope, and so keeps its position in [`Nodes::tuples`] here.
     scope: Link,
     inlined_at: Link,
 }
@@ -111,8 +112,8 @@ struct Entry {
 pub(crate) struct Nodes {
     /// Ordered by number.
     entries: Vec<Entry>,
-    /// Where `tuple_text` has each tuple, in the same order. Few nodes are tuples.
-    tuples: Vec<(u32, Span)>,
+    /// Where `tuple_text` has each tuple.
+    tuples: Vec<Span>,
     tuple_text: Vec<u8>,
     /// The nodes that named metadata lists.
     pub(crate) listed: Vec<u32>,
@@ -183,7 +184,6 @@ impl Nodes {
             }
         }
         nodes.entries.sort_by_key(|entry| entry.number);
-        nodes.tuples.sort_by_key(|&(number, _)| number);
         nodes
     }
 
@@ -211,16 +211,21 @@ impl Nodes {
         let rest = digits[count..].trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start();
         let node = rest.strip_prefix(b"distinct").map_or(rest, <[u8]>::trim_ascii_start);
         let kind = node.starts_with(b"!").then(|| Kinds::of(node))?;
-        if node.starts_with(b"!{") {
-            let start = self.tuple_text.len();
-            self.tuple_text.extend(node.trim_ascii_end());
-            self.tuples.push((number, Span::new(start, self.tuple_text.len())));
-        }
-        let links = kind.is_local().then(|| links(&text[length - node.len()..]));
-        let [scope, inlined_at] = links.flatten().unwrap_or_default();
+        let [scope, inlined_at] = match node {
+            [b'!', b'{', ..] => [self.add_tuple(node.trim_ascii_end()), Link::default()],
+            _ if kind.is_local() => links(&text[length - node.len()..]).unwrap_or_default(),
+            _ => Default::default(),
+        };
         let is_distinct = node.len() < rest.len();
         self.entries.push(Entry { number, kind, is_distinct, scope, inlined_at });
         Some(())
+    }
+
+    fn add_tuple(&mut self, text: &[u8]) -> Link {
+        let start = self.tuple_text.len();
+        self.tuple_text.extend(text);
+        self.tuples.push(Span::new(start, self.tuple_text.len()));
+        Link::to(self.tuples.len() as u32 - 1)
     }
 
     #[inline(always)]
@@ -230,18 +235,14 @@ impl Nodes {
             self.entries.get((number % RUN_LENGTH) as usize).filter(|it| it.number == number);
         let search = || self.entries.binary_search_by_key(&number, |entry| entry.number).ok();
         let entry = guess.or_else(|| Some(&self.entries[search()?]))?;
-        Some(Node {
-            kind: entry.kind,
-            is_distinct: entry.is_distinct,
-            tuple: if entry.kind == Kinds::TUPLE { self.tuple(number) } else { b"" },
-            scope: entry.scope.number(),
-            inlined_at: entry.inlined_at.number(),
-        })
-    }
-
-    fn tuple(&self, number: u32) -> &[u8] {
-        let position = self.tuples.binary_search_by_key(&number, |&(number, _)| number);
-        position.map_or(b"", |position| &self.tuple_text[self.tuples[position].1.range()])
+        let (scope, tuple) = match (entry.kind, entry.scope.number()) {
+            (Kinds::TUPLE, Some(position)) => {
+                (None, &self.tuple_text[self.tuples[position as usize].range()])
+            }
+            (_, scope) => (scope, &[][..]),
+        };
+        let (kind, is_distinct) = (entry.kind, entry.is_distinct);
+        Some(Node { kind, is_distinct, tuple, scope, inlined_at: entry.inlined_at.number() })
     }
 }
 
@@ -350,6 +351,14 @@ impl<'a> Operand<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_node_that_is_defined_twice_is_wholly_one_of_the_two() {
+        let nodes =
+            Nodes::read("!0 = !{}\n!1 = distinct !{!1}\n!1 = !{!0}\n!1 = !{!0}\n!2 = !{}\n");
+        let node = nodes.get(1).unwrap();
+        assert_eq!(node.tuple, if node.is_distinct { b"!{!1}" } else { b"!{!0}" });
+    }
 
     #[test]
     fn a_plain_location_is_read_like_any_other() {
