@@ -26,5 +26,6 @@ fn main() -> ExitCode {
         let _ = writeln!(io::stdout(), "{answer}");
         return ExitCode::SUCCESS;
     }
+    memory::keep_freed(memory::SECONDS_BETWEEN_KEYSTROKES);
     nestdb::lsp::Server::new().serve_stdio()
 }

@@ -90,7 +90,10 @@ fn main() -> ExitCode {
         Command::Phases => phases::run(),
         Command::Completions { shell } => completions::run(shell),
         #[cfg(feature = "lsp")]
-        Command::Lsp { .. } => return nestdb::lsp::Server::new().serve_stdio(),
+        Command::Lsp { .. } => {
+            memory::keep_freed(memory::SECONDS_BETWEEN_KEYSTROKES);
+            return nestdb::lsp::Server::new().serve_stdio();
+        }
     };
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,

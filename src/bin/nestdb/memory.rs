@@ -2,10 +2,11 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::ffi::c_long;
 use std::io::{self, Write};
 use std::sync::Once;
 
-use libmimalloc_sys::{mi_malloc, mi_realloc, mi_zalloc};
+use libmimalloc_sys::{mi_malloc, mi_option_set_default, mi_option_t, mi_realloc, mi_zalloc};
 use mimalloc::MiMalloc;
 
 #[global_allocator]
@@ -15,6 +16,10 @@ thread_local! {
     /// Set while the thread allocates only in ways that can report a failure.
     pub static IS_FALLIBLE: Cell<bool> = const { Cell::new(false) };
 }
+
+/// What the language server [keeps freed memory](keep_freed) for.
+#[cfg(feature = "lsp")]
+pub const SECONDS_BETWEEN_KEYSTROKES: u16 = 1;
 
 struct Allocator;
 
@@ -52,6 +57,18 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
         unsafe { MiMalloc.dealloc(old, layout) }
     }
+}
+
+/// Hands freed memory back to the system only after some `seconds`, and that of whole arenas after ten
+/// times as many. A large edit frees much and the next needs as much, and fresh pages are slow.
+///
+/// It must be called before other threads start. A delay that the environment sets stays.
+#[allow(unsafe_code)]
+pub fn keep_freed(seconds: u16) {
+    // The bindings have no name for this option of mimalloc 2.
+    const PURGE_DELAY: mi_option_t = 15;
+    // SAFETY: It only stores a number, and no other thread allocates yet.
+    unsafe { mi_option_set_default(PURGE_DELAY, c_long::from(seconds) * 1000) }
 }
 
 #[inline]

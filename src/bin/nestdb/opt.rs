@@ -18,7 +18,9 @@ use crate::paths::{in_real_folder, is_same_file};
 use crate::progress::Bar;
 use crate::spare::Spare;
 use crate::watch::Save;
-use crate::{Outcome, emit, explain, input, output, report, trace, watch};
+use crate::{Outcome, emit, explain, input, memory, output, report, trace, watch};
+
+const SECONDS_BETWEEN_SAVES: u16 = 60;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -118,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     ensure!(!(arguments.watch && is_piped), "--watch needs a file, not standard input");
     arguments.check_outputs()?;
     if arguments.watch {
-        watch::keep_freed_memory();
+        memory::keep_freed(SECONDS_BETWEEN_SAVES);
     }
     arguments.input.start_threads()?;
     let mut session = Session::new(arguments)?;

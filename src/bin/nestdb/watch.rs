@@ -46,17 +46,6 @@ impl Save {
     }
 }
 
-/// Has the allocator keep freed memory for a minute, unless the environment sets another delay. A large
-/// save frees much and soon needs as much. It must be called before other threads start.
-#[allow(unsafe_code)]
-pub fn keep_freed_memory() {
-    // The bindings have no name for this option of mimalloc 2.
-    const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
-    const MILLISECONDS: std::ffi::c_long = 60_000;
-    // SAFETY: It only stores a number, and no other thread allocates yet.
-    unsafe { libmimalloc_sys::mi_option_set_default(PURGE_DELAY, MILLISECONDS) }
-}
-
 /// Calls `rebuild` now and after every save of one of the files that `inputs` lists at the time. The
 /// first is the source. It returns only if watching fails, or nobody reads the output any more.
 pub fn run(
