@@ -26,6 +26,6 @@ fn main() -> ExitCode {
         let _ = writeln!(io::stdout(), "{answer}");
         return ExitCode::SUCCESS;
     }
-    memory::keep_freed(memory::SECONDS_BETWEEN_KEYSTROKES);
+    memory::keep_freed(memory::SERVER_MILLISECONDS);
     nestdb::lsp::Server::new().serve_stdio()
 }

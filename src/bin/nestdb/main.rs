@@ -91,7 +91,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => completions::run(shell),
         #[cfg(feature = "lsp")]
         Command::Lsp { .. } => {
-            memory::keep_freed(memory::SECONDS_BETWEEN_KEYSTROKES);
+            memory::keep_freed(memory::SERVER_MILLISECONDS);
             return nestdb::lsp::Server::new().serve_stdio();
         }
     };

@@ -2,7 +2,6 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
-use std::ffi::c_long;
 use std::io::{self, Write};
 use std::sync::Once;
 
@@ -17,9 +16,10 @@ thread_local! {
     pub static IS_FALLIBLE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// What the language server [keeps freed memory](keep_freed) for.
+/// How long the language server [keeps freed memory](keep_freed): longer than a large edit takes. With
+/// more, each of its idle threads would hold megabytes.
 #[cfg(feature = "lsp")]
-pub const SECONDS_BETWEEN_KEYSTROKES: u16 = 1;
+pub const SERVER_MILLISECONDS: u16 = 50;
 
 struct Allocator;
 
@@ -59,16 +59,16 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-/// Hands freed memory back to the system only after some `seconds`, and that of whole arenas after ten
+/// Hands freed memory back to the system only after some `milliseconds`, and that of whole arenas after ten
 /// times as many. A large edit frees much and the next needs as much, and fresh pages are slow.
 ///
 /// It must be called before other threads start. A delay that the environment sets stays.
 #[allow(unsafe_code)]
-pub fn keep_freed(seconds: u16) {
+pub fn keep_freed(milliseconds: u16) {
     // The bindings have no name for this option of mimalloc 2.
     const PURGE_DELAY: mi_option_t = 15;
     // SAFETY: It only stores a number, and no other thread allocates yet.
-    unsafe { mi_option_set_default(PURGE_DELAY, c_long::from(seconds) * 1000) }
+    unsafe { mi_option_set_default(PURGE_DELAY, milliseconds.into()) }
 }
 
 #[inline]

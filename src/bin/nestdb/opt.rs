@@ -20,7 +20,7 @@ use crate::spare::Spare;
 use crate::watch::Save;
 use crate::{Outcome, emit, explain, input, memory, output, report, trace, watch};
 
-const SECONDS_BETWEEN_SAVES: u16 = 60;
+const MILLISECONDS_BETWEEN_SAVES: u16 = 60_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -120,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     ensure!(!(arguments.watch && is_piped), "--watch needs a file, not standard input");
     arguments.check_outputs()?;
     if arguments.watch {
-        memory::keep_freed(SECONDS_BETWEEN_SAVES);
+        memory::keep_freed(MILLISECONDS_BETWEEN_SAVES);
     }
     arguments.input.start_threads()?;
     let mut session = Session::new(arguments)?;
